@@ -1,0 +1,1 @@
+"""Give decorated Python functions their types back, and keep them."""

@@ -1,0 +1,1 @@
+"""What is reported, and the formats it is reported in."""

@@ -1,0 +1,78 @@
+"""Replace a file so that it is always wholly old or wholly new."""
+
+import contextlib
+import os
+import signal
+import stat
+import tempfile
+from collections.abc import Iterator
+
+from paramspec_lint.errors import SourceError, os_cause
+
+
+def replace_file(path: str, content: bytes, expected: bytes | None = None) -> None:
+    """Write `content` to the file behind `path`, keeping its mode and owner.
+
+    With `expected`, refuse unless the file still holds those bytes. Raises `SourceError`.
+    """
+    target = os.path.realpath(path)
+    try:
+        with signals_deferred():
+            _replace(target, content, expected)
+    except OSError as error:
+        raise SourceError(f"cannot write: {os_cause(error)}") from error
+
+
+def _replace(target: str, content: bytes, expected: bytes | None) -> None:
+    old = os.stat(target) if expected is not None or os.path.exists(target) else None
+    # A rename needs only the folder's permission, and would defeat a read-only file.
+    if old and not (old.st_mode & 0o222 and os.access(target, os.W_OK)):
+        raise SourceError("cannot write: the file is read-only")
+    handle, scratch = tempfile.mkstemp(
+        dir=os.path.dirname(target), prefix=".paramspec-", suffix=".tmp"
+    )
+    try:
+        with open(handle, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(handle)
+        _copy_permissions(old, scratch)
+        if expected is not None:
+            with open(target, "rb") as current:
+                found = current.read()
+            # Another run may have made the very same fix.
+            if found not in (expected, content):
+                raise SourceError("not written: the file changed after it was read")
+        os.replace(scratch, target)
+    finally:
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(scratch)
+
+
+def _copy_permissions(old: os.stat_result | None, scratch: str) -> None:
+    if old is None:
+        umask = os.umask(0)
+        os.umask(umask)
+        os.chmod(scratch, 0o666 & ~umask)
+        return
+    new = os.stat(scratch)
+    if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
+        try:
+            os.chown(scratch, old.st_uid, old.st_gid)
+        except PermissionError as error:
+            raise SourceError("cannot write: the file's owner could not be kept") from error
+    os.chmod(scratch, stat.S_IMODE(old.st_mode))
+
+
+@contextlib.contextmanager
+def signals_deferred() -> Iterator[None]:
+    """Hold Ctrl-C and termination until the block ends, so that it can clean up."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    held = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, held)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)

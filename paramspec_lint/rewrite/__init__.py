@@ -1,0 +1,1 @@
+"""From sites to signatures, edits and a checked result."""

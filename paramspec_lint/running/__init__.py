@@ -1,0 +1,1 @@
+"""Processing many files: workers and the cache."""
