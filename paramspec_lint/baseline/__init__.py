@@ -1,0 +1,1 @@
+"""The record of decorated functions, and the rules that compare the present with it."""

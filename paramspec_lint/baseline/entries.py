@@ -1,0 +1,56 @@
+"""What the baseline remembers of one function."""
+
+from dataclasses import dataclass
+
+from paramspec_lint.effects.facts import DecoratorUse, Function, Loss, Origin
+from paramspec_lint.effects.templates import to_template
+
+
+@dataclass(frozen=True)
+class Step:
+    """One decorator of the stack."""
+
+    name: str
+    changes_type: bool
+    loses: Loss
+    signature: str = ""
+
+
+@dataclass(frozen=True)
+class Entry:
+    file: str
+    """Relative to the baseline's folder, with forward slashes."""
+    function: str
+    variant: str
+    steps: tuple[Step, ...]
+    """From the top down."""
+    template: str
+
+
+def entry_for(function: Function, file: str) -> Entry:
+    return Entry(
+        file=file,
+        function=function.name,
+        variant=function.definition.variant,
+        steps=tuple(step_for(use) for use in notable_decorators(function)),
+        template=to_template(function.after, function.signature),
+    )
+
+
+def step_for(use: DecoratorUse) -> Step:
+    return Step(use.name, use.changes_type, use.loses, use.signature)
+
+
+def notable_decorators(function: Function) -> list[DecoratorUse]:
+    """All but the likes of `@override`, whose names differ from one Python to the next."""
+    return [
+        use
+        for use in function.decorators
+        if use.changes_type or use.source.origin is not Origin.STANDARD_LIBRARY
+    ]
+
+
+def belongs_in_baseline(function: Function) -> bool:
+    return function.after != function.before and any(
+        use.changes_type for use in function.decorators
+    )

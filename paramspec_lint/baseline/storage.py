@@ -1,0 +1,51 @@
+"""A baseline on disk, and how it names source files."""
+
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from paramspec_lint.baseline.entries import Entry
+from paramspec_lint.baseline.file_format import parse
+from paramspec_lint.errors import ParamspecLintError, os_cause
+
+
+@dataclass(frozen=True)
+class Baseline:
+    path: str
+    content: bytes | None
+    """None if there is no such file."""
+    entries: Mapping[str, Sequence[Entry]]
+    """By `Entry.file`."""
+
+    def file_key(self, source: str) -> str:
+        """The name of a source file in the baseline, whatever the working directory or locale."""
+        folder, name = os.path.split(os.path.abspath(source))
+        key = os.path.relpath(os.path.join(os.path.realpath(folder), name), self._folder)
+        return os.fsencode(key).decode("utf-8", "surrogateescape").replace(os.sep, "/")
+
+    def source_path(self, key: str) -> str:
+        name = os.fsdecode(key.encode("utf-8", "surrogateescape"))
+        return os.path.normpath(os.path.join(self._folder, name))
+
+    def entries_of(self, source: str) -> Sequence[Entry]:
+        return self.entries.get(self.file_key(source), ()) if self.entries else ()
+
+    @property
+    def _folder(self) -> str:
+        return os.path.realpath(os.path.dirname(self.path))
+
+
+def read_baseline(path: str) -> Baseline:
+    name = os.path.relpath(path)
+    try:
+        with open(path, "rb") as file:
+            content = file.read()
+    except FileNotFoundError:
+        return Baseline(path, None, {})
+    except OSError as error:
+        raise ParamspecLintError(f"{name}: cannot read the baseline: {os_cause(error)}") from error
+    by_file = defaultdict(list)
+    for entry in parse(content, name):
+        by_file[entry.file].append(entry)
+    return Baseline(path, content, dict(by_file))

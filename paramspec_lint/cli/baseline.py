@@ -1,0 +1,80 @@
+"""`paramspec-lint baseline`: record the functions whose type a decorator changes."""
+
+import argparse
+import os
+
+from paramspec_lint.baseline.entries import Entry
+from paramspec_lint.baseline.file_format import dump
+from paramspec_lint.baseline.storage import Baseline, read_baseline
+from paramspec_lint.baseline.update import Update, update
+from paramspec_lint.cli.mypy_options import add_mypy_arguments, mypy_choice, relay_warnings
+from paramspec_lint.cli.terminal import CLEAN, FOUND, Progress, count
+from paramspec_lint.errors import ParamspecLintError, SourceError
+from paramspec_lint.project.writing import replace_file
+from paramspec_lint.typecheck.runner import mypy_runner
+
+_LISTED_AT_FIRST = 50
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths",
+        nargs="*",
+        metavar="PATH",
+        help="update only these; other entries stay (default: what mypy is configured to check)",
+    )
+    parser.add_argument(
+        "--check", action="store_true", help="write nothing; exit 1 if the file is out of date"
+    )
+    add_mypy_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with Progress() as progress, mypy_runner(mypy_choice(arguments)) as mypy:
+        progress.status("running mypy")
+        survey = mypy.survey(arguments.paths)
+    relay_warnings(survey)
+    baseline = read_baseline(survey.settings.baseline)
+    result = update(baseline, survey.modules, arguments.paths)
+    name, total = os.path.relpath(baseline.path), count(len(result.entries), "function")
+    is_new = baseline.content is None
+    if not is_new and not result.differs:
+        print(f"{name} is up to date: {total}.")
+        return CLEAN
+    if not arguments.check:
+        _write(baseline, result, name)
+    lines = _changes(result)
+    if is_new and len(lines) > _LISTED_AT_FIRST:
+        lines[_LISTED_AT_FIRST:] = [f"... and {len(lines) - _LISTED_AT_FIRST:,} more"]
+    for line in lines:
+        print(line)
+    summary = (
+        f"{len(result.added):,} added, {len(result.changed):,} changed, "
+        f"{len(result.removed):,} removed"
+    )
+    if arguments.check:
+        state = "does not exist" if is_new else f"is out of date ({summary})"
+        print(f"{name} {state}. Run `paramspec-lint baseline` to write it.")
+        return FOUND
+    print(f"Wrote {name}: {total} ({summary}).{' Commit it.' if is_new else ''}")
+    return CLEAN
+
+
+def _write(baseline: Baseline, result: Update, name: str) -> None:
+    os.makedirs(os.path.dirname(baseline.path), exist_ok=True)
+    try:
+        replace_file(baseline.path, dump(result.entries), expected=baseline.content)
+    except SourceError as error:
+        raise ParamspecLintError(f"{name}: {error}") from error
+
+
+def _changes(result: Update) -> list[str]:
+    lines = [(entry, "+", _describe(entry)) for entry in result.added]
+    lines += [(entry, "-", _describe(entry)) for entry in result.removed]
+    lines += [(new, "~", f"{_describe(new)}; was {_describe(old)}") for old, new in result.changed]
+    lines.sort(key=lambda line: (line[0].file, line[0].function, line[1:]))
+    return [f"{sign} {entry.file}: {entry.function}: {text}" for entry, sign, text in lines]
+
+
+def _describe(entry: Entry) -> str:
+    return f"{' '.join(f'@{step.name}' for step in entry.steps)} gives {entry.template}"

@@ -1,0 +1,1 @@
+"""What decorators do to functions, as plain facts. Nothing here imports mypy."""

@@ -1,0 +1,23 @@
+"""Whose code a file is."""
+
+import os
+
+_INSTALL_FOLDERS = {"site-packages", "dist-packages"}
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or lies under it, as named or through symbolic links."""
+    return any(
+        (resolve(path) + os.sep).startswith(os.path.join(resolve(folder), ""))
+        for resolve in (os.path.abspath, os.path.realpath)
+    )
+
+
+def is_installed(path: str, root: str) -> bool:
+    """Whether a file lies in an environment, other than one that holds the project itself."""
+    full = os.path.abspath(path).removeprefix(os.path.join(root, ""))
+    return not _INSTALL_FOLDERS.isdisjoint(full.split(os.sep))
+
+
+def is_standard_library(path: str) -> bool:
+    return f"{os.sep}typeshed{os.sep}stdlib{os.sep}" in f"{os.sep}{path}"

@@ -1,0 +1,1 @@
+"""The code that runs inside mypy and reads its trees and types."""

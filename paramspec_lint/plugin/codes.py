@@ -1,0 +1,14 @@
+"""The rules as mypy error codes. Importing this module registers them."""
+
+from mypy.errorcodes import ErrorCode
+
+from paramspec_lint.baseline.rules import Rule
+
+_DESCRIPTIONS = {
+    Rule.ERASES_TYPE: "Check that a decorator keeps a function's parameters and result",
+    Rule.REMOVED: "Check that removing a decorator does not change a function's type",
+    Rule.CHANGED_TYPE: "Check that a decorated function has the type in the baseline",
+}
+CODES = {
+    rule: ErrorCode(rule.value, text, "paramspec-lint") for rule, text in _DESCRIPTIONS.items()
+}

@@ -1,0 +1,1 @@
+"""Run the project's own mypy in a subprocess, and get plain facts back."""
