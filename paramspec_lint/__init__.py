@@ -1,1 +1,30 @@
-"""Give decorated Python functions their types back, and keep them."""
+"""Give decorated Python functions their types back, and keep them.
+
+The names in `__all__` are the public API. Everything else may change in any release.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from paramspec_lint.errors import ParamspecLintError
+from paramspec_lint.version import __version__
+
+if TYPE_CHECKING:
+    from paramspec_lint.api import FixResult, fix_source
+    from paramspec_lint.findings.finding import Finding, Fixability
+
+__all__ = ["Finding", "FixResult", "Fixability", "ParamspecLintError", "__version__", "fix_source"]
+
+# Imported on first use, so that the hooks and the mypy plugin start quickly.
+_HOMES = {
+    "fix_source": "api",
+    "FixResult": "api",
+    "Finding": "findings.finding",
+    "Fixability": "findings.finding",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,180 @@
+"""Whether a parameter holds a function. `def clean(text): ...; return text` is no decorator."""
+
+import ast
+from enum import IntEnum
+
+from paramspec_lint.analysis import annotations, calls, types, usage
+from paramspec_lint.analysis.facts import Obstacle, obstacle
+from paramspec_lint.analysis.names import is_call_to
+from paramspec_lint.analysis.scopes import Scope
+from paramspec_lint.syntax import hints, tree
+
+# What a checker grants to any `Callable`.
+FUNCTION_ATTRIBUTES = frozenset(
+    {
+        *("__name__", "__qualname__", "__doc__", "__module__", "__dict__", "__annotations__"),
+        *("__class__", "__code__", "__defaults__", "__globals__", "__closure__", "__kwdefaults__"),
+    }
+)
+_UNCALLABLE = frozenset(
+    {"property", "cached_property", "str", "bytes", "int", "dict", "list", "tuple", "ModuleType"}
+)
+_INTROSPECTION = frozenset({"signature", "getfullargspec", "iscoroutinefunction", "get_type_hints"})
+
+
+class Evidence(IntEnum):
+    NONE = 0
+    NAME = 1
+    """Only a name speaks for it."""
+    FUNCTION = 2
+    """It is a function."""
+    DECORATOR = 3
+    """It is a function, and what it is given to is a decorator."""
+
+
+def evidence_for(function: Scope, parameter: ast.arg) -> Evidence:
+    if parameter is function.receiver or parameter.arg == "self":
+        return Evidence.NONE
+    applied = _applications(function, parameter)
+    if any(application.target.is_function for application in applied):
+        return Evidence.DECORATOR
+    if applied or hints.names_a_class(parameter.arg):
+        return Evidence.NONE  # Checkers keep the type of a decorated class by themselves.
+    declared = annotations.parameter_type(function, parameter) if parameter.annotation else None
+    options = types.members(declared) if declared else ()
+    is_typed = any(types.arguments_of(option, "Callable") for option in options)
+    if not (is_typed or types.is_loose(declared) or isinstance(declared, types.Variable)):
+        return Evidence.NONE
+    found = max(
+        (_evidence_at(use, scope) for use, scope in function.uses(parameter.arg)),
+        default=Evidence.NONE,
+    )
+    is_named = _named_as_decorator(function, parameter)
+    if is_typed or found >= Evidence.FUNCTION:
+        return Evidence.DECORATOR if is_named else max(found, Evidence.FUNCTION)
+    if any(_rules_out(use, scope) for use, scope in function.uses(parameter.arg)):
+        return Evidence.NONE
+    is_only = _is_only_required(function, parameter)
+    if is_only and hints.names_a_function(parameter.arg):
+        return Evidence.DECORATOR if is_named else Evidence.NAME
+    signs = sum((hints.names_a_function(parameter.arg), found > Evidence.NONE, is_named))
+    return (
+        Evidence.NAME if signs >= 2 or (is_named and function.outer.is_function) else Evidence.NONE
+    )
+
+
+def _open_parameters(function: Scope) -> list[ast.arg]:
+    return [p for p in tree.positional(function.arguments) if p is not function.receiver]
+
+
+def _is_only_required(function: Scope, parameter: ast.arg) -> bool:
+    own = _open_parameters(function)
+    return own[:1] == [parameter] and all(tree.default_of(function.arguments, p) for p in own[1:])
+
+
+def _applications(function: Scope, parameter: ast.arg) -> list[usage.Application]:
+    if not _is_only_required(function, parameter):
+        return []
+    own = usage.applications_of(function)
+    direct = [
+        a for a in own if function.name == "__call__" or not isinstance(a.decorator, ast.Call)
+    ]
+    outer = function.outer
+    is_returned = outer.is_function and any(
+        tree.is_name(branch, function.name) or branch is function.node
+        for node in outer.statements
+        if isinstance(node, ast.Return) and node.value
+        for branch in tree.branches(node.value)
+    )
+    if not is_returned:
+        return direct
+    return direct + [a for a in usage.applications_of(outer) if isinstance(a.decorator, ast.Call)]
+
+
+def _named_as_decorator(function: Scope, parameter: ast.arg) -> bool:
+    names = [usage.public_name(function), function.outer.name if function.outer.is_function else ""]
+    return _is_only_required(function, parameter) and any(map(hints.names_a_decorator, names))
+
+
+def _evidence_at(use: ast.Name, scope: Scope) -> Evidence:
+    holder = scope.parents[use]
+    if isinstance(holder, ast.Call) and holder.func is use:
+        return Evidence.FUNCTION
+    if isinstance(holder, ast.Attribute):
+        if holder.attr in ("__code__", "__globals__", "__defaults__"):
+            return Evidence.FUNCTION
+        return (
+            Evidence.NAME
+            if holder.attr in ("__name__", "__qualname__", "__doc__")
+            else Evidence.NONE
+        )
+    if call := calls.receiving_call(use, scope):
+        if any(
+            is_call_to(call, scope, f"functools.{name}") for name in ("wraps", "update_wrapper")
+        ):
+            return Evidence.DECORATOR
+        if tree.last_name(call.func) in (*_INTROSPECTION, "callable", "partial"):
+            return Evidence.FUNCTION if call.args[:1] == [use] else Evidence.NONE
+    return Evidence.NONE
+
+
+def _rules_out(use: ast.Name, scope: Scope) -> bool:
+    """A use that no function would get."""
+    holder = scope.parents[use]
+    if isinstance(holder, ast.Attribute):
+        return (
+            not holder.attr.startswith("_")
+            and isinstance(holder.ctx, ast.Load)
+            and not (asks_for(use.id, holder.attr, scope, "hasattr", "getattr"))
+        )
+    if isinstance(holder, ast.Subscript):
+        return holder.value is use
+    if isinstance(holder, ast.For | ast.comprehension | ast.Starred | ast.withitem | ast.Await):
+        return True
+    if isinstance(holder, ast.Compare):
+        return any(isinstance(op, ast.Lt | ast.LtE | ast.Gt | ast.GtE) for op in holder.ops)
+    if isinstance(holder, ast.BinOp):
+        return tree.string_value(holder.left) is None
+    return tree.last_name(calls.receiving_call(use, scope)) in ("len", "int", "float", "open")
+
+
+def asks_for(name: str, attribute: str, scope: Scope, *functions: str) -> bool:
+    return any(
+        tree.last_name(call) in functions
+        and len(call.args) > 1
+        and tree.is_name(call.args[0], name)
+        and tree.string_value(call.args[1]) == attribute
+        for call in scope.nodes(ast.Call)
+    )
+
+
+def other_values(function: Scope, parameter: ast.arg) -> Obstacle | None:
+    """A sign that the parameter may also be given something that cannot be called."""
+    for use, scope in function.uses(parameter.arg):
+        call = calls.receiving_call(use, scope)
+        if call and call.args[:1] == [use] and not _only_guards_a_raise(call, scope):
+            name = tree.last_name(call.func)
+            kinds = {tree.last_name(node) for node in ast.walk(call.args[-1])}
+            if name == "callable" or (name == "isinstance" and kinds & _UNCALLABLE):
+                return obstacle(call, scope, "shows that it is not always a function")
+        test = scope.parents[use]
+        if isinstance(test, ast.Compare) and tree.is_none(test.comparators[0]):
+            if not _only_guards_a_raise(test, scope):
+                return obstacle(test, scope, "shows that it may be None")
+        elif isinstance(test, ast.If | ast.IfExp | ast.BoolOp | ast.UnaryOp):
+            is_value = isinstance(test, ast.IfExp) and test.test is not use
+            if not is_value and not _only_guards_a_raise(use, scope):
+                return obstacle(test, scope, "shows that it may be None")
+    if default := tree.default_of(function.arguments, parameter):
+        return obstacle(default, function, f"is the default of `{parameter.arg}`")
+    for application in _applications(function, parameter):
+        if application.below[:1] in (["property"], ["cached_property"], ["setter"]):
+            return obstacle(application.decorator, function, "is applied to a property")
+    return None
+
+
+def _only_guards_a_raise(test: ast.expr, scope: Scope) -> bool:
+    statement = scope.statement_of(test)
+    if isinstance(statement, ast.If):
+        return isinstance(statement.body[-1], ast.Raise)
+    return isinstance(statement, ast.Assert)

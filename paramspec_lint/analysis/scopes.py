@@ -1,0 +1,308 @@
+"""Which names a module, class or function binds, and where they are used."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from paramspec_lint.syntax import tree
+from paramspec_lint.syntax.text import Located
+
+if TYPE_CHECKING:
+    from paramspec_lint.analysis.modules import Module
+
+_T = TypeVar("_T")
+ScopeNode = ast.Module | tree.Definition | ast.Lambda
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+@dataclass(frozen=True, eq=False)
+class Binding:
+    """One place that gives a name a value."""
+
+    name: str
+    node: Located
+    statement: ast.AST
+    scope: Scope
+    value: ast.expr | None = None
+    """Set when the name simply takes the value of this expression."""
+    annotation: ast.expr | None = None
+
+
+class Scope:
+    def __init__(self, node: ScopeNode, parent: Scope | None, module: Module) -> None:
+        self.node = node
+        self.parent = parent
+        self.module = module
+        self.memo: dict[object, Any] = {}
+
+    @property
+    def is_function(self) -> bool:
+        return isinstance(self.node, tree.Function | ast.Lambda)
+
+    @property
+    def is_class(self) -> bool:
+        return isinstance(self.node, ast.ClassDef)
+
+    @property
+    def name(self) -> str:
+        return getattr(self.node, "name", "<lambda>")
+
+    @property
+    def qualified_name(self) -> str:
+        return ".".join(scope.name for scope in reversed(list(self.chain())) if scope.parent)
+
+    @property
+    def definition(self) -> tree.Definition | ast.Lambda:
+        assert not isinstance(self.node, ast.Module)
+        return self.node
+
+    @property
+    def arguments(self) -> ast.arguments:
+        assert isinstance(self.node, tree.Function | ast.Lambda)
+        return self.node.args
+
+    @property
+    def decorators(self) -> list[ast.expr]:
+        return getattr(self.node, "decorator_list", [])
+
+    @property
+    def return_annotation(self) -> ast.expr | None:
+        return getattr(self.node, "returns", None)
+
+    @property
+    def outer(self) -> Scope:
+        """Where this definition's decorators and annotations are evaluated."""
+        return self.parent or self
+
+    @cached_property
+    def body(self) -> list[ast.stmt]:
+        if isinstance(self.node, ast.Lambda):
+            return [ast.copy_location(ast.Return(self.node.body), self.node.body)]
+        return self.node.body
+
+    @cached_property
+    def statements(self) -> list[ast.AST]:
+        return list(tree.statements(self.body))
+
+    @cached_property
+    def receiver(self) -> ast.arg | None:
+        """The `self` or `cls` of a method."""
+        if not (self.is_function and self.outer.is_class) or self.has_decorator("staticmethod"):
+            return None
+        return next(iter(tree.positional(self.arguments)), None)
+
+    def has_decorator(self, *names: str) -> bool:
+        return any(tree.last_name(decorator) in names for decorator in self.decorators)
+
+    def chain(self) -> Iterator[Scope]:
+        """This scope and those around it, from the inside out."""
+        scope: Scope | None = self
+        while scope:
+            yield scope
+            scope = scope.parent
+
+    def child(self, node: tree.Definition | ast.Lambda) -> Scope:
+        if node not in self.module.scopes:
+            self.module.scopes[node] = Scope(node, self, self.module)
+        return self.module.scopes[node]
+
+    def definitions(self) -> Iterator[Scope]:
+        """Every `def` and `class` below this scope, outer ones first."""
+        for node in self.statements:
+            if isinstance(node, tree.Definition):
+                yield self.child(node)
+                yield from self.child(node).definitions()
+
+    @cached_property
+    def parents(self) -> dict[ast.AST, ast.AST]:
+        """Every node that runs in this scope, with the node that holds it."""
+        found: dict[ast.AST, ast.AST] = dict.fromkeys(self.body, self.node)
+        stack: list[ast.AST] = list(self.body)
+        while stack:
+            node = stack.pop()
+            for child in _evaluated_children(node):
+                found[child] = node
+                stack.append(child)
+        return found
+
+    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        while (node := self.parents.get(node, self.node)) is not self.node:
+            yield node
+
+    def statement_of(self, node: ast.AST) -> ast.stmt | None:
+        return next((n for n in (node, *self.ancestors(node)) if isinstance(n, ast.stmt)), None)
+
+    def nodes(self, kind: type[_T]) -> list[_T]:
+        """This scope's own nodes of one class, in source order."""
+        if kind not in self.memo:
+            found = [node for node in self.parents if isinstance(node, kind)]
+            self.memo[kind] = sorted(found, key=position)
+        nodes: list[_T] = self.memo[kind]
+        return nodes
+
+    @property
+    def conditions(self) -> list[ast.expr]:
+        return [node.test for node in self.nodes(ast.If)] + [n.test for n in self.nodes(ast.IfExp)]
+
+    @cached_property
+    def family(self) -> list[Scope]:
+        """This scope and all those inside it, lambdas included."""
+        inner = [node for node in self.parents if isinstance(node, tree.Definition | ast.Lambda)]
+        inner.sort(key=position)
+        return [self, *(scope for node in inner for scope in self.child(node).family)]
+
+    @cached_property
+    def _loads(self) -> dict[str, list[ast.Name]]:
+        found = defaultdict(list)
+        for node in self.nodes(ast.Name):
+            if isinstance(node.ctx, ast.Load):
+                found[node.id].append(node)
+        return found
+
+    def uses(self, name: str) -> list[tuple[ast.Name, Scope]]:
+        """Every read of this scope's variable, also from the scopes inside it."""
+        return [
+            (node, scope)
+            for scope in self.family
+            for node in scope._loads.get(name, ())
+            if scope.owner(name) is self and not scope.is_comprehension_variable(node)
+        ]
+
+    def is_comprehension_variable(self, node: ast.Name) -> bool:
+        return self.is_function and any(
+            node.id in tree.names_in(generator.target)
+            for holder in self.ancestors(node)
+            if isinstance(holder, _COMPREHENSIONS)
+            for generator in holder.generators
+        )
+
+    @cached_property
+    def _declared(self) -> dict[str, ast.Global | ast.Nonlocal]:
+        return {
+            name: node
+            for node in self.statements
+            if isinstance(node, ast.Global | ast.Nonlocal)
+            for name in node.names
+        }
+
+    @cached_property
+    def bindings(self) -> dict[str, list[Binding]]:
+        found: dict[str, list[Binding]] = {}
+        for binding in self._all_bindings():
+            found.setdefault(binding.name, []).append(binding)
+        return found
+
+    def _all_bindings(self) -> Iterator[Binding]:
+        if self.is_function:
+            for arg in tree.all_parameters(self.arguments):
+                yield Binding(arg.arg, arg, self.node, self, annotation=arg.annotation)
+        for statement in self.statements:
+            yield from _bindings_of(statement, self)
+        if self.is_function and self.module.has_walrus:
+            for walrus in self.nodes(ast.NamedExpr):
+                holder = self.statement_of(walrus) or self.node
+                yield Binding(walrus.target.id, walrus.target, holder, self, walrus.value)
+
+    def owner(self, name: str) -> Scope | None:
+        """The scope whose variable a name means here; None for a builtin or an unknown name."""
+        for scope in self.chain():
+            if scope.is_class and scope is not self:
+                continue
+            declared = scope._declared.get(name) if scope.parent else None
+            if isinstance(declared, ast.Global):
+                return self.module.scope
+            if not declared and name in scope.bindings:
+                return scope
+        return None
+
+    def all_bindings_of(self, name: str) -> list[Binding]:
+        """Those made here, and those made from inside through `nonlocal`."""
+        inner = self.family[1:] if self.is_function else []
+        return self.bindings.get(name, []) + [
+            binding
+            for scope in inner
+            if name in scope._declared and scope.owner(name) is self
+            for binding in scope.bindings.get(name, ())
+        ]
+
+
+Use = tuple[ast.expr, Scope]
+"""An expression, and the scope that it stands in."""
+
+
+def position(node: object) -> tuple[int, int]:
+    return getattr(node, "lineno", 0), getattr(node, "col_offset", 0)
+
+
+def once_per_scope(compute: Callable[[Scope], _T]) -> Callable[[Scope], _T | None]:
+    """Remember an answer on its scope. A question that leads back to itself gets None."""
+
+    @wraps(compute)
+    def remembered(scope: Scope) -> _T | None:
+        if compute not in scope.memo:
+            scope.memo[compute] = None
+            scope.memo[compute] = compute(scope)
+        answer: _T | None = scope.memo[compute]
+        return answer
+
+    return remembered
+
+
+def _evaluated_children(node: ast.AST) -> Iterator[ast.AST]:
+    if isinstance(node, tree.Function | ast.Lambda):
+        yield from getattr(node, "decorator_list", ())
+        yield from filter(None, (*node.args.defaults, *node.args.kw_defaults))
+    elif isinstance(node, ast.ClassDef):
+        yield from (*node.decorator_list, *node.bases, *node.keywords)
+    elif not isinstance(node, ast.Name | ast.Constant):
+        for child in ast.iter_child_nodes(node):
+            # Contexts and operators have no fields, and one object stands for all of a kind.
+            if child._fields or isinstance(child, ast.stmt):
+                yield child
+
+
+def _bindings_of(node: ast.AST, scope: Scope) -> Iterator[Binding]:
+    def unpacked(target: ast.expr, value: ast.expr | None = None) -> Iterator[Binding]:
+        if isinstance(target, ast.Name):
+            yield Binding(target.id, target, node, scope, value, getattr(node, "annotation", None))
+        elif isinstance(target, ast.Starred):
+            yield from unpacked(target.value)
+        elif isinstance(target, ast.Tuple | ast.List):
+            values = value.elts if isinstance(value, ast.Tuple) else []
+            paired = len(values) == len(target.elts) and not any(
+                isinstance(item, ast.Starred) for item in (*values, *target.elts)
+            )
+            for index, item in enumerate(target.elts):
+                yield from unpacked(item, values[index] if paired else None)
+
+    if isinstance(node, tree.Definition):
+        yield Binding(node.name, node, node, scope)
+    elif isinstance(node, ast.Import | ast.ImportFrom):
+        for alias in node.names:
+            yield Binding(alias.asname or alias.name.partition(".")[0], alias, node, scope)
+    elif isinstance(node, ast.Assign | ast.Delete):
+        for target in node.targets:
+            yield from unpacked(target, getattr(node, "value", None))
+    elif isinstance(node, ast.AnnAssign):
+        if node.value or not scope.is_function:
+            yield from unpacked(node.target, node.value)
+    elif isinstance(node, ast.AugAssign | ast.For | ast.AsyncFor):
+        yield from unpacked(node.target)
+    elif isinstance(node, ast.With | ast.AsyncWith):
+        for item in node.items:
+            if item.optional_vars:
+                yield from unpacked(item.optional_vars)
+    elif isinstance(node, ast.ExceptHandler) and node.name:
+        yield Binding(node.name, node, node, scope)
+    elif isinstance(node, ast.match_case):
+        for pattern in ast.walk(node.pattern):
+            name = getattr(pattern, "name", None) or getattr(pattern, "rest", None)
+            if name and isinstance(pattern, ast.pattern):
+                yield Binding(name, pattern, node, scope)
+    elif type(node).__name__ == "TypeAlias":
+        yield from unpacked(vars(node)["name"], vars(node)["value"])

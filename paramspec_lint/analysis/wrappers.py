@@ -1,0 +1,198 @@
+"""Both facts for one function that forwards calls, and what its body can be checked under."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from paramspec_lint.analysis import annotations, calls, helper_types, types
+from paramspec_lint.analysis.exits import flow_of
+from paramspec_lint.analysis.facts import Effect, Parameters, Result, obstacle, unknown_result
+from paramspec_lint.analysis.forwarding import Forward, Roles, Route, find_forwards
+from paramspec_lint.analysis.helper_types import AWAITED, CALLED
+from paramspec_lint.analysis.names import is_call_to
+from paramspec_lint.analysis.parameters import parameters_of
+from paramspec_lint.analysis.results import Evaluation
+from paramspec_lint.analysis.scopes import Scope, Use
+from paramspec_lint.analysis.tracking import suits_any_object
+from paramspec_lint.analysis.types import ANY, OBJECT, R, Type, Variable
+from paramspec_lint.syntax import tree
+
+# What the function must return for each stand-in to be its `R`.
+_DEMANDS: dict[Variable, Type] = {
+    CALLED: R,
+    AWAITED: types.generic("Awaitable", R),
+    helper_types.ITEM: types.generic("Iterable", R),
+    helper_types.ASYNC_ITEM: types.generic("AsyncIterable", R),
+    helper_types.ENTERED: types.generic("ContextManager", R),
+    helper_types.ASYNC_ENTERED: types.generic("AsyncContextManager", R),
+}
+
+
+@dataclass(frozen=True)
+class Wrapper:
+    roles: Roles
+    effect: Effect
+    forwards: tuple[Forward, ...]
+    returns: Type
+    """Its own return annotation."""
+    checkable: bool
+    """The body type-checks under `returns`."""
+    needs_bare_return: bool
+    peeks: tuple[Use, ...]
+    """Uses of the arguments that `P.args` and `P.kwargs` do not allow."""
+    inspected: tuple[Use, ...]
+    """Results of the function that it uses in ways that a type variable does not allow."""
+
+    @property
+    def scope(self) -> Scope:
+        return self.roles.scope
+
+
+def analyse_wrapper(roles: Roles, known_keywords: frozenset[str] = frozenset()) -> Wrapper:
+    forwards = find_forwards(roles)
+    evaluation = Evaluation(roles, forwards)
+    if forwards:
+        parameters = parameters_of(roles, forwards, known_keywords)
+    else:
+        parameters = _stand_in_parameters(roles)
+    result, values = _result(roles, forwards, evaluation)
+    returns = types.substitute(evaluation.body, values)
+    inspected = tuple(dict.fromkeys(_inspected(forwards, evaluation)))
+    checkable = evaluation.checkable
+    if declared := _declared_result(roles.scope):
+        is_coroutine = evaluation.call != evaluation.body
+        result = Result(
+            result.takes if types.arguments_of(result.takes, *types.AWAITABLES) else ANY,
+            types.coroutine(declared) if is_coroutine else declared,
+        )
+        checkable = False
+    if R not in types.variables(result.gives):
+        ignored = not inspected and not result.obstacle and not _is_returned(evaluation)
+        takes = types.substitute(result.takes, {R: OBJECT if ignored else ANY})
+        result, inspected = replace(result, takes=takes), ()
+    return Wrapper(
+        roles,
+        Effect(parameters, result, whole=bool(roles.named or inspected)),
+        tuple(forwards),
+        returns,
+        checkable,
+        evaluation.needs_bare_return,
+        tuple(_peeks(roles, forwards)),
+        inspected,
+    )
+
+
+def _is_returned(evaluation: Evaluation) -> bool:
+    return bool(types.variables(evaluation.body))
+
+
+def _declared_result(wrapper: Scope) -> Type | None:
+    """A return annotation that says all there is to say."""
+    declared = annotations.return_type(wrapper)
+    if declared is None or types.is_loose(declared) or types.variables(declared):
+        return None
+    # `Awaitable[Any]` and the like leave room for the function's own result.
+    is_open = isinstance(declared, types.Standard) and declared.name[0].isupper()
+    if (is_open and ANY in types.parts(declared)) or not types.is_portable(declared):
+        return None
+    return declared
+
+
+def _stand_in_parameters(roles: Roles) -> Parameters:
+    """A wrapper that never calls the function accepts its calls if it ignores them."""
+    scope, flow = roles.scope, flow_of(roles.scope)
+    names = [parameter.arg for parameter in tree.all_parameters(scope.arguments)]
+    reads = any(scope.uses(name) for name in names if name in (roles.args, roles.kwargs))
+    if not (flow.end or flow.returns) or (roles.args and roles.kwargs and not reads):
+        return Parameters()
+    return Parameters(
+        obstacle=obstacle(scope.definition, scope, "is not seen to call the function")
+    )
+
+
+def _result(
+    roles: Roles, forwards: list[Forward], evaluation: Evaluation
+) -> tuple[Result, dict[Variable, Type]]:
+    used = [variable for variable in types.variables(evaluation.call) if variable in _DEMANDS]
+    direct = [f for f in forwards if f.route is Route.DIRECT]
+    reason = evaluation.obstacle
+    if len(used) > 1 or (used and used != [CALLED] and _is_tested(direct, evaluation)):
+        shown = forwards[0]
+        reason = obstacle(shown.call, shown.scope, "gives a result that is used in several ways")
+        values: dict[Variable, Type] = dict.fromkeys(used, ANY)
+        return Result(ANY, types.substitute(evaluation.call, values), reason), values
+    values = dict.fromkeys(used, R)
+    gives = types.substitute(evaluation.call, values)
+    if gives == ANY:
+        return unknown_result(
+            reason or obstacle(roles.scope.definition, roles.scope, "hides it")
+        ), {}
+    always_awaited = direct and all(_is_awaited(forward) for forward in direct)
+    takes = _DEMANDS[used[0] if used else AWAITED if always_awaited else CALLED]
+    if used == [AWAITED] and any(
+        is_call_to(call, scope, "asyncio.run")
+        for scope in roles.scope.family
+        for call in scope.nodes(ast.Call)
+    ):
+        takes = types.coroutine(R)
+    return Result(takes, gives, reason), values
+
+
+def _is_awaited(forward: Forward) -> bool:
+    return isinstance(_holder(forward.call, forward.scope)[1], ast.Await)
+
+
+def _holder(node: ast.expr, scope: Scope) -> tuple[ast.expr, ast.AST]:
+    """An expression with any `cast` around it, and the node that holds that."""
+    while is_call_to(holder := scope.parents[node], scope, "typing.cast"):
+        assert isinstance(holder, ast.Call)
+        node = holder
+    return node, holder
+
+
+def _uses_of_value(node: ast.expr, scope: Scope) -> list[Use]:
+    """Where the value of an expression is used: there, or wherever its variable is read."""
+    outer, holder = _holder(node, scope)
+    if isinstance(holder, ast.Assign | ast.AnnAssign | ast.NamedExpr):
+        targets = holder.targets if isinstance(holder, ast.Assign) else [holder.target]
+        names = [target.id for target in targets if isinstance(target, ast.Name)]
+        if not any(isinstance(target, ast.Tuple | ast.List) for target in targets):
+            return [use for name in names for use in (scope.owner(name) or scope).uses(name)]
+    return [(node if outer is node else outer, scope)]
+
+
+def _is_tested(direct: list[Forward], evaluation: Evaluation) -> bool:
+    """Whether the wrapper asks what kind of result it got before it awaits or iterates."""
+    return any(
+        use not in evaluation.consumed
+        and (call := calls.receiving_call(use, scope))
+        and not calls.is_logging(call)
+        and tree.last_name(call) not in ("print", "cast")
+        for forward in direct
+        for use, scope in _uses_of_value(forward.call, forward.scope)
+    )
+
+
+def _inspected(forwards: list[Forward], evaluation: Evaluation) -> Iterator[Use]:
+    for forward in forwards:
+        if forward.route in (Route.DIRECT, Route.HELPER):
+            _, holder = _holder(forward.call, forward.scope)
+            value = holder if isinstance(holder, ast.Await) else forward.call
+            for use, scope in _uses_of_value(value, forward.scope):
+                if use not in evaluation.consumed and not suits_any_object(use, scope):
+                    yield use, scope
+
+
+def _peeks(roles: Roles, forwards: list[Forward]) -> Iterator[Use]:
+    passing = {f.call for f in forwards if f.route not in (Route.OPAQUE, Route.PACKED)}
+    for name in filter(None, (roles.args, roles.kwargs)):
+        for use, scope in roles.scope.uses(name):
+            holder = scope.parents[use]
+            if isinstance(holder, ast.Starred | ast.keyword) and scope.parents[holder] in passing:
+                continue
+            call = calls.receiving_call(use, scope)
+            counts = call and tree.last_name(call.func) in ("len", "sorted")
+            asks = isinstance(holder, ast.Compare) and isinstance(holder.ops[0], ast.In | ast.NotIn)
+            is_cast = is_call_to(call, scope, "typing.cast")
+            if not (counts or asks or is_cast or suits_any_object(use, scope)):
+                yield use, scope

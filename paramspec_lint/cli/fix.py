@@ -1,0 +1,127 @@
+"""`paramspec-fix`: rewrite decorators, and say what was fixed and what was left."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+
+from paramspec_lint.cli import sources
+from paramspec_lint.cli.sources import Run
+from paramspec_lint.cli.terminal import CLEAN, ERROR, FOUND, count, run_command, say, wants_colour
+from paramspec_lint.errors import ParamspecLintError, SourceError
+from paramspec_lint.findings.finding import Finding, Fixability
+from paramspec_lint.findings.formats import one_line
+from paramspec_lint.project.options import Options
+from paramspec_lint.running.job import failure
+from paramspec_lint.version import __version__
+
+
+def main(argv: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="paramspec-fix",
+        description="Rewrite decorators that hide signatures to ParamSpec or TypeVar form.",
+        epilog="Exits 0 when done, 1 under --check if a file would change, and 2 on any error.",
+    )
+    add = parser.add_argument
+    add("--version", action="version", version=f"paramspec-fix {__version__}")
+    add("--check", action="store_true", help="write nothing, and exit 1 if a file would change")
+    add("--diff", action="store_true", help="write nothing, and print the changes as a patch")
+    add(
+        "--only",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="fix just this decorator; qualify it with its module if needed",
+    )
+    sources.add_source_arguments(parser)
+    arguments = parser.parse_intermixed_args(argv)
+    return run_command(lambda: _fix(arguments))
+
+
+def _fix(arguments: argparse.Namespace) -> int:
+    run = sources.analyse(arguments, Options(only=frozenset(arguments.only)))
+    _require_matches(run)
+    is_dry = arguments.check or arguments.diff
+    if arguments.diff:
+        _print_patches(run)
+    elif run.stdin is not None and not is_dry:
+        (report,) = run.reports
+        sys.stdout.buffer.write(run.contents(report)[1] if report.edits else run.stdin)
+    elif not is_dry:
+        run.write_all()
+    if not arguments.quiet:
+        shares_stdout = arguments.diff or run.stdin is not None
+        text = "\n".join(map(one_line, _account(run, is_dry)))
+        (say if shares_stdout else print)(text)
+    sys.stdout.flush()
+    _warn_of_typing_extensions(run)
+    if run.finish():
+        return ERROR
+    return FOUND if arguments.check and any(report.edits for report in run.reports) else CLEAN
+
+
+def _require_matches(run: Run) -> None:
+    matched = {name for report in run.reports for name in report.matched}
+    for name in run.arguments.only:
+        if name not in matched:
+            run.finish()
+            raise ParamspecLintError(
+                f"--only: no decorator or helper is named `{name}` in these files"
+            )
+
+
+def _print_patches(run: Run) -> None:
+    for index, report in enumerate(run.reports):
+        if report.edits:
+            from paramspec_lint.cli.patch import unified_diff
+
+            try:
+                old, new = run.contents(report)
+            except SourceError as error:
+                run.reports[index] = failure(report.path, str(error))
+            else:
+                sys.stdout.buffer.write(unified_diff(report.path, old, new, wants_colour()))
+    sys.stdout.flush()
+
+
+def _account(run: Run, is_dry: bool) -> Iterator[str]:
+    fixed = [finding for report in run.reports for finding in report.fixed]
+    left = [
+        finding
+        for report in run.reports
+        for finding in (report.findings if is_dry else report.remaining)
+        if not (is_dry and finding in report.fixed)
+    ]
+    verb = "would fix" if is_dry else "fixed"
+    for finding in fixed:
+        partly = f" in part: {finding.reason}" if finding.reason else ""
+        yield f"{finding.path}:{finding.line}: {verb} `{finding.name}`{partly}"
+    yield from (f"{finding.path}:{finding.line}: {_why_left(finding)}" for finding in left)
+    files = count(sum(bool(report.edits) for report in run.reports), "file")
+    unsafe = sum(finding.fixability is Fixability.UNSAFE for finding in left)
+    done = (
+        f"{verb.capitalize()} {count(len(fixed), 'site')} in {files}" if fixed else "Nothing to fix"
+    )
+    rest = f"; left {len(left):,}" if left else ""
+    hint = f" ({unsafe:,} fixable with --unsafe-fixes)" if unsafe else ""
+    yield f"{done}{rest}{hint}. Read {count(len(run.reports), 'file')}."
+
+
+def _why_left(finding: Finding) -> str:
+    if not finding.name:
+        return f"left: {finding.message}"
+    hint = " (--unsafe-fixes regains its result)" if finding.fixability is Fixability.UNSAFE else ""
+    is_lie = finding.rule == "false-paramspec"
+    reason = f"its ParamSpec is false: {finding.reason}" if is_lie else finding.reason
+    return f"left `{finding.name}`: {reason or finding.message}{hint}"
+
+
+def _warn_of_typing_extensions(run: Run) -> None:
+    roots = {run.settings.for_file(r.path).root for r in run.reports if r.needs_typing_extensions}
+    if roots:
+        from paramspec_lint.project.conventions import declares_typing_extensions
+
+        if not all(map(declares_typing_extensions, roots)):
+            say(
+                "warning: the fixes import typing_extensions, which the project does not "
+                "declare; add it to its dependencies"
+            )

@@ -1,0 +1,80 @@
+"""The configuration files in and above a folder, read once each."""
+
+import functools
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from paramspec_lint.errors import ParamspecLintError, os_cause
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+Table = Mapping[str, Any]
+
+
+def shown(path: str) -> str:
+    """A path as the user would write it from where they are."""
+    relative = (
+        os.path.relpath(path) if path.startswith(os.path.splitdrive(os.getcwd())[0]) else path
+    )
+    return path if relative.startswith(os.pardir) else relative
+
+
+def folders_up(folder: str) -> Iterator[str]:
+    """A folder and its parents, up to the top of its repository."""
+    while True:
+        yield folder
+        if is_repository(folder) or os.path.dirname(folder) == folder:
+            return
+        folder = os.path.dirname(folder)
+
+
+def is_repository(folder: str) -> bool:
+    return any(os.path.exists(os.path.join(folder, name)) for name in (".git", ".hg"))
+
+
+def read_text(path: str, errors: str = "replace") -> str | None:
+    """None if there is no such file. Reads what editors on Windows save, too."""
+    try:
+        with open(path, "rb") as file:
+            content = file.read()
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return None
+    except OSError as error:
+        raise ParamspecLintError(f"{shown(path)}: cannot read: {os_cause(error)}") from error
+    encoding = "utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
+    return content.decode(encoding, errors).replace("\r\n", "\n").replace("\r", "\n")
+
+
+@functools.cache
+def toml(path: str) -> Table:
+    try:
+        return tomllib.loads(read_text(path) or "")
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ParamspecLintError(f"{shown(path)}: not valid TOML: {error}") from error
+
+
+@functools.cache
+def ini(path: str) -> Table:
+    """Another tool's file, so one that is broken only has nothing to say."""
+    text = read_text(path)
+    if not text:
+        return {}
+    import configparser
+
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    try:
+        parser.read_string(text)
+    except configparser.Error:
+        return {}
+    return {name: dict(parser[name]) for name in parser.sections()}
+
+
+def lookup(table: object, *keys: str) -> Any:
+    for key in keys:
+        table = table.get(key) if isinstance(table, Mapping) else None
+    return table

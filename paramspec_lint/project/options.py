@@ -1,0 +1,46 @@
+"""Everything that the rewrite of one file depends on, besides source code."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+OLDEST_TARGET = (3, 8)
+DEFAULT_TARGET = (3, 10)
+DEFAULT_LINE_LENGTH = 88
+
+
+class WrapperAnnotations(Enum):
+    PARAMSPEC = "paramspec"
+    QUOTED = "quoted"
+    ANY = "any"
+
+
+@dataclass(frozen=True)
+class ImportOrder:
+    """The project's isort settings. What is left None is taken from the file."""
+
+    force_sort_within_sections: bool | None = None
+    force_single_line: bool | None = None
+    order_by_type: bool | None = None
+    lines_after_imports: int | None = None
+    first_party: tuple[str, ...] = ()
+    standard_library: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Options:
+    target_version: tuple[int, int] = DEFAULT_TARGET
+    line_length: int = DEFAULT_LINE_LENGTH
+    wrapper_annotations: WrapperAnnotations = WrapperAnnotations.PARAMSPEC
+    unsafe_fixes: bool = False
+    import_order: ImportOrder = ImportOrder()
+    root: str | None = None
+    """The project's folder, from which absolute imports are also looked up."""
+    disabled_rules: frozenset[str] = frozenset()
+    only: frozenset[str] = frozenset()
+    """If any, look at just the sites whose dotted names end in one of these."""
+    held_back: frozenset[str] = frozenset()
+    """Sites not to fix, by their qualified names within the module."""
+    any_wrappers: frozenset[str] = frozenset()
+    """Sites whose wrappers get `Any`, whatever `wrapper_annotations` says."""
+    add_ignores: bool = False
+    """Write ignore comments in place of fixes."""

@@ -1,0 +1,150 @@
+"""Where a body needs `cast` to type-check under its new signature."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from paramspec_lint.analysis import annotations, forms, types
+from paramspec_lint.analysis.decorators import Decorator, Handover, Outcome, Seen
+from paramspec_lint.analysis.evidence import FUNCTION_ATTRIBUTES, asks_for
+from paramspec_lint.analysis.forms import Form
+from paramspec_lint.analysis.scopes import Scope, Use
+from paramspec_lint.analysis.site import Site
+from paramspec_lint.analysis.types import ANY, Local, Type, Variable
+from paramspec_lint.analysis.wrappers import Wrapper
+
+# What `functools.wraps` returns has no more than these.
+_WRAPPED_ATTRIBUTES = {
+    "__name__",
+    "__qualname__",
+    "__doc__",
+    "__module__",
+    "__dict__",
+    "__annotations__",
+}
+
+
+@dataclass(frozen=True)
+class Cast:
+    node: ast.expr
+    scope: Scope
+    type: Type
+
+
+def _to_any(uses: Iterable[Use]) -> list[Cast]:
+    return [Cast(node, scope, ANY) for node, scope in uses]
+
+
+def passes_as_declared(wrapper: Wrapper, form: Form) -> bool:
+    """Whether the wrapper's named parameters are those that the form sets before the ParamSpec."""
+    found = wrapper.effect.parameters
+    leading, _ = types.split_parameters(forms.halves(form.takes)[0])
+    if found.obstacle:
+        return False
+    if found.unchanged:
+        return len(leading) == len(wrapper.roles.named) == found.receiver
+    return len(leading) == len(found.takes)
+
+
+def _has_param_spec(form: Form) -> bool:
+    return isinstance(types.split_parameters(forms.halves(form.takes)[0])[1], Variable)
+
+
+def _gathered(handovers: list[Handover], scope: Scope, target: Type) -> Iterator[Cast]:
+    """One cast for a conditional expression whose branches all need it."""
+    nodes = [handover.node for handover in handovers]
+    for node in list(nodes):
+        holder = scope.parents[node]
+        if isinstance(holder, ast.IfExp) and {holder.body, holder.orelse} <= set(nodes):
+            nodes = [
+                holder,
+                *(other for other in nodes if other not in (holder.body, holder.orelse)),
+            ]
+    return (Cast(node, scope, target) for node in nodes)
+
+
+def for_factory(site: Site, form: Form) -> Iterator[Cast]:
+    unfit = {Seen.OTHER, Seen.CALLABLE} if form.is_whole else {Seen.OTHER}
+    needy = [made for made in site.made if any(o.seen in unfit for o in made.outcomes)]
+    return _gathered(needy, site.scope, types.decorator(form.takes, form.gives))
+
+
+def for_returns(decorator: Decorator, form: Form, typed: set[Scope]) -> Iterator[Cast]:
+    def fits(handover: Handover) -> bool:
+        if isinstance(handover.node, ast.Name) and handover.node.id in decorator.holders:
+            return form.is_whole or all(o.effect.transparent for o in handover.outcomes)
+        return all(_fits(outcome, form, typed) for outcome in handover.outcomes)
+
+    needy = [h for h in decorator.returned if isinstance(form.gives, Local) or not fits(h)]
+    return _gathered(needy, decorator.scope, form.gives)
+
+
+def _fits(outcome: Outcome, form: Form, typed: set[Scope]) -> bool:
+    if form.is_whole:
+        return outcome.seen is Seen.FUNCTION
+    wrapper = outcome.wrapper
+    if wrapper is None or not _has_param_spec(form):
+        return outcome.seen is not Seen.OTHER
+    arguments = wrapper.scope.arguments
+    if wrapper.roles.named and wrapper.scope in typed:
+        return not arguments.args and outcome.effect == wrapper.effect
+    variadics = (arguments.vararg, arguments.kwarg)
+    declared = [v and (annotations.parameter_type(wrapper.scope, v) or ANY) for v in variadics]
+    is_open = all(term and (types.is_loose(term) or types.variables(term)) for term in declared)
+    return is_open and outcome.seen is not Seen.OTHER
+
+
+def for_body(decorator: Decorator, form: Form | None) -> Iterator[Cast]:
+    """Without a form, the function itself stays untyped and only the wrappers need casts."""
+    scope = decorator.scope
+    for name in dict.fromkeys(wrapper.scope.name for wrapper in decorator.wrappers):
+        yield from _to_any(_attribute_holders(scope.uses(name), _WRAPPED_ATTRIBUTES))
+    if form is None:
+        return
+    uses = [use for name in sorted(decorator.holders) for use in scope.uses(name)]
+    yield from _for_function(uses, decorator.wrappers, form)
+    for handover in decorator.assigned:
+        allowed = {Seen.FUNCTION} if form.is_whole else {Seen.FUNCTION, Seen.CALLABLE}
+        if not all(o.seen in allowed and o.effect.transparent for o in handover.outcomes):
+            yield Cast(handover.node, scope, form.takes)
+
+
+def for_forwarder(site: Site, forwarder: Wrapper, form: Form) -> Iterator[Cast]:
+    assert site.subject is not None
+    holder = site.carrier.initialiser if site.carrier else site.scope
+    uses = [*holder.uses(site.subject.arg), *(site.carrier.stored_uses if site.carrier else ())]
+    yield from _for_function(uses, [forwarder], form)
+    if form.param_spec:
+        yield from _to_any(forwarder.peeks)
+
+
+def _for_function(uses: Iterable[Use], wrappers: list[Wrapper], form: Form) -> Iterator[Cast]:
+    """Uses of the function, and of its result, that their new types would reject."""
+    uses = list(uses)
+    yield from _to_any(_attribute_holders(uses, FUNCTION_ATTRIBUTES))
+    if form.is_whole:
+        return
+    if _has_param_spec(form):
+        fine = {f.call for w in wrappers if _calls_cleanly(w, form) for f in w.forwards}
+        for use, scope in uses:
+            call = scope.parents[use]
+            if isinstance(call, ast.Call) and call.func is use and call not in fine:
+                yield Cast(use, scope, ANY)
+    if any(not variable.declared for variable in types.variables(forms.halves(form.takes)[1])):
+        for wrapper in wrappers:
+            if _calls_cleanly(wrapper, form) or not _has_param_spec(form):
+                yield from _to_any(wrapper.inspected)
+
+
+def _calls_cleanly(wrapper: Wrapper, form: Form) -> bool:
+    is_plain = wrapper.effect.parameters.unchanged and not wrapper.roles.named
+    return bool(wrapper.roles.args) and (is_plain or passes_as_declared(wrapper, form))
+
+
+def _attribute_holders(uses: Iterable[Use], granted: Iterable[str]) -> Iterator[Use]:
+    for use, scope in uses:
+        holder = scope.parents[use]
+        if isinstance(holder, ast.Attribute) and holder.attr not in granted:
+            is_asked = isinstance(use, ast.Name) and asks_for(use.id, holder.attr, scope, "hasattr")
+            if not (is_asked and isinstance(holder.ctx, ast.Load)):
+                yield use, scope

@@ -1,0 +1,128 @@
+"""The type variables and protocols that a rewrite declares."""
+
+import ast
+import itertools
+from collections.abc import Iterable, Mapping
+
+import libcst as cst
+
+from paramspec_lint.analysis import types
+from paramspec_lint.analysis.facts import Attribute
+from paramspec_lint.analysis.scopes import Scope
+from paramspec_lint.analysis.types import ANY, NONE, Local, P, Type, Variable
+from paramspec_lint.rewrite import headers, imports
+from paramspec_lint.rewrite.layout import Layout
+from paramspec_lint.rewrite.plan import Q
+from paramspec_lint.rewrite.spelling import Speller
+from paramspec_lint.rewrite.style import Style
+from paramspec_lint.rewrite.variables import is_variable_definition
+from paramspec_lint.syntax import tree
+from paramspec_lint.syntax.text import Edit, first_line, last_line
+
+R_CO = Variable("R_co", covariant=True)
+PROTOCOL_VARIABLES = [P, R_CO, Q]
+
+
+def _is_preamble(node: ast.stmt) -> bool:
+    if isinstance(node, ast.If | ast.Try):
+        inner = list(tree.statements([node]))
+        has_import = any(isinstance(found, ast.Import | ast.ImportFrom) for found in inner)
+        return has_import and not any(isinstance(found, tree.Definition) for found in inner)
+    return isinstance(node, ast.Import | ast.ImportFrom) or is_variable_definition(node)
+
+
+def anchor_for_variables(module: ast.Module, first_use: int) -> ast.stmt | None:
+    """The last import or type variable above the first site."""
+    above = [node for node in module.body if last_line(node) < first_use and _is_preamble(node)]
+    return above[-1] if above else None
+
+
+def variable_definitions(created: Mapping[str, Variable], speller: Speller, lines: Layout) -> str:
+    scope = speller.style.module.scope
+    found = []
+    for name, variable in sorted(
+        created.items(), key=lambda item: (not item[1].is_param_spec, item[0])
+    ):
+        maker = speller.runtime_word("ParamSpec" if variable.is_param_spec else "TypeVar", scope)
+        arguments = [speller.style.quoted(name)]
+        if variable.bound:
+            arguments.append(f"bound={speller.value(variable.bound, scope)}")
+        if variable.covariant:
+            arguments.append("covariant=True")
+        call = cst.parse_expression(f"{maker}({', '.join(arguments)})")
+        found += lines.expression(call, "", f"{name} = ")
+    return "".join(f"{line}\n" for line in found)
+
+
+def place_variables(
+    text: str, anchor: ast.stmt | None, style: Style, has_new_imports: bool
+) -> Edit:
+    """Below the anchor or, in a file without imports, below the new ones."""
+    source, body = style.module.source, style.module.node.body
+    line = (
+        last_line(anchor) + 1 if anchor else imports.first_line_for_code(source, style.module.node)
+    )
+    following = next(node for node in body if first_line(node) >= line)
+    gap = len(
+        list(itertools.takewhile(lambda found: not found.strip(), source.lines[line - 1 :][:3]))
+    )
+    is_definition = isinstance(following, tree.Definition)
+    above = style.options.import_order.lines_after_imports or (
+        1 if is_definition else max(1, min(gap, 2))
+    )
+    if not text or (anchor and is_variable_definition(anchor)):
+        above = 0
+    below = 0 if anchor or not (text or has_new_imports) else max(0, 1 + is_definition - gap)
+    start = source.line_start(line)
+    return Edit(start, start, "\n" * above + text + "\n" * below)
+
+
+def bracketed(variables: Iterable[Variable], speller: Speller, scope: Scope) -> list[str]:
+    """The entries of a PEP 695 parameter list."""
+    return [
+        ("**" if variable.is_param_spec else "")
+        + speller.names[variable]
+        + (f": {speller.lazily(variable.bound, scope)}" if variable.bound else "")
+        for variable in variables
+    ]
+
+
+def protocol(
+    name: str, attributes: Iterable[Attribute], speller: Speller, lines: Layout, brackets: bool
+) -> str:
+    """A function with attributes. It needs `__get__`, or it could not be a method."""
+    scope, unit = speller.style.module.scope, lines.unit
+
+    def spell(term: Type) -> str:
+        return speller.annotation(term, scope)
+
+    def itself(parameters: Type) -> str:
+        return spell(Local(name, (parameters, R_CO), is_defined=False))
+
+    base = speller.runtime_word("Protocol", scope)
+    if brackets:
+        header = f"class {name}[{', '.join(bracketed([P, R_CO], speller, scope))}]({base}):"
+    else:
+        header = f"class {name}({base}[{speller.names[P]}, {speller.names[R_CO]}]):"
+    own = f"[**{speller.names[Q]}]" if brackets else ""
+    variadics = (
+        f"*args: {spell(types.generic('.args', P))}, **kwargs: {spell(types.generic('.kwargs', P))}"
+    )
+    owner = f"owner: {spell(ANY)} = ..., /"
+    bound = f"self: {itself(types.concatenate((ANY,), Q))}, instance: object"
+    overload = f"{unit}@{speller.runtime_word('overload', scope)}"
+    found = [
+        header,
+        f"{unit}__name__: str",
+        f"{unit}__qualname__: str",
+        *(f"{unit}{attribute.name}: {spell(attribute.type)}" for attribute in attributes),
+        "",
+        *headers.laid_out_stub(f"def __call__(self, {variadics}) -> {spell(R_CO)}", unit, lines),
+        overload,
+        *headers.laid_out_stub(
+            f"def __get__(self, instance: {spell(NONE)}, {owner}) -> {itself(P)}", unit, lines
+        ),
+        overload,
+        *headers.laid_out_stub(f"def __get__{own}({bound}, {owner}) -> {itself(Q)}", unit, lines),
+    ]
+    return "".join(f"{line}\n" for line in found)

@@ -1,0 +1,147 @@
+"""Change the `def` line of a function with libcst, and write overload stubs from it."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import libcst as cst
+
+from paramspec_lint.errors import SourceError
+from paramspec_lint.rewrite import layout
+from paramspec_lint.rewrite.layout import PRAGMA, Layout
+from paramspec_lint.rewrite.plan import RETURN
+from paramspec_lint.syntax import tree
+from paramspec_lint.syntax.text import Edit, SourceText, first_line, with_newlines
+
+_EMPTY_BODY = cst.SimpleStatementSuite([cst.Pass()], leading_whitespace=cst.SimpleWhitespace(""))
+_SPACE = cst.SimpleWhitespace(" ")
+
+
+@functools.lru_cache(maxsize=512)
+def _annotation(text: str) -> cst.Annotation:
+    return cst.Annotation(cst.parse_expression(text))
+
+
+def parse_function(text: str) -> cst.FunctionDef:
+    return cst.ensure_type(cst.parse_module(text).body[0], cst.FunctionDef)
+
+
+def _text(node: cst.FunctionDef) -> str:
+    """From `def` up to and with the colon."""
+    return layout.code(node).removesuffix("pass\n")
+
+
+@dataclass(frozen=True)
+class Header:
+    node: cst.FunctionDef
+    start: int
+    end: int
+    indent: str
+    rest_of_line: str
+
+    @classmethod
+    def read(cls, source: SourceText, function: tree.Function) -> "Header":
+        start, first = source.start(function), function.body[0]
+        before_body = source.text[source.line_start(first.lineno) : source.start(first)]
+        is_inline = ":" in before_body
+        stop = source.start(first) if is_inline else source.line_start(first_line(first))
+        text = with_newlines(source.text[start:stop], "\n")
+        node = parse_function(text + " pass\n").with_changes(body=_EMPTY_BODY)
+        lines = _text(node).split("\n")
+        if not text.startswith("\n".join(lines)):
+            raise SourceError(
+                f"left unchanged: cannot edit the signature on line {function.lineno}"
+            )
+        last = function.lineno + len(lines) - 1
+        end = (source.line_start(last) if len(lines) > 1 else start) + len(lines[-1])
+        return cls(
+            node, start, end, source.indent(function), source.text[end : source.line_end(last)]
+        )
+
+    def annotated(
+        self, annotations: Mapping[str, str], type_parameters: Sequence[str]
+    ) -> cst.FunctionDef:
+        def change(parameter: cst.Param) -> cst.Param:
+            if parameter.name.value not in annotations:
+                return parameter
+            new = _annotation(annotations[parameter.name.value])
+            if parameter.annotation:
+                new = parameter.annotation.with_changes(annotation=new.annotation)
+            elif parameter.default:
+                parameter = parameter.with_changes(equal=cst.AssignEqual(_SPACE, _SPACE))
+            return parameter.with_changes(annotation=new)
+
+        old = self.node.params
+        star = old.star_arg
+        node = self.node.with_changes(
+            params=old.with_changes(
+                posonly_params=[*map(change, old.posonly_params)],
+                params=[*map(change, old.params)],
+                star_arg=change(star) if isinstance(star, cst.Param) else star,
+                kwonly_params=[*map(change, old.kwonly_params)],
+                star_kwarg=old.star_kwarg and change(old.star_kwarg),
+            )
+        )
+        if RETURN in annotations:
+            new = _annotation(annotations[RETURN])
+            kept = node.returns and node.returns.with_changes(annotation=new.annotation)
+            node = node.with_changes(returns=kept or new)
+        if type_parameters:
+            known = [layout.flat(node.type_parameters)[1:-1]] if node.type_parameters else []
+            donor = parse_function(f"def f[{', '.join([*type_parameters, *known])}](): ...")
+            node = node.with_changes(type_parameters=donor.type_parameters)
+        return node
+
+    def replace_with(self, node: cst.FunctionDef, lines: Layout) -> Edit:
+        text, before = _text(node), _text(self.node)
+        comment = self.rest_of_line if self.rest_of_line.lstrip().startswith("#") else ""
+        counted = "" if PRAGMA.search(comment) else self.rest_of_line
+        # Black's own wrapping starts a new line right after the bracket, and is redone.
+        is_wrapped = before.partition("\n")[0].endswith(("(", "["))
+        fits = lines.fits(self.indent + text + counted)
+        if (fits and not is_wrapped) or not layout.can_reflow(node):
+            return Edit(self.start, self.end, text)
+        laid_out = lines.signature(node, self.indent, ":" + counted)
+        laid_out[-1] = laid_out[-1].removesuffix(counted)
+        end = self.end
+        if (
+            len(laid_out) > 1
+            and "\n" not in before
+            and (PRAGMA.search(comment) or "paramspec:" in comment)
+        ):
+            # Such a comment speaks of the line that `def` is on.
+            laid_out[0] += comment
+            end += len(comment)
+        return Edit(self.start, end, "\n".join(laid_out).removeprefix(self.indent))
+
+
+def stub(node: cst.FunctionDef, required: str | None, indent: str, lines: Layout) -> list[str]:
+    """The signature with `...` for its body and its defaults."""
+    items = []
+    for item in layout.parameter_items(node.params):
+        if isinstance(item, str):
+            items.append(item)
+            continue
+        text = f"{item.star if isinstance(item.star, str) else ''}{item.name.value}"
+        annotation = item.annotation.annotation if item.annotation else None
+        if annotation:
+            spell = layout.flat if layout.can_reflow(annotation) else layout.code
+            text += f": {spell(annotation)}"
+        if item.default and item.name.value != required:
+            is_none = annotation and layout.code(annotation) == layout.code(item.default) == "None"
+            text += (" = " if annotation else "=") + ("None" if is_none else "...")
+        items.append(text)
+    assert node.returns is not None
+    brackets = layout.flat(node.type_parameters) if node.type_parameters else ""
+    returns = layout.flat(node.returns.annotation)
+    return laid_out_stub(
+        f"def {node.name.value}{brackets}({', '.join(items)}) -> {returns}", indent, lines
+    )
+
+
+def laid_out_stub(signature: str, indent: str, lines: Layout) -> list[str]:
+    line = f"{indent}{signature}: ..."
+    if lines.fits(line):
+        return [line]
+    node = parse_function(f"{signature}: ...")
+    return lines.signature(node, indent, ": ...") if layout.can_reflow(node) else [line]

@@ -1,0 +1,232 @@
+"""What to annotate and what to cast so that a site has its form, still without spelling."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from paramspec_lint.analysis import annotations, forms, types
+from paramspec_lint.analysis.classes import Binder
+from paramspec_lint.analysis.decorators import Decorator
+from paramspec_lint.analysis.exits import flow_of, is_generator
+from paramspec_lint.analysis.forms import Form
+from paramspec_lint.analysis.narrowing import Trait
+from paramspec_lint.analysis.scopes import Scope
+from paramspec_lint.analysis.site import Kind, Site
+from paramspec_lint.analysis.types import (
+    ANY,
+    ANY_FUNCTION,
+    NEVER,
+    NONE,
+    Local,
+    P,
+    R,
+    Type,
+    Variable,
+)
+from paramspec_lint.analysis.wrappers import Wrapper
+from paramspec_lint.project.options import WrapperAnnotations
+from paramspec_lint.rewrite import casts
+from paramspec_lint.rewrite.casts import Cast
+from paramspec_lint.syntax import tree
+
+RETURN = "return"
+Q = Variable("Q", is_param_spec=True)
+
+
+@dataclass
+class Signature:
+    annotations: dict[str, Type] = field(default_factory=dict)
+    """By parameter, and the result under `RETURN`. What is not here stays as it is."""
+    quoted: frozenset[str] = frozenset()
+    required: str | None = None
+    """In an overload, the parameter that loses its default."""
+
+
+@dataclass
+class Plan:
+    site: Site
+    form: Form
+    signatures: dict[Scope, Signature] = field(default_factory=dict)
+    overloads: dict[Scope, list[Signature]] = field(default_factory=dict)
+    casts: list[Cast] = field(default_factory=list)
+    class_variables: list[Variable] = field(default_factory=list)
+
+
+def plan_site(site: Site, mode: WrapperAnnotations, protocol: str | None) -> Plan:
+    """`protocol` names the class that describes a result with attributes."""
+    form = _with_authors_variables(site)
+    if protocol:
+        parameters, result = forms.halves(form.gives)
+        form = replace(form, gives=Local(protocol, (parameters, result)))
+    plan = Plan(site, form)
+    if site.forwarder:
+        _plan_forwarder(plan, site.forwarder, mode)
+        return plan
+    if site.kind is Kind.FACTORY:
+        _annotate(plan, site.scope, {RETURN: types.decorator(form.takes, form.gives)})
+        plan.casts += casts.for_factory(site, form)
+    for decorator in site.decorators:
+        if site.kind is Kind.OPTIONAL and decorator.scope is site.scope:
+            _plan_optional(plan, decorator, mode)
+        else:
+            _annotate(
+                plan, decorator.scope, {decorator.subject.arg: form.takes, RETURN: form.gives}
+            )
+            typed = _plan_wrappers(plan, decorator, form, mode)
+            plan.casts += casts.for_returns(decorator, form, typed)
+            plan.casts += casts.for_body(decorator, form)
+    return plan
+
+
+def _with_authors_variables(site: Site) -> Form:
+    """Take over the variables of a wrapper that was typed under an untyped decorator."""
+    form = site.form
+    known = types.variables(form.takes, form.gives)
+    adopted: dict[Variable, Type] = {}
+    for wrapper in (wrapper for decorator in site.decorators for wrapper in decorator.wrappers):
+        scope = wrapper.scope
+        result = annotations.return_type(scope)
+        if isinstance(result, Variable) and result not in known and wrapper.returns == R:
+            adopted[R] = result
+        vararg = scope.arguments.vararg
+        declared = annotations.parameter_type(scope, vararg) if vararg else None
+        for variable in types.variables(declared or ANY):
+            if variable.is_param_spec and variable not in known:
+                adopted[P] = variable
+    takes, gives, value = (
+        types.substitute(t, adopted) for t in (form.takes, form.gives, form.value)
+    )
+    return replace(form, takes=takes, gives=gives, value=value)
+
+
+def _declared(function: Scope, name: str) -> Type | None:
+    if name == RETURN:
+        return annotations.return_type(function)
+    parameter = next(p for p in tree.all_parameters(function.arguments) if p.arg == name)
+    return annotations.parameter_type(function, parameter)
+
+
+def _annotate(
+    plan: Plan, function: Scope, wanted: dict[str, Type], quoted: frozenset[str] = frozenset()
+) -> None:
+    changed = {name: term for name, term in wanted.items() if _declared(function, name) != term}
+    if changed and not isinstance(function.node, ast.Lambda):
+        plan.signatures[function] = Signature(changed, quoted)
+
+
+def _variadics(function: Scope, param_spec: Variable | None) -> dict[str, Type]:
+    pairs = {"args": function.arguments.vararg, "kwargs": function.arguments.kwarg}
+    return {
+        parameter.arg: types.generic(f".{half}", param_spec) if param_spec else ANY
+        for half, parameter in pairs.items()
+        if parameter and types.is_loose(_declared(function, parameter.arg))
+    }
+
+
+def _plan_wrappers(
+    plan: Plan, decorator: Decorator, form: Form | None, mode: WrapperAnnotations
+) -> set[Scope]:
+    """Returns the wrappers that get the ParamSpec. Without a form, all get `Any`."""
+    wrappers = decorator.wrappers
+    typed: set[Scope] = set()
+    for wrapper in wrappers:
+        scope = wrapper.scope
+        # Variants of one name must have one signature.
+        variants = [w.scope for w in wrappers if w.scope.name == scope.name and w is not wrapper]
+        if any(ast.dump(other.arguments) != ast.dump(scope.arguments) for other in variants):
+            continue
+        param_spec: Variable | None = None
+        result: Type = ANY
+        if form and not form.is_whole and not variants and mode is not WrapperAnnotations.ANY:
+            param_spec, result = _wrapper_types(wrapper, plan.site.form, form)
+        wanted = _variadics(scope, param_spec)
+        if types.is_loose(_declared(scope, RETURN)):
+            wanted[RETURN] = result
+        quoted = [name for name, term in wanted.items() if types.variables(term)]
+        wanted |= {p.arg: ANY for p in tree.named_parameters(scope.arguments) if not p.annotation}
+        _annotate(
+            plan, scope, wanted, frozenset(quoted if mode is WrapperAnnotations.QUOTED else ())
+        )
+        typed |= {scope} if param_spec else set()
+    return typed
+
+
+def _wrapper_types(wrapper: Wrapper, plain: Form, form: Form) -> tuple[Variable | None, Type]:
+    _, rest = types.split_parameters(forms.halves(form.takes)[0])
+    fits = plain.param_spec and wrapper.roles.args and casts.passes_as_declared(wrapper, form)
+    param_spec = rest if fits and not wrapper.peeks and isinstance(rest, Variable) else None
+    is_direct = bool(fits) or not plain.param_spec
+    if not (wrapper.checkable and form.follows_effect and is_direct) or wrapper.returns == NEVER:
+        return param_spec, ANY
+    result = types.substitute(wrapper.returns, {R: form.value})
+    is_bound = set(types.variables(result)) <= set(types.variables(form.takes))
+    return param_spec, result if is_bound else ANY
+
+
+def _plan_optional(plan: Plan, direct: Decorator, mode: WrapperAnnotations) -> None:
+    site, form, name = plan.site, plan.form, direct.subject.arg
+    assert site.option is not None
+    plan.overloads[site.scope] = [
+        Signature({name: form.takes, RETURN: form.gives}, required=name),
+        Signature({name: site.option, RETURN: types.decorator(form.takes, form.gives)}),
+    ]
+    # A wrapper that is made before the test for None could not call an optional function.
+    is_narrowed = site.option == NONE and all(
+        Trait.NOT_NONE in flow_of(site.scope).traits(wrapper.scope.node, name)
+        for wrapper in direct.wrappers
+    )
+    wanted: dict[str, Type] = {}
+    if is_narrowed or not direct.subject.annotation:
+        wanted[name] = types.union([form.takes, NONE]) if is_narrowed else ANY
+    if not site.scope.return_annotation:
+        wanted[RETURN] = ANY_FUNCTION
+    _annotate(plan, site.scope, wanted)
+    _plan_wrappers(plan, direct, form if is_narrowed else None, mode)
+    plan.casts += casts.for_body(direct, form if is_narrowed else None)
+
+
+def _plan_forwarder(plan: Plan, forwarder: Wrapper, mode: WrapperAnnotations) -> None:
+    """A helper or a `__call__`, whose own signature is the one that callers see."""
+    site, form, scope = plan.site, plan.form, forwarder.scope
+    assert site.subject is not None
+    wanted = _variadics(scope, form.param_spec)
+    result = forms.halves(form.gives)[1]
+    if isinstance(scope.node, ast.AsyncFunctionDef) and not is_generator(scope):
+        result = next(reversed(types.arguments_of(result, "Coroutine")), ANY)
+    wanted[RETURN] = result
+    quoted = [name for name in wanted if name != RETURN and form.param_spec]
+    if site.carrier:
+        _annotate(plan, site.carrier.initialiser, {site.subject.arg: form.takes, RETURN: NONE})
+        plan.class_variables = types.variables(form.takes, form.gives)
+        if site.carrier.binder and form.param_spec:
+            _plan_binder(plan, site.carrier.binder, form.param_spec)
+    else:
+        wanted[site.subject.arg] = form.takes
+    _annotate(
+        plan, scope, wanted, frozenset(() if mode is WrapperAnnotations.PARAMSPEC else quoted)
+    )
+    plan.casts += casts.for_forwarder(site, forwarder, form)
+
+
+def _plan_binder(plan: Plan, binder: Binder, param_spec: Variable) -> None:
+    def itself(parameters: Type) -> Type:
+        args = (parameters if v == param_spec else v for v in plan.class_variables)
+        return Local(plan.site.scope.name, tuple(args), is_defined=False)
+
+    receiver, instance, *others = tree.all_parameters(binder.scope.arguments)
+    rest: dict[str, Type] = {parameter.arg: ANY for parameter in others if not parameter.annotation}
+    result = forms.halves(plan.form.gives)[1]
+    unbound = {instance.arg: NONE, RETURN: itself(param_spec) if binder.gives_itself else ANY}
+    bound = {
+        receiver.arg: itself(types.concatenate((ANY,), Q)),
+        instance.arg: types.OBJECT,
+        RETURN: itself(Q) if binder.keeps_attributes else types.function(Q, result),
+    }
+    plan.overloads[binder.scope] = [Signature(rest | unbound), Signature(rest | bound)]
+    _annotate(plan, binder.scope, rest | {instance.arg: ANY, RETURN: ANY})
+
+
+def terms_of(plan: Plan) -> Iterator[Type]:
+    stubs = (stub for overloads in plan.overloads.values() for stub in overloads)
+    for signature in (*stubs, *plan.signatures.values()):
+        yield from signature.annotations.values()

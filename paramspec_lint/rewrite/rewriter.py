@@ -1,0 +1,263 @@
+"""Turn the plans for a module's sites into edits of its text."""
+
+import ast
+import bisect
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from paramspec_lint.analysis import annotations, types
+from paramspec_lint.analysis.facts import Attribute
+from paramspec_lint.analysis.modules import Module
+from paramspec_lint.analysis.names import without_cast
+from paramspec_lint.analysis.scopes import Scope
+from paramspec_lint.analysis.site import Site
+from paramspec_lint.analysis.types import Variable
+from paramspec_lint.project.options import Options, WrapperAnnotations
+from paramspec_lint.rewrite import declarations, headers, imports, statements
+from paramspec_lint.rewrite.casts import Cast
+from paramspec_lint.rewrite.headers import Header
+from paramspec_lint.rewrite.layout import Layout
+from paramspec_lint.rewrite.plan import RETURN, Plan, Signature, plan_site, terms_of
+from paramspec_lint.rewrite.spelling import Speller
+from paramspec_lint.rewrite.style import Style
+from paramspec_lint.rewrite.unused import newly_unused
+from paramspec_lint.rewrite.variables import Variables
+from paramspec_lint.rewrite.vocabulary import Vocabulary
+from paramspec_lint.syntax import tree
+from paramspec_lint.syntax.text import Edit, first_line, with_newlines
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    edits: list[Edit]
+    needs_typing_extensions: bool
+    cast_names: frozenset[str]
+
+
+def rewrite(module: Module, sites: list[Site], options: Options) -> Rewrite:
+    rewriter = _Rewriter(module, options, sites[0])
+    for site in sites:
+        rewriter.add(site)
+    return rewriter.finish()
+
+
+class _Rewriter:
+    def __init__(self, module: Module, options: Options, first: Site) -> None:
+        self._module = module
+        self._source = module.source
+        self._options = options
+        self._style = Style(module, options)
+        self._lines = Layout(options.line_length, self._style.indent)
+        self._tops = [first_line(node) for node in module.node.body]
+        self._first_use = self._top_line(first)
+        self._vocabulary = Vocabulary(self._style, self._first_use)
+        self._variables = Variables(self._style)
+        self._protocols: dict[tuple[Attribute, ...], str] = {}
+        self._edits: list[Edit] = []
+        self._spelled: list[str] = []
+        self._replaced: set[ast.expr] = set()
+        self._cast_names: set[str] = set()
+        self._cast_nodes: set[ast.expr] = set()
+        self._in_statements: dict[ast.stmt, list[Edit]] = defaultdict(list)
+
+    def _top_line(self, site: Site) -> int:
+        """Where the module-level statement that holds a site starts."""
+        return self._tops[bisect.bisect_right(self._tops, site.scope.definition.lineno) - 1]
+
+    def _speller(self, wanted: Iterable[Variable], site: Site, brackets: bool) -> Speller:
+        fresh = [variable for variable in wanted if not variable.declared]
+        names = self._variables.name_all(fresh, site.scope, brackets)
+        return Speller(self._style, self._vocabulary, names, self._top_line(site))
+
+    def add(self, site: Site) -> None:
+        mode = self._options.wrapper_annotations
+        if site.scope.qualified_name in self._options.any_wrappers:
+            mode = WrapperAnnotations.ANY
+        brackets = self._variables.uses_brackets(site.scope, site.claims)
+        plan = plan_site(
+            site, mode, self._protocol(site, brackets) if site.effect.attributes else None
+        )
+        speller = self._speller(types.variables(plan.form.takes, *terms_of(plan)), site, brackets)
+        declared: dict[Scope, list[Variable]] = {}
+        if plan.class_variables:
+            declared[site.scope] = plan.class_variables
+            self._make_generic(plan, speller, brackets)
+        for scope in sorted({*plan.signatures, *plan.overloads}, key=lambda s: s.definition.lineno):
+            assert isinstance(scope.node, tree.Function)
+            header = Header.read(self._source, scope.node)
+            around = {variable for outer in scope.chain() for variable in declared.get(outer, ())}
+            self._overloads(
+                scope, header, plan.overloads.get(scope, []), speller, around if brackets else None
+            )
+            if signature := plan.signatures.get(scope):
+                declared[scope] = _own_variables(signature, around) if brackets else []
+                self._signature(scope, header, signature, speller, declared[scope])
+        for cast in plan.casts:
+            self._cast(cast, speller)
+
+    def _annotations(self, signature: Signature, scope: Scope, speller: Speller) -> dict[str, str]:
+        texts = {
+            name: speller.annotation(term, scope.outer, quoted=name in signature.quoted)
+            for name, term in signature.annotations.items()
+        }
+        self._spelled += texts.values()
+        return texts
+
+    def _signature(
+        self,
+        scope: Scope,
+        header: Header,
+        signature: Signature,
+        speller: Speller,
+        own: list[Variable],
+    ) -> None:
+        node = header.annotated(
+            self._annotations(signature, scope, speller),
+            declarations.bracketed(own, speller, scope.outer),
+        )
+        self._edits.append(header.replace_with(node, self._lines))
+        old = {p.arg: p.annotation for p in tree.all_parameters(scope.arguments)}
+        old[RETURN] = scope.return_annotation
+        self._replaced.update(filter(None, (old[name] for name in signature.annotations)))
+
+    def _overloads(
+        self,
+        scope: Scope,
+        header: Header,
+        stubs: list[Signature],
+        speller: Speller,
+        around: set[Variable] | None,
+    ) -> None:
+        """`around` holds the variables already in brackets, and is None without brackets."""
+        assert isinstance(scope.node, tree.Function)
+        kinds = [
+            f"@{name}" for name in ("staticmethod", "classmethod") if scope.has_decorator(name)
+        ]
+        lines = []
+        for stub in stubs:
+            own = [] if around is None else _own_variables(stub, around)
+            node = header.annotated(
+                self._annotations(stub, scope, speller),
+                declarations.bracketed(own, speller, scope.outer),
+            )
+            marks = [f"@{speller.runtime_word('overload', scope.outer)}", *kinds]
+            lines += [header.indent + mark for mark in marks]
+            lines += headers.stub(node, stub.required, header.indent, self._lines)
+        self._insert_above(first_line(scope.node), "".join(f"{line}\n" for line in lines))
+
+    def _insert_above(self, line: int, text: str) -> None:
+        start = self._source.line_start(line)
+        self._edits.append(Edit(start, start, text))
+
+    def _make_generic(self, plan: Plan, speller: Speller, brackets: bool) -> None:
+        scope, source = plan.site.scope, self._source
+        assert isinstance(scope.node, ast.ClassDef)
+        opening = re.compile(r"class\s+\w+(\s*\(\s*(object\s*,?\s*)?\))?")
+        found = opening.match(source.text, source.start(scope.node))
+        assert found is not None
+        if brackets:
+            text = (
+                f"[{', '.join(declarations.bracketed(plan.class_variables, speller, scope.outer))}]"
+            )
+        else:
+            names = ", ".join(speller.lazily(variable, scope) for variable in plan.class_variables)
+            text = f"({speller.runtime_word('Generic', scope.outer)}[{names}])"
+        self._edits.append(
+            Edit(found.start(1) if found.group(1) else found.end(), found.end(), text)
+        )
+
+    def _protocol(self, site: Site, brackets: bool) -> str:
+        attributes = site.effect.attributes
+        if attributes not in self._protocols:
+            words = [*site.scope.qualified_name.split("."), "function"]
+            name = "_" + "".join(part.title() for word in words for part in word.split("_"))
+            while self._style.mentions(name) or name in self._protocols.values():
+                name += "_"
+            self._protocols[attributes] = name
+            speller = self._speller(declarations.PROTOCOL_VARIABLES, site, brackets)
+            text = declarations.protocol(name, attributes, speller, self._lines, brackets)
+            self._spelled.append(text)
+            line = imports.start_of_comments_above(self._source, self._top_line(site))
+            line = line if line > 1 else self._top_line(site)
+            blank = sum(not self._source.line(n).strip() for n in range(max(1, line - 2), line))
+            is_top = line == imports.first_line_for_code(self._source, self._module.node)
+            self._insert_above(line, "\n" * (0 if is_top else 2 - blank) + text + "\n\n")
+        return self._protocols[attributes]
+
+    def _cast(self, cast: Cast, speller: Speller) -> None:
+        source, node = self._source, cast.node
+        # An ignore comment already covers the error, and would become unused.
+        if node in self._cast_nodes or re.search(r"#\s*type:\s*ignore", source.line(node.lineno)):
+            return
+        if _is_in_string(node, cast.scope):
+            return
+        self._cast_nodes.add(node)
+        target = speller.value(cast.type, cast.scope)
+        self._spelled.append(target)
+        if isinstance(node, ast.Call) and without_cast(node, cast.scope) is not node:
+            if annotations.read_annotation(node.args[0], cast.scope) == cast.type:
+                return
+            self._replaced.add(node.args[0])
+            edits = [Edit(source.start(node.args[0]), source.end(node.args[0]), target)]
+            self._cast_names.add(ast.unparse(node.func))
+        else:
+            name = speller.runtime_word("cast", cast.scope)
+            self._cast_names.add(name)
+            edits = statements.wrapping(source, node, f"{name}({target}, ")
+        self._in_statements[_outermost(node, cast.scope)] += edits
+
+    def finish(self) -> Rewrite:
+        for statement, edits in self._in_statements.items():
+            self._edits += statements.tidied(self._source, statement, edits, self._lines)
+        anchor = declarations.anchor_for_variables(self._module.node, self._first_use)
+        line = (anchor.end_lineno or 0) + 1 if anchor else 1
+        speller = Speller(self._style, self._vocabulary, {}, line)
+        definitions = declarations.variable_definitions(
+            self._variables.created, speller, self._lines
+        )
+        unused = newly_unused(self._module, self._replaced, [*self._spelled, definitions])
+        editor = imports.ImportEditor(self._style, self._vocabulary, self._first_use, self._lines)
+        import_edits = editor.edits(unused)
+        placed = declarations.place_variables(definitions, anchor, self._style, bool(import_edits))
+        newline = self._source.newline
+        vocabulary = self._vocabulary
+        return Rewrite(
+            [
+                edit._replace(text=with_newlines(edit.text, newline))
+                for edit in (*import_edits, placed, *self._edits)
+                if edit.text or edit.end > edit.start
+            ],
+            "typing_extensions" in (*vocabulary.added_names, *vocabulary.added_modules),
+            frozenset(self._cast_names),
+        )
+
+
+def _own_variables(signature: Signature, around: set[Variable]) -> list[Variable]:
+    found = types.variables(*signature.annotations.values())
+    own = [variable for variable in found if not variable.declared and variable not in around]
+    return sorted(own, key=lambda variable: not variable.is_param_spec)
+
+
+def _outermost(node: ast.expr, scope: Scope) -> ast.stmt:
+    """The statement that holds an expression, which for a lambda's body lies outside it."""
+    inner: ast.AST = node
+    while isinstance(scope.node, ast.Lambda):
+        inner, scope = scope.node, scope.outer
+    statement = scope.statement_of(inner)
+    assert statement is not None
+    return statement
+
+
+def _is_in_string(node: ast.expr, scope: Scope) -> bool:
+    """Where a cast is unsafe: `f"{x=}"` prints its source, and positions can be off before 3.12."""
+    source = scope.module.source
+    return any(
+        isinstance(holder, ast.JoinedStr)
+        and (
+            re.search(r"=\s*[}!:]", source.segment(holder))
+            or source.segment(node) != ast.unparse(node)
+        )
+        for holder in scope.ancestors(node)
+    )

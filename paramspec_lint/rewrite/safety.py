@@ -1,0 +1,106 @@
+"""Check that a rewritten module is the same program once its typing is taken away."""
+
+import ast
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from paramspec_lint.syntax import tree
+from paramspec_lint.syntax.text import SourceText, first_line, last_line
+
+_TYPING_MODULES = ("typing", "typing_extensions", "collections.abc")
+_TYPING_FIELDS = {"annotation", "returns", "type_params", "type_comment", "type_ignores"}
+
+
+class Version(NamedTuple):
+    source: SourceText
+    node: ast.Module
+
+
+def first_difference(old: Version, new: Version, cast_names: frozenset[str]) -> int | None:
+    """The line of the old text at which the two programs part, if they do."""
+    stack: list[tuple[object, object, int]] = [(old.node, new.node, 1)]
+    while stack:
+        left, right, line = stack.pop()
+        left, right = _uncast(left, cast_names), _uncast(right, cast_names)
+        line = getattr(left, "lineno", line)
+        if type(left) is not type(right):
+            return line
+        if isinstance(left, list) and isinstance(right, list):
+            left, right = _without_typing(left), _without_typing(right)
+            if len(left) != len(right):
+                return line
+            stack += [(first, second, line) for first, second in zip(left, right, strict=True)]
+        elif isinstance(left, ast.AST) and isinstance(right, ast.AST):
+            if not _has_same_text(left, right, old.source, new.source):
+                stack += [(_field(left, name), _field(right, name), line) for name in left._fields]
+        elif left != right:
+            return line
+    return None
+
+
+def _has_same_text(left: ast.AST, right: ast.AST, old: SourceText, new: SourceText) -> bool:
+    """Most statements are untouched, and need not be walked."""
+    if not (isinstance(left, ast.stmt) and isinstance(right, ast.stmt)):
+        return False
+    before = old.lines[first_line(left) - 1 : last_line(left)]
+    after = new.lines[first_line(right) - 1 : last_line(right)]
+    return left.col_offset == right.col_offset and before == after
+
+
+def _field(node: ast.AST, name: str) -> object:
+    # The annotation of a variable can make a dataclass field, so it counts.
+    if name in _TYPING_FIELDS and not isinstance(node, ast.AnnAssign):
+        return None
+    if isinstance(node, ast.ClassDef) and name == "bases":
+        return [base for base in node.bases if _base_name(base) not in ("object", "Generic")]
+    if isinstance(node, ast.ImportFrom) and name == "names":
+        return _program_names(node)
+    return getattr(node, name, None)
+
+
+def _uncast(node: object, cast_names: frozenset[str]) -> object:
+    while isinstance(node, ast.Call) and len(node.args) == 2 and not node.keywords:
+        is_simple = tree.last_name(node.func) and not isinstance(node.func, ast.Call)
+        if not (is_simple and ast.unparse(node.func) in cast_names):
+            break
+        node = node.args[1]
+    return node
+
+
+def _base_name(base: ast.expr) -> str:
+    return tree.last_name(base.value if isinstance(base, ast.Subscript) else base)
+
+
+def _program_names(node: ast.ImportFrom) -> list[ast.alias]:
+    if node.level or node.module not in (*_TYPING_MODULES, "contextlib"):
+        return node.names
+    return [
+        a for a in node.names if node.module == "contextlib" and not a.name.startswith("Abstract")
+    ]
+
+
+def _without_typing(items: Sequence[object]) -> list[object]:
+    return [item for item in items if not _is_typing(item)]
+
+
+def _is_typing(node: object) -> bool:
+    if isinstance(node, ast.ImportFrom):
+        return not _program_names(node)
+    if isinstance(node, ast.Import):
+        return all(alias.name in (*_TYPING_MODULES, "contextlib") for alias in node.names)
+    if isinstance(node, ast.Assign):
+        makers = ("TypeVar", "ParamSpec")
+        return isinstance(node.value, ast.Call) and tree.last_name(node.value.func).endswith(makers)
+    if isinstance(node, ast.ClassDef):
+        return any(_base_name(base).endswith("Protocol") for base in node.bases) and all(
+            isinstance(item, ast.AnnAssign) or _is_stub(item) for item in node.body
+        )
+    return (
+        isinstance(node, tree.Function)
+        and _is_stub(node)
+        and any(tree.last_name(decorator).endswith("overload") for decorator in node.decorator_list)
+    )
+
+
+def _is_stub(node: ast.stmt) -> bool:
+    return isinstance(node, tree.Function) and [ast.unparse(item) for item in node.body] == ["..."]

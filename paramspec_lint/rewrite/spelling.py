@@ -1,0 +1,144 @@
+"""Write a type term as this file would, quoting what could fail when it is evaluated."""
+
+import builtins
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from paramspec_lint.analysis import annotations, types
+from paramspec_lint.analysis.scopes import Scope
+from paramspec_lint.analysis.types import NONE, Local, Standard, Type, Variable, Written
+from paramspec_lint.rewrite.style import Style
+from paramspec_lint.rewrite.vocabulary import Vocabulary
+from paramspec_lint.syntax import tree
+
+_ALIASES = {
+    "list": "List",
+    "dict": "Dict",
+    "tuple": "Tuple",
+    "set": "Set",
+    "frozenset": "FrozenSet",
+}
+
+
+@dataclass
+class _Attempt:
+    scope: Scope
+    quotes_parts: bool
+    """Quote each name that is not there yet, as in `Callable[_P, "Later"]`."""
+    needs_quotes: bool = False
+
+
+@dataclass(frozen=True)
+class Speller:
+    style: Style
+    vocabulary: Vocabulary
+    names: Mapping[Variable, str]
+    line: int
+    """Globals that are bound above this line exist when the text is evaluated."""
+
+    def annotation(self, term: Type, scope: Scope, quoted: bool = False) -> str:
+        if self.style.postponed:
+            return self._spell(term, _Attempt(scope, quotes_parts=False))
+        return self._evaluated(term, scope, quoted=quoted)
+
+    def value(self, term: Type, scope: Scope) -> str:
+        """For the argument of `cast` or `bound=`."""
+        return self._evaluated(term, scope, quoted=False)
+
+    def lazily(self, term: Type, scope: Scope) -> str:
+        """For a place that is never evaluated."""
+        return self._spell(term, _Attempt(scope, quotes_parts=False))
+
+    def runtime_word(self, name: str, scope: Scope) -> str:
+        return self.vocabulary.word(name, scope, runs=True).text
+
+    def _evaluated(self, term: Type, scope: Scope, quoted: bool) -> str:
+        attempt = _Attempt(scope, quotes_parts=True)
+        text = self._spell(term, attempt)
+        return (
+            self.style.quoted(self.lazily(term, scope)) if quoted or attempt.needs_quotes else text
+        )
+
+    def _spell(self, term: Type, attempt: _Attempt) -> str:
+        if isinstance(term, Variable):
+            name = self.names.get(term, term.name)
+            attempt.needs_quotes |= term.declared and not self._exists(name.partition(".")[0])
+            return name
+        if isinstance(term, Written):
+            return self._written(term, attempt)
+        if term.written and term.args and term.name != "[]":
+            return self._written(term.written, attempt)
+        if term.name == "|":
+            return self._union(term, attempt)
+        args = ", ".join(self._spell(argument, attempt) for argument in term.args)
+        if term.name == "[]":
+            return f"[{args}]"
+        if term.name in (".args", ".kwargs"):
+            return args + term.name
+        return self._head(term, attempt) + (f"[{args}]" if args else "")
+
+    def _head(self, term: Standard, attempt: _Attempt) -> str:
+        name = term.name
+        if isinstance(term, Local):
+            # Older Pythons refuse `...` and `Concatenate` as a class's arguments.
+            is_plain = isinstance(term.args[0], Variable) and self.style.target >= (3, 10)
+            attempt.needs_quotes |= not (term.is_defined and is_plain)
+            return name
+        if name in ("None", "..."):
+            return name
+        if name in _ALIASES and self._prefers_alias(name, attempt.scope):
+            name = _ALIASES[name]
+        elif name in annotations.SIMPLE_BUILTINS or name in _ALIASES:
+            is_hidden = any(name in scope.bindings for scope in attempt.scope.chain())
+            return self.vocabulary.word("Any", attempt.scope, runs=True).text if is_hidden else name
+        # `Any` ends up on wrappers, whose annotations other libraries evaluate.
+        word = self.vocabulary.word(name, attempt.scope, runs=name == "Any")
+        attempt.needs_quotes |= not word.evaluates
+        return word.text
+
+    def _prefers_alias(self, name: str, scope: Scope) -> bool:
+        text = self.style.module.source.text
+        is_hidden = any(name in outer.bindings for outer in scope.chain())
+        is_habit = any(
+            text.count(f"{alias}[") > text.count(f"{plain}[") for plain, alias in _ALIASES.items()
+        )
+        return (
+            self.style.target < (3, 9) or is_hidden or (is_habit and self.style.uses_typing_aliases)
+        )
+
+    def _union(self, term: Standard, attempt: _Attempt) -> str:
+        if self.style.uses_bars:
+            inner = _Attempt(attempt.scope, quotes_parts=False)
+            text = " | ".join(self._spell(member, inner) for member in term.args)
+            attempt.needs_quotes |= inner.needs_quotes or self.style.target < (3, 10)
+            return text
+        others = [member for member in term.args if member != NONE]
+        is_optional = len(others) == 1
+        outer = (
+            types.generic("Optional", *others)
+            if is_optional
+            else types.generic("Union", *term.args)
+        )
+        return self._spell(outer, attempt)
+
+    def _written(self, term: Written, attempt: _Attempt) -> str:
+        names = [*term.names, *(variable.name.partition(".")[0] for variable in term.variables)]
+        is_simple = not any(character in term.text for character in "[|.")
+        if all(map(self._exists, names)) and (is_simple or not term.lazy):
+            return term.text
+        if attempt.quotes_parts and is_simple:
+            return self.style.quoted(term.text)
+        attempt.needs_quotes = True
+        return term.text
+
+    def _exists(self, name: str) -> bool:
+        module = self.style.module
+        bindings = module.scope.bindings.get(name)
+        if not bindings:
+            return hasattr(builtins, name) or name in self.style.type_parameter_names
+        return any(
+            not module.only_for_checkers(binding.statement)
+            and (binding.node.end_lineno or 0) < self.line
+            and not (isinstance(binding.node, tree.Function))
+            for binding in bindings
+        )

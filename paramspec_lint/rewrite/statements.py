@@ -1,0 +1,61 @@
+"""Put casts into statements, and break a statement that they make too long."""
+
+import ast
+from collections.abc import Iterator
+
+import libcst as cst
+
+from paramspec_lint.rewrite import layout
+from paramspec_lint.rewrite.layout import PRAGMA, Layout
+from paramspec_lint.syntax.text import Edit, SourceText, apply_edits, last_line, with_newlines
+
+
+def wrapping(source: SourceText, node: ast.expr, opening: str) -> list[Edit]:
+    """`opening` is the call up to its last argument, as in `cast(Any, `."""
+    start, end = source.start(node), source.end(node)
+    return [Edit(start, start, opening), Edit(end, end, ")")]
+
+
+def tidied(
+    source: SourceText, statement: ast.stmt, edits: list[Edit], lines: Layout
+) -> Iterator[Edit]:
+    """The edits within one statement, or one edit that also lays the statement out anew."""
+    start = source.start(statement)
+    is_header = isinstance(statement, ast.If | ast.While)
+    last = last_line(statement.test if isinstance(statement, ast.If | ast.While) else statement)
+    end = source.end(statement.test if isinstance(statement, ast.If | ast.While) else statement)
+    indent, rest = source.indent(statement), source.text[end : source.line_end(last)]
+    is_alone = source.text[source.line_start(statement.lineno) : start] == indent
+    ends_line = rest.partition("#")[0].strip() == (":" if is_header else "")
+    if not (is_alone and ends_line) or (hasattr(statement, "body") and not is_header):
+        yield from edits
+        return
+    before = with_newlines(source.text[start:end], "\n")
+    shifted = [Edit(edit.start - start, edit.end - start, edit.text) for edit in edits]
+    after = with_newlines(apply_edits(source.text[start:end], shifted), "\n")
+    counted = rest.partition("#")[0].rstrip() if PRAGMA.search(rest) else rest
+    has_grown = lines.fits(indent + before + counted) and not lines.fits(indent + after + counted)
+    is_enclosed = before.partition("\n")[0].endswith("(") and any(edit.end == end for edit in edits)
+    laid_out = _laid_out(after, indent, counted, lines) if has_grown or is_enclosed else None
+    if laid_out:
+        yield Edit(start, end, "\n".join(laid_out).removeprefix(indent).removesuffix(counted))
+    else:
+        yield from edits
+
+
+def _laid_out(text: str, indent: str, rest: str, lines: Layout) -> list[str] | None:
+    keyword, _, test = text.partition(" ")
+    if keyword in ("if", "elif", "while"):
+        condition = cst.parse_expression(test)
+        is_free = layout.can_reflow(condition)
+        return lines.value(condition, indent, f"{keyword} ", rest) if is_free else None
+    try:
+        node = cst.ensure_type(cst.parse_statement(text), cst.SimpleStatementLine).body[0]
+    except cst.ParserSyntaxError:
+        return None
+    value = getattr(node, "value", None)
+    if not isinstance(value, cst.BaseExpression) or not layout.can_reflow(node):
+        return None
+    if isinstance(node, cst.Expr):
+        return lines.expression(value, indent, "", rest)
+    return lines.value(value, indent, layout.flat(node).removesuffix(layout.flat(value)), rest)

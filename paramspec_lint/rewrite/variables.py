@@ -1,0 +1,138 @@
+"""Name the type variables of a rewrite, reusing the file's own where they mean the same."""
+
+import ast
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from paramspec_lint.analysis import annotations, types
+from paramspec_lint.analysis.names import external_name
+from paramspec_lint.analysis.scopes import Scope
+from paramspec_lint.analysis.types import Variable
+from paramspec_lint.rewrite.style import Style
+from paramspec_lint.syntax import tree
+
+# A variable that is named for something else, like `KeyT`, would mislead as a result.
+_RESULT_NAMES = (r"_*(R|RT|T?_?(Ret|Res|RET|RV)\w*)(_co)?", r"_*T(_co)?", r"_*[A-Z]\d?(_co)?")
+
+
+def is_variable_definition(node: ast.AST) -> bool:
+    value = node.value if isinstance(node, ast.Assign) else None
+    return isinstance(value, ast.Call) and tree.last_name(value.func) in ("TypeVar", "ParamSpec")
+
+
+class Variables:
+    def __init__(self, style: Style) -> None:
+        self._style = style
+        self._scope = style.module.scope
+        self.created: dict[str, Variable] = {}
+        """Those to define at the top of the module, by name."""
+        self._bound_by: dict[Scope, set[str]] = defaultdict(set)
+
+    def uses_brackets(self, site: Scope, claims: set[Scope]) -> bool:
+        """PEP 695 parameters, where the file has them and no older variable would be mixed in."""
+        if not self._style.type_parameter_names:
+            return False
+        own = {
+            p.name for scope in (*claims, *site.chain()) for p in tree.type_parameters(scope.node)
+        }
+        functions = [scope for scope in claims if scope.is_function]
+        declared = [annotations.return_type(scope) for scope in functions] + [
+            annotations.parameter_type(scope, parameter)
+            for scope in functions
+            for parameter in tree.all_parameters(scope.arguments)
+        ]
+        return all(variable.name in own for variable in types.variables(*filter(None, declared)))
+
+    def name_all(self, wanted: list[Variable], site: Scope, brackets: bool) -> dict[Variable, str]:
+        taken = self._taken_at(site)
+        names: dict[Variable, str] = {}
+        for variable in wanted:
+            options = self._bracketed(variable) if brackets else self._global(variable, site)
+            names[variable] = next(name for name in options if name not in taken)
+            taken.add(names[variable])
+            if not brackets and names[variable] not in self._scope.bindings:
+                self.created.setdefault(names[variable], variable)
+        self._bound_by[site] |= set(names.values())
+        return names
+
+    def _taken_at(self, site: Scope) -> set[str]:
+        """Every word of the site, and every name that a definition around it binds."""
+        source = self._scope.module.source
+        taken = set(re.findall(r"\w+", _without_docstring(site)))
+        for outer in list(site.chain())[1:-1]:
+            node = outer.definition
+            header = "".join(source.lines[node.lineno - 1 : outer.body[0].lineno])
+            taken |= {*re.findall(r"\w+", header), *outer.bindings, *self._bound_by[outer]}
+        return taken
+
+    def _bracketed(self, variable: Variable) -> Iterator[str]:
+        is_private = all(name.startswith("_") for name in self._style.type_parameter_names)
+        return _numbered(("_" if is_private else "") + variable.name.removesuffix("_co"))
+
+    def _global(self, variable: Variable, site: Scope) -> Iterator[str]:
+        top = list(site.chain())[-2].definition.lineno
+        existing = [
+            name for name, line, found in self._existing if line < top and _is_like(found, variable)
+        ]
+        if variable.is_param_spec or variable.bound:
+            yield from existing
+        elif variable.name.startswith("R"):
+            yield from (
+                n for pattern in _RESULT_NAMES for n in existing if re.fullmatch(pattern, n)
+            )
+        else:
+            yield from (name for name in existing if name.strip("_") == variable.name)
+        for name in _numbered(f"_{variable.name}"):
+            if name in self.created:
+                if self.created[name] == variable:
+                    yield name
+            elif not self._style.mentions(name):
+                yield name
+
+    @cached_property
+    def _existing(self) -> list[tuple[str, int, Variable]]:
+        """Those that are sure to exist at run time, and have no constraint or default."""
+        found = []
+        for node in filter(is_variable_definition, self._scope.body):
+            assert isinstance(node, ast.Assign) and isinstance(node.value, ast.Call)
+            name, call = tree.last_name(node.targets[0]), node.value
+            maker = external_name(call.func, self._scope)
+            options = {keyword.arg: keyword.value for keyword in call.keywords}
+            is_plain = len(call.args) == 1 and options.keys() <= {"bound", "covariant"}
+            if (
+                is_plain
+                and maker.startswith("typing.")
+                and len(self._scope.bindings.get(name, [])) == 1
+            ):
+                bound = options.get("bound")
+                variable = Variable(
+                    name,
+                    is_param_spec=maker == "typing.ParamSpec",
+                    bound=annotations.read_annotation(bound, self._scope) if bound else None,
+                    covariant="covariant" in options
+                    and ast.unparse(options["covariant"]) != "False",
+                )
+                found.append((name, node.lineno, variable))
+        return found
+
+
+def _without_docstring(site: Scope) -> str:
+    source, first = site.module.source, site.body[0]
+    text = source.segment(site.definition)
+    is_docstring = isinstance(first, ast.Expr) and tree.string_value(first.value) is not None
+    return text.replace(source.segment(first), "", 1) if is_docstring else text
+
+
+def _is_like(first: Variable, second: Variable) -> bool:
+    def meaning(variable: Variable) -> tuple[object, ...]:
+        return variable.is_param_spec, variable.bound, variable.covariant
+
+    return meaning(first) == meaning(second)
+
+
+def _numbered(name: str) -> Iterator[str]:
+    yield name
+    yield from (f"{name}{number}" for number in itertools.count(2))

@@ -1,0 +1,100 @@
+"""Small questions about a syntax tree that need no knowledge of names."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = Function | ast.ClassDef
+LOWERED_TYPE_PARAMETERS = "lowered_type_parameters"
+_BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
+
+
+class TypeParameter(NamedTuple):
+    """One name in the brackets of `def f[T: Bound, **P]`."""
+
+    name: str
+    is_param_spec: bool
+    bound: str | None
+
+
+def type_parameters(node: ast.AST) -> tuple[TypeParameter, ...]:
+    lowered: tuple[TypeParameter, ...] = getattr(node, LOWERED_TYPE_PARAMETERS, ())
+    return lowered or tuple(
+        TypeParameter(
+            parameter.name,
+            is_param_spec=type(parameter).__name__ == "ParamSpec",
+            bound=ast.unparse(parameter.bound) if getattr(parameter, "bound", None) else None,
+        )
+        for parameter in getattr(node, "type_params", ())
+    )
+
+
+def statements(block: Sequence[ast.AST], nested: bool = False) -> Iterator[ast.AST]:
+    """Statements, handlers and cases in source order; those in definitions only if `nested`."""
+    stack = list(reversed(block))
+    while stack:
+        node = stack.pop()
+        yield node
+        if hasattr(node, "body") or hasattr(node, "cases"):
+            if nested or not isinstance(node, Definition):
+                for field in reversed(_BLOCKS):
+                    stack += reversed(getattr(node, field, ()))
+
+
+def positional(arguments: ast.arguments) -> list[ast.arg]:
+    return [*arguments.posonlyargs, *arguments.args]
+
+
+def named_parameters(arguments: ast.arguments) -> list[ast.arg]:
+    return [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs]
+
+
+def all_parameters(arguments: ast.arguments) -> list[ast.arg]:
+    """In the order in which they are written."""
+    found = [*positional(arguments), arguments.vararg, *arguments.kwonlyargs, arguments.kwarg]
+    return [parameter for parameter in found if parameter]
+
+
+def default_of(arguments: ast.arguments, parameter: ast.arg) -> ast.expr | None:
+    defaults = [
+        *zip(reversed(positional(arguments)), reversed(arguments.defaults), strict=False),
+        *zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True),
+    ]
+    return next((default for owner, default in defaults if owner is parameter), None)
+
+
+def last_name(node: ast.AST | None) -> str:
+    """`c` for `c`, `a.b.c` and `a.c(...)`; empty for anything else."""
+    while isinstance(node, ast.Call):
+        node = node.func
+    if isinstance(node, ast.Attribute):
+        return node.attr
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def is_none(node: ast.AST | None) -> bool:
+    return isinstance(node, ast.Constant) and node.value is None
+
+
+def is_name(node: ast.AST | None, name: str | None) -> bool:
+    return isinstance(node, ast.Name) and node.id == name
+
+
+def string_value(node: ast.AST | None) -> str | None:
+    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
+
+
+def names_in(node: ast.AST) -> set[str]:
+    return {found.id for found in ast.walk(node) if isinstance(found, ast.Name)}
+
+
+def branches(node: ast.expr) -> list[ast.expr]:
+    """The values that a conditional expression can take."""
+    if isinstance(node, ast.IfExp):
+        return [*branches(node.body), *branches(node.orelse)]
+    return [node]
+
+
+def is_type_checking(test: ast.expr) -> bool:
+    return not isinstance(test, ast.Call) and last_name(test) in ("TYPE_CHECKING", "MYPY")
