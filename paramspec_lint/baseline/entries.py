@@ -51,6 +51,8 @@ def notable_decorators(function: Function) -> list[DecoratorUse]:
 
 
 def belongs_in_baseline(function: Function) -> bool:
-    return function.after != function.before and any(
-        use.changes_type for use in function.decorators
-    )
+    if function.behind_overloads or not any(use.changes_type for use in function.decorators):
+        return False
+    # `(*args, **kwargs)` reads the same once erased, and must stay accepted when it is annotated.
+    erased_unseen = not function.annotated and any(use.loses for use in function.decorators)
+    return function.after != function.before or erased_unseen

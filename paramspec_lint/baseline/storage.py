@@ -1,9 +1,10 @@
 """A baseline on disk, and how it names source files."""
 
+import functools
 import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from paramspec_lint.baseline.entries import Entry
 from paramspec_lint.baseline.file_format import parse
@@ -17,11 +18,15 @@ class Baseline:
     """None if there is no such file."""
     entries: Mapping[str, Sequence[Entry]]
     """By `Entry.file`."""
+    _prefixes: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
 
     def file_key(self, source: str) -> str:
         """The name of a source file in the baseline, whatever the working directory or locale."""
-        folder, name = os.path.split(os.path.abspath(source))
-        key = os.path.relpath(os.path.join(os.path.realpath(folder), name), self._folder)
+        folder, name = os.path.split(source)
+        if folder not in self._prefixes:
+            prefix = os.path.relpath(os.path.realpath(folder), self._folder)
+            self._prefixes[folder] = "" if prefix == os.curdir else prefix + os.sep
+        key = self._prefixes[folder] + name
         return os.fsencode(key).decode("utf-8", "surrogateescape").replace(os.sep, "/")
 
     def source_path(self, key: str) -> str:
@@ -31,7 +36,7 @@ class Baseline:
     def entries_of(self, source: str) -> Sequence[Entry]:
         return self.entries.get(self.file_key(source), ()) if self.entries else ()
 
-    @property
+    @functools.cached_property
     def _folder(self) -> str:
         return os.path.realpath(os.path.dirname(self.path))
 

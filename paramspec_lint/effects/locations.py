@@ -15,6 +15,8 @@ def is_within(path: str, folder: str) -> bool:
 
 def is_installed(path: str, root: str) -> bool:
     """Whether a file lies in an environment, other than one that holds the project itself."""
+    if "-packages" not in path:
+        return False
     full = os.path.abspath(path).removeprefix(os.path.join(root, ""))
     return not _INSTALL_FOLDERS.isdisjoint(full.split(os.sep))
 

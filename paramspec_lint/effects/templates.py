@@ -8,6 +8,8 @@ import re
 from dataclasses import dataclass
 
 _PLACEHOLDER = re.compile(r"(<parameters(?: after \d{1,4})?>|<result>|<item>)")
+_BEFORE_PARAMETERS, _AFTER_PARAMETERS = re.compile(r"(?<=[(\[])|(?<=, )"), re.compile(r"[)\]]")
+_BEFORE_TYPE, _AFTER_TYPE = re.compile(r"(?<![\w.'\"])"), re.compile(r"(?![\w\[.:'\"])")
 
 
 @dataclass(frozen=True)
@@ -50,17 +52,33 @@ def _abstract_parameters(text: str, parameters: tuple[str, ...]) -> str:
     if not parameters:
         return re.sub(r"^(\w+ )?\(\)", r"\1(<parameters>)", text)
     for dropped in range(len(parameters)):
-        tail = re.escape(", ".join(parameters[dropped:]))
-        placeholder = f"<parameters after {dropped}>" if dropped else "<parameters>"
-        template, found = re.subn(rf"(?:(?<=[(\[])|(?<=, )){tail}(?=[)\]])", placeholder, text)
+        tail = ", ".join(parameters[dropped:])
         # An erased `...` only happens to look like the function's own `*args, **kwargs`.
-        if found and (not dropped or parameters[dropped:] != ("...",)):
+        if dropped and tail == "...":
+            break
+        placeholder = f"<parameters after {dropped}>" if dropped else "<parameters>"
+        template = _replace(text, tail, placeholder, _BEFORE_PARAMETERS, _AFTER_PARAMETERS)
+        if template != text:
             return template
     return text
 
 
 def _abstract(template: str, part: str, placeholder: str) -> str:
-    whole = re.compile(rf"(?<![\w.'\"]){re.escape(part)}(?![\w\[.:'\"])")
     pieces = _PLACEHOLDER.split(template)
-    pieces[::2] = [whole.sub(placeholder, piece) for piece in pieces[::2]]
+    pieces[::2] = [
+        _replace(piece, part, placeholder, _BEFORE_TYPE, _AFTER_TYPE) for piece in pieces[::2]
+    ]
     return "".join(pieces)
+
+
+def _replace(
+    text: str, part: str, placeholder: str, before: re.Pattern[str], after: re.Pattern[str]
+) -> str:
+    """Replace `part` between the two boundaries. A pattern for each part would be slow."""
+    at = text.find(part)
+    while at >= 0:
+        if before.match(text, at) and after.match(text, at + len(part)):
+            text = text[:at] + placeholder + text[at + len(part) :]
+            at += len(placeholder) - 1
+        at = text.find(part, at + 1)
+    return text

@@ -34,7 +34,7 @@ def type_of(decorator: Expression, checker: TypeChecker, checked: bool) -> Type:
     """The type of the expression after the `@`."""
     if checked and checker.has_type(decorator):
         return checker.lookup_type(decorator)
-    if checked and checker.scope.top_level_function():
+    if checked and checker.return_types:
         # A function with a constrained type variable is checked in copies of its body.
         for other, typ in reversed(checker._type_maps[0].items()):
             if type(other) is type(decorator) and _span(other) == _span(decorator):

@@ -1,4 +1,4 @@
-"""Where the supported versions of mypy differ."""
+"""Where the supported versions of mypy differ, or need help."""
 
 import io
 import sys
@@ -6,6 +6,8 @@ import sys
 from mypy import config_parser
 from mypy.errors import Errors, ErrorWatcher
 from mypy.options import Options
+
+_ASCII = ("ascii", "ansi_x3.4-1968")
 
 
 def is_parallel_worker() -> bool:
@@ -20,6 +22,12 @@ def drop_all_messages(errors: Errors) -> ErrorWatcher:
         return ErrorWatcher(errors, filter_errors=True, filter_deprecated=True)
     except TypeError:
         return ErrorWatcher(errors, filter_errors=True)
+
+
+def escape_what_cannot_be_printed() -> None:
+    """In an ASCII locale, mypy crashes on a message that has a non-ASCII name in it."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() in _ASCII:
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def check_in_this_process(options: Options) -> None:

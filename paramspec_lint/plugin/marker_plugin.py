@@ -4,7 +4,7 @@
 the moment to plant markers, which the checker later hands to `get_function_hook`.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import NoReturn
 
 from mypy.checker import TypeChecker
@@ -40,7 +40,8 @@ class MarkerPlugin(Plugin):
     def wants_module(self, tree: MypyFile, silenced: bool) -> bool:
         raise NotImplementedError
 
-    def wanted_sites(self, tree: MypyFile, sites: list[Site]) -> Iterable[Site]:
+    def wanted_sites(self, tree: MypyFile, sites: list[Site]) -> list[Site]:
+        """Of functions that share a name, all or none."""
         raise NotImplementedError
 
     def cache_key(self, path: str) -> str:
@@ -58,8 +59,14 @@ class MarkerPlugin(Plugin):
 
     def outline(self, checker: TypeChecker) -> Outline:
         # Only the latest is kept, so that mypy can free the other trees.
-        if self._outline is None or not self._outline.is_of(checker):
-            self._outline = Outline(checker)
+        tree = checker.tree
+        if self._outline is None or not self._outline.is_of(tree):
+            sites = self._planted.pop(tree.fullname, None)
+            if sites is None:
+                sites = self.wanted_sites(
+                    tree, find_sites(tree, checker.options.check_untyped_defs)
+                )
+            self._outline = Outline(tree, sites)
         return self._outline
 
     # mypy's hooks.
@@ -67,6 +74,7 @@ class MarkerPlugin(Plugin):
     def set_modules(self, modules: dict[str, MypyFile]) -> None:
         super().set_modules(modules)
         self._started: set[str] = set()
+        self._planted: dict[str, list[Site]] = {}
         self._hooks = {
             self.marker_name: self._at_marker,
             module_marker_name(self.marker_name): self._at_module_marker,
@@ -125,9 +133,11 @@ class MarkerPlugin(Plugin):
             return
         markers = Markers(self.marker_name, function, anything)
         if not markers.are_in(tree):
-            sites = find_sites(tree, analyzer.options.check_untyped_defs)
-            wanted = self.wanted_sites(tree, [site for site in sites if site.reachable])
-            markers.plant(tree, (site.anchor for site in wanted))
+            sites = self.wanted_sites(tree, find_sites(tree, analyzer.options.check_untyped_defs))
+            markers.plant(tree, (site.anchor for site in sites if site.reachable))
+            # The daemon swaps nodes for their older selves before it checks them.
+            if sites and not analyzer.options.fine_grained_incremental:
+                self._planted[tree.fullname] = sites
 
     def _at_module_marker(self, ctx: FunctionContext) -> Type:
         assert isinstance(ctx.api, TypeChecker)

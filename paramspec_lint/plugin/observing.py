@@ -29,7 +29,7 @@ def observe(site: Site, definition: Definition, checker: TypeChecker, root: str)
         decorators=stack.uses,
         signature=signature,
         after=after,
-        lost=Loss.NONE if site.behind_overloads else stack.lost,
+        lost=stack.lost,
         declared=declared_halves(own, stack.is_method) if annotated else Loss.NONE,
         annotated=annotated,
         checked=site.checked,

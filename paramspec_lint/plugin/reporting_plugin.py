@@ -12,7 +12,7 @@ from mypy.options import Options
 
 from paramspec_lint.baseline.entries import Entry
 from paramspec_lint.baseline.pairing import pair
-from paramspec_lint.baseline.rules import Rule, Violation, erasures, judge
+from paramspec_lint.baseline.rules import Rule, Violation, erasures, is_settled, judge
 from paramspec_lint.effects.facts import Definition
 from paramspec_lint.plugin import compat
 from paramspec_lint.plugin.codes import CODES
@@ -37,6 +37,7 @@ class ReportingPlugin(MarkerPlugin):
     def __init__(self, options: Options) -> None:
         super().__init__(options)
         compat.restore_error_code_settings(options)
+        compat.escape_what_cannot_be_printed()
         self._expected = load_expectations(options.config_file)
         self.root = self._expected.settings.root
         self._recorded: _Recorded | None = None
@@ -60,11 +61,10 @@ class ReportingPlugin(MarkerPlugin):
     def wants_module(self, tree: MypyFile, silenced: bool) -> bool:
         return not silenced
 
-    def wanted_sites(self, tree: MypyFile, sites: list[Site]) -> Iterable[Site]:
-        recorded = {entry.function for entry in self._expected.baseline.entries_of(tree.path)}
-        return (
-            site for site in sites if site.checked and (site.decorator or site.name in recorded)
-        )
+    def wanted_sites(self, tree: MypyFile, sites: list[Site]) -> list[Site]:
+        names = {entry.function for entry in self._expected.baseline.entries_of(tree.path)}
+        names.update(site.name for site in sites if site.decorator)
+        return [site for site in sites if site.name in names]
 
     def cache_key(self, path: str) -> str:
         return self._expected.key_for(path)
@@ -78,15 +78,21 @@ class ReportingPlugin(MarkerPlugin):
     def visit_function(self, site: Site, definition: Definition, checker: TypeChecker) -> None:
         recorded = self._recorded_for(checker)
         entry = recorded.pairs.get(definition)
-        may_be_erased = site.decorator and site.function.unanalyzed_type
-        if self._expected.problem or not site.checked or not (entry or may_be_erased):
+        ignores_erasure = _names_code(site, Rule.ERASES_TYPE, checker)
+        if entry:
+            at_risk = ignores_erasure or not is_settled(definition, entry)
+        else:
+            at_risk = bool(
+                site.decorator and site.decorator.decorators and site.function.unanalyzed_type
+            )
+        if self._expected.problem or not site.checked or not at_risk:
             return
         function = observe(site, definition, checker, self.root)
         allowed = self._expected.settings.allowed
         for violation in judge(function, entry, recorded.entries, allowed):
             _report(violation, site, checker)
         # Writing a baseline must not turn the ignore comments of erasures into unused ones.
-        if _names_code(site, Rule.ERASES_TYPE, checker):
+        if ignores_erasure:
             for violation in erasures(function, allowed):
                 _report(violation, site, checker)
 

@@ -1,7 +1,6 @@
 """Find every `def` in a module's tree, and the statement after which to look at it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from mypy.nodes import (
     Block,
@@ -27,31 +26,37 @@ _COMPOUND = (IfStmt, ForStmt, WhileStmt, TryStmt, WithStmt, MatchStmt, Block)
 _MAY_HOLD_FUNCTIONS = frozenset((*_FUNCTIONS, *_COMPOUND, ClassDef))
 
 
-@dataclass(frozen=True)
-class Anchor:
+# Named tuples, as every function of a project gets one on every run.
+class Anchor(NamedTuple):
     """A statement that mypy checks, outside any class body: some allow no statement of ours."""
 
     statement: Statement
     siblings: list[Statement]
 
 
-@dataclass(frozen=True)
-class Site:
+class Site(NamedTuple):
     name: str
     function: FuncDef
     decorator: Decorator | None
+    group: OverloadedFuncDef | None
     anchor: Anchor
     reachable: bool
     checked: bool
-    behind_overloads: bool
 
     @property
     def decorators(self) -> list[Expression]:
         return self.decorator.original_decorators if self.decorator else []
 
+    @property
+    def behind_overloads(self) -> bool:
+        if self.group is None or self.group.impl is not (self.decorator or self.function):
+            return False
+        return any(
+            isinstance(item, Decorator) and item.func.is_overload for item in self.group.items
+        )
 
-@dataclass(frozen=True)
-class _Scope:
+
+class _Scope(NamedTuple):
     check_untyped_defs: bool
     prefix: str = ""
     anchor: Anchor | None = None
@@ -61,7 +66,9 @@ class _Scope:
 
 
 def find_sites(tree: MypyFile, check_untyped_defs: bool) -> list[Site]:
-    return list(_in_statements(tree.defs, _Scope(check_untyped_defs)))
+    sites: list[Site] = []
+    _search(tree.defs, _Scope(check_untyped_defs), sites)
+    return sites
 
 
 def blocks_of(statement: Statement) -> list[Block]:
@@ -82,52 +89,44 @@ def blocks_of(statement: Statement) -> list[Block]:
     return [block for block in blocks if block]
 
 
-def _in_statements(statements: list[Statement], scope: _Scope) -> Iterator[Site]:
+def _search(statements: list[Statement], scope: _Scope, sites: list[Site]) -> None:
     for statement in statements:
         if type(statement) not in _MAY_HOLD_FUNCTIONS:
             continue
         if isinstance(statement, _FUNCTIONS):
             # Methods that a plugin generated, such as a dataclass's, carry the line of the class.
             if statement.line > scope.class_line:
-                yield from _in_function(
-                    statement, scope.anchor or Anchor(statement, statements), scope
-                )
+                _add(statement, scope.anchor or Anchor(statement, statements), scope, sites)
         elif isinstance(statement, ClassDef):
-            inside = replace(
-                scope,
+            inside = scope._replace(
                 prefix=f"{scope.prefix}{statement.name}.",
                 anchor=scope.anchor or Anchor(statement, statements),
                 class_line=statement.line,
             )
-            yield from _in_statements(statement.defs.body, inside)
+            _search(statement.defs.body, inside, sites)
         else:
             for block in blocks_of(statement):
-                inside = replace(scope, reachable=False) if block.is_unreachable else scope
-                yield from _in_statements(block.body, inside)
+                inside = scope._replace(reachable=False) if block.is_unreachable else scope
+                _search(block.body, inside, sites)
 
 
-def _in_function(
-    node: FuncDef | Decorator | OverloadedFuncDef, anchor: Anchor, scope: _Scope
-) -> Iterator[Site]:
-    overloaded = isinstance(node, OverloadedFuncDef) and any(
-        isinstance(item, Decorator) and item.func.is_overload for item in node.items
-    )
-    for part in node.unanalyzed_items if isinstance(node, OverloadedFuncDef) else [node]:
+def _add(
+    node: FuncDef | Decorator | OverloadedFuncDef, anchor: Anchor, scope: _Scope, sites: list[Site]
+) -> None:
+    group = node if isinstance(node, OverloadedFuncDef) else None
+    for part in node.unanalyzed_items if isinstance(node, OverloadedFuncDef) else (node,):
         decorator = part if isinstance(part, Decorator) else None
         function = part.func if isinstance(part, Decorator) else part
         name = scope.prefix + function.name
         if not (decorator and _is_property_accessor(decorator)):
-            behind = overloaded and isinstance(node, OverloadedFuncDef) and part is node.impl
-            yield Site(name, function, decorator, anchor, scope.reachable, scope.checked, behind)
-        checked = scope.check_untyped_defs or function.unanalyzed_type is not None
-        inside = _Scope(
-            scope.check_untyped_defs,
-            f"{name}.",
-            None if checked else anchor,
-            scope.reachable,
-            checked,
-        )
-        yield from _in_statements(function.body.body, inside)
+            site = Site(name, function, decorator, group, anchor, scope.reachable, scope.checked)
+            sites.append(site)
+        body = function.body.body
+        if not _MAY_HOLD_FUNCTIONS.isdisjoint(map(type, body)):
+            checked = scope.check_untyped_defs or function.unanalyzed_type is not None
+            hoisted = None if checked else anchor
+            inside = _Scope(scope.check_untyped_defs, f"{name}.", hoisted, scope.reachable, checked)
+            _search(body, inside, sites)
 
 
 def _is_property_accessor(node: Decorator) -> bool:

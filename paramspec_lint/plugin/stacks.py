@@ -61,12 +61,16 @@ class Stack:
         uses = [self._add(decorator) for decorator in reversed(site.decorators)]
         if self._binding == "property":
             self.lost &= Loss.RESULT
+        if site.behind_overloads:
+            self.lost = Loss.NONE
         self.uses = self._blame(uses[::-1])
 
     @property
     def text(self) -> str:
         text = text_beside(self.types[-1], self._own)
-        return f"{self._binding} {text}" if self._binding and text != "Any" else text
+        # What takes any arguments looks the same bound or unbound.
+        unseen = text == "Any" or (text.startswith("(...)") and self._binding != "property")
+        return f"{self._binding} {text}" if self._binding and not unseen else text
 
     def _add(self, decorator: Expression) -> DecoratorUse:
         effect = self._effect(decorator)
@@ -123,7 +127,7 @@ class Stack:
         loses = self.lost & ~lost_below
         if lost_below or probe is not given:
             trial = apply(decorator, typ, probe, checker)
-            if trial.accepted or isinstance(get_proper_type(typ), AnyType):
+            if trial.accepted or _ignores_its_argument(typ):
                 loses |= loss_between(probe, trial.result, self.is_method)
                 if lost_below:
                     changes_type = text_beside(trial.result, probe) != plain_text(probe)
@@ -134,6 +138,11 @@ class Stack:
         self.lost = loss_between(self._own, typ, self.is_method)
         if not self.lost and isinstance(whole := get_proper_type(typ), CallableType):
             self._last_whole = whole
+
+
+def _ignores_its_argument(decorator: Type) -> bool:
+    decorator = get_proper_type(decorator)
+    return isinstance(decorator, CallableType) and not decorator.is_generic()
 
 
 def _signature_text(decorator: Type) -> str:

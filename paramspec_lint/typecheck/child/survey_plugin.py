@@ -1,7 +1,6 @@
 """Collect the facts that the reporting plugin judges, for every function."""
 
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from mypy.checker import TypeChecker
@@ -43,7 +42,7 @@ class SurveyPlugin(MarkerPlugin):
             self._collected.setdefault(tree.path, _Collected(tree.fullname, not silenced))
         return tree.path in self._collected
 
-    def wanted_sites(self, tree: MypyFile, sites: list[Site]) -> Iterable[Site]:
+    def wanted_sites(self, tree: MypyFile, sites: list[Site]) -> list[Site]:
         return sites
 
     def cache_key(self, path: str) -> str:

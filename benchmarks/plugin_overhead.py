@@ -1,0 +1,84 @@
+"""With a fresh baseline, is mypy's output the same with the plugin, and how much slower is it?
+
+Usage: python benchmarks/plugin_overhead.py [--repeat N] [PACKAGE...]
+
+Times are CPU seconds of cold runs, the least of N, taken in turn with and without the plugin.
+"""
+
+import argparse
+import difflib
+import resource
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from packages import PINS, scratch_copy, tool
+
+MODES = {"default": [], "strict": ["--strict", "--warn-unreachable"]}
+TARGET = 1.05
+
+
+@dataclass(frozen=True)
+class Run:
+    output: str
+    seconds: float
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("packages", nargs="*", default=["django", "torch"], metavar="PACKAGE")
+    parser.add_argument("--repeat", type=int, default=3)
+    arguments = parser.parse_args()
+    print("| Package | Flags | Entries | Lines of output | Same | mypy | With the plugin | Ratio |")
+    print("|---|---|---|---|---|---|---|---|")
+    passed = [measure(package, arguments.repeat) for package in arguments.packages]
+    return 0 if all(passed) else 1
+
+
+def measure(package: str, repeat: int) -> bool:
+    passed = True
+    with scratch_copy(PINS[package]) as project:
+        config = f"[mypy]\nfiles = {package}\nignore_missing_imports = True\n"
+        (project / "plain.ini").write_text(config)
+        (project / "mypy.ini").write_text(config + "plugins = paramspec_lint.mypy_plugin\n")
+        command = [tool("paramspec-lint"), "baseline"]
+        subprocess.run(command, cwd=project, check=True, stdout=subprocess.DEVNULL)
+        entries = (project / "paramspec-baseline.txt").read_bytes().count(b"\n") - 1
+        for mode, flags in MODES.items():
+            pairs = [
+                (cold_mypy(project, "plain.ini", flags), cold_mypy(project, "mypy.ini", flags))
+                for _ in range(repeat)
+            ]
+            plain, plugin = (min(run.seconds for run in runs) for runs in zip(*pairs, strict=True))
+            without, beside = (run.output.splitlines() for run in pairs[0])
+            for line in list(difflib.unified_diff(without, beside, n=0, lineterm=""))[:20]:
+                print(line, file=sys.stderr)
+            print(
+                f"| {PINS[package]} | {mode} | {entries:,} | {len(without):,} "
+                f"| {'yes' if without == beside else 'NO'} "
+                f"| {plain:.1f} s | {plugin:.1f} s | {plugin / plain:.3f} |",
+                flush=True,
+            )
+            passed = passed and without == beside and plugin / plain <= TARGET
+    return passed
+
+
+def cold_mypy(project: Path, config: str, flags: list[str]) -> Run:
+    shutil.rmtree(project / "cache", ignore_errors=True)
+    start = children_seconds()
+    command = [tool("mypy"), f"--config-file={config}", "--cache-dir=cache", *flags]
+    finished = subprocess.run(command, cwd=project, capture_output=True, text=True)
+    if finished.returncode > 1:
+        sys.exit(f"mypy could not finish:\n{finished.stdout[-2000:]}{finished.stderr}")
+    return Run(finished.stdout + finished.stderr, children_seconds() - start)
+
+
+def children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+if __name__ == "__main__":
+    sys.exit(main())

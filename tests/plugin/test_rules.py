@@ -1,0 +1,65 @@
+"""The cases in fixtures/plugin, in every mode of mypy."""
+
+from plugin.projects import BASELINE, FIXTURES, needs_workers
+
+
+def test_erasures_need_no_baseline_and_are_the_same_from_the_cache(project):
+    project.load("erasures")
+    first, second = project.mypy(), project.mypy()
+    project.assert_as_expected(first.errors)
+    assert second.errors == first.errors
+    assert first.err.count('run "paramspec-lint baseline"') == 1
+    assert second.err.count('run "paramspec-lint baseline"') == 1
+
+
+def test_with_a_fresh_baseline_the_output_is_that_of_plain_mypy(project):
+    project.load("erasures")
+    for name in ("disabled_inline.py", "disabled_section.py"):
+        (project.folder / name).unlink()
+    project.replace("silent.py", "  # type: ignore[decorator-erases-type]", "")
+    project.write_config()
+    project.baseline()
+    flags = ["--strict", "--warn-unreachable", "--disallow-any-expr", "--show-error-end"]
+    flags += ["--enable-error-code=deprecated", "--enable-error-code=possibly-undefined"]
+    with_plugin = project.mypy(*flags)
+    project.replace("mypy.ini", "plugins = paramspec_lint.mypy_plugin", "")
+    assert "Statement is unreachable" in with_plugin.out
+    assert with_plugin == project.mypy(*flags)
+
+
+def test_changes_with_a_warm_cache_and_with_none(project):
+    project.load("changes", "before")
+    project.baseline()
+    # The same file under every mypy and Python that the tests run with.
+    assert project.read(BASELINE) == (FIXTURES / "changes" / "before.baseline").read_text()
+    assert project.mypy().errors == []
+    project.load("changes", "after")
+    warm = project.mypy()
+    project.assert_as_expected(warm.errors)
+    assert project.mypy("--cache-dir=/dev/null").errors == warm.errors
+    project.baseline()
+    assert project.mypy().errors == []
+
+
+def test_changes_in_the_daemon(project):
+    project.load("changes", "before")
+    project.write(BASELINE, (FIXTURES / "changes" / "before.baseline").read_bytes())
+    assert project.dmypy("run").errors == []
+    project.load("changes", "after")
+    project.assert_as_expected(project.dmypy("run").errors)
+    project.baseline()
+    # No source file has changed, and `check` does not restart the daemon.
+    accepted = project.dmypy("check", ".")
+    assert "Found" in accepted.out
+    assert accepted.errors == []
+
+
+@needs_workers
+def test_changes_and_erasures_with_two_workers(project):
+    project.load("changes", "after")
+    project.write(BASELINE, (FIXTURES / "changes" / "before.baseline").read_bytes())
+    project.assert_as_expected(project.mypy("-n", "2").errors)
+    (project.folder / BASELINE).unlink()
+    without = project.mypy("-n", "2")
+    assert set(without.codes) == {"decorator-erases-type"}
+    assert without.err.count('run "paramspec-lint baseline"') == 1
