@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from paramspec_lint.cli import sources
 from paramspec_lint.cli.sources import Run
@@ -14,8 +15,15 @@ from paramspec_lint.project.options import Options
 from paramspec_lint.running.job import failure
 from paramspec_lint.version import __version__
 
+if TYPE_CHECKING:
+    from paramspec_lint.cli.verify import Verified
+
+# Defining mypy's flags imports the code that runs it, which a hook should not wait for.
+_SHOW_MYPY_FLAGS = ("--veri", "--mypy", "--python", "--config-file", "-h", "--h")
+
 
 def main(argv: list[str] | None = None) -> int:
+    words = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(
         prog="paramspec-fix",
         description="Rewrite decorators that hide signatures to ParamSpec or TypeVar form.",
@@ -32,16 +40,44 @@ def main(argv: list[str] | None = None) -> int:
         metavar="NAME",
         help="fix just this decorator; qualify it with its module if needed",
     )
+    add("--verify", action="store_true", help="keep only the fixes that add no mypy error")
+    add(
+        "--ignore-revealed",
+        action="store_true",
+        help="with --verify: keep every fix, and mark each new error with `# type: ignore[code]`",
+    )
     sources.add_source_arguments(parser)
-    arguments = parser.parse_intermixed_args(argv)
+    if any(word.startswith(_SHOW_MYPY_FLAGS) for word in words):
+        from paramspec_lint.cli.mypy_options import add_mypy_arguments
+
+        add_mypy_arguments(parser)
+    arguments = parser.parse_intermixed_args(words)
+    if problem := _misuse(arguments):
+        parser.error(problem)
     return run_command(lambda: _fix(arguments))
+
+
+def _misuse(arguments: argparse.Namespace) -> str | None:
+    if arguments.verify:
+        reads_stdin = sources.STDIN in arguments.paths or arguments.stdin_filename
+        return "--verify needs files on disk, not standard input" if reads_stdin else None
+    for name in ("ignore_revealed", "mypy", "python", "mypy_config"):
+        if getattr(arguments, name, None):
+            return f"--{name.replace('_', '-')} needs --verify"
+    return None
 
 
 def _fix(arguments: argparse.Namespace) -> int:
     run = sources.analyse(arguments, Options(only=frozenset(arguments.only)))
     _require_matches(run)
     is_dry = arguments.check or arguments.diff
-    if arguments.diff:
+    verified = None
+    if arguments.verify:
+        from paramspec_lint.cli.verify import verify
+
+        verified = verify(run, is_dry)
+        verified.deliver(as_patch=arguments.diff)
+    elif arguments.diff:
         _print_patches(run)
     elif run.stdin is not None and not is_dry:
         (report,) = run.reports
@@ -50,7 +86,7 @@ def _fix(arguments: argparse.Namespace) -> int:
         run.write_all()
     if not arguments.quiet:
         shares_stdout = arguments.diff or run.stdin is not None
-        text = "\n".join(map(one_line, _account(run, is_dry)))
+        text = "\n".join(map(one_line, _account(run, is_dry, verified)))
         (say if shares_stdout else print)(text)
     sys.stdout.flush()
     _warn_of_typing_extensions(run)
@@ -83,27 +119,30 @@ def _print_patches(run: Run) -> None:
     sys.stdout.flush()
 
 
-def _account(run: Run, is_dry: bool) -> Iterator[str]:
+def _account(run: Run, is_dry: bool, verified: "Verified | None") -> Iterator[str]:
     fixed = [finding for report in run.reports for finding in report.fixed]
     left = [
         finding
         for report in run.reports
         for finding in (report.findings if is_dry else report.remaining)
-        if not (is_dry and finding in report.fixed)
+        if not (is_dry and finding in report.fixed) and not (verified and verified.is_held(finding))
     ]
     verb = "would fix" if is_dry else "fixed"
     for finding in fixed:
         partly = f" in part: {finding.reason}" if finding.reason else ""
-        yield f"{finding.path}:{finding.line}: {verb} `{finding.name}`{partly}"
+        how = " with an `Any` wrapper" if verified and verified.is_loosened(finding) else ""
+        yield f"{finding.path}:{finding.line}: {verb} `{finding.name}`{how}{partly}"
     yield from (f"{finding.path}:{finding.line}: {_why_left(finding)}" for finding in left)
+    yield from verified.account() if verified else ()
     files = count(sum(bool(report.edits) for report in run.reports), "file")
     unsafe = sum(finding.fixability is Fixability.UNSAFE for finding in left)
-    done = (
-        f"{verb.capitalize()} {count(len(fixed), 'site')} in {files}" if fixed else "Nothing to fix"
-    )
+    nothing = "No fix kept" if verified and verified.outcome.held else "Nothing to fix"
+    done = f"{verb.capitalize()} {count(len(fixed), 'site')} in {files}" if fixed else nothing
     rest = f"; left {len(left):,}" if left else ""
     hint = f" ({unsafe:,} fixable with --unsafe-fixes)" if unsafe else ""
     yield f"{done}{rest}{hint}. Read {count(len(run.reports), 'file')}."
+    if verified and verified.runs:
+        yield verified.summary()
 
 
 def _why_left(finding: Finding) -> str:

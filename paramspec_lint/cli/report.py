@@ -1,0 +1,91 @@
+"""`paramspec-lint report`: rank decorators by the functions whose types they erase."""
+
+import argparse
+from collections.abc import Sequence
+
+from paramspec_lint.cli.mypy_options import add_mypy_arguments, mypy_choice, relay_warnings
+from paramspec_lint.cli.terminal import CLEAN, FOUND, Progress, count, say
+from paramspec_lint.effects.facts import Module
+from paramspec_lint.effects.locations import is_within
+from paramspec_lint.errors import ParamspecLintError
+from paramspec_lint.ranking.formats import FORMATS, Ranking, percent
+from paramspec_lint.ranking.remedies import find_remedies
+from paramspec_lint.ranking.tally import tally
+from paramspec_lint.running.batch import Batch
+from paramspec_lint.typecheck.runner import mypy_runner
+
+
+def _percentage(text: str) -> float:
+    try:
+        if 0 <= (value := float(text.removesuffix("%"))) <= 100:
+            return value
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"`{text}` is no percentage from 0 to 100")
+
+
+def _whole_number(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"`{text}` is no whole number")
+    return int(text)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "paths",
+        nargs="*",
+        metavar="PATH",
+        help="count the functions in these (default: what mypy is configured to check)",
+    )
+    add("--output-format", "--format", choices=FORMATS, default="text")
+    add("--top", type=_whole_number, metavar="N", help="list only the N worst decorators")
+    add(
+        "--fail-under",
+        type=_percentage,
+        metavar="PERCENT",
+        help="exit 1 if a smaller share of decorated functions keep their type",
+    )
+    add_mypy_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with Progress() as progress:
+        with mypy_runner(mypy_choice(arguments)) as mypy:
+            progress.status("running mypy")
+            survey = mypy.survey(arguments.paths)
+        modules = _chosen(survey.modules, arguments.paths)
+        counts = tally(function for module in modules for function in module.functions)
+        listed = counts.erasers[: arguments.top]
+        batch = Batch(use_cache=False, progress=progress.bar)
+        remedies = find_remedies([each.source for each in listed], batch, _mypy_flags(arguments))
+    relay_warnings(survey)
+    _note_uncounted(modules)
+    ranking = Ranking(counts, tuple(zip(listed, remedies, strict=True)))
+    print("\n".join(FORMATS[arguments.output_format](ranking)))
+    if arguments.fail_under is not None and counts.percent_kept < arguments.fail_under:
+        say(f"{percent(counts)} is under the required {arguments.fail_under:g}%.")
+        return FOUND
+    return CLEAN
+
+
+def _chosen(modules: Sequence[Module], paths: Sequence[str]) -> list[Module]:
+    """A survey also has the modules that the paths import."""
+    chosen = [each for each in modules if not paths or any(is_within(each.path, p) for p in paths)]
+    if not chosen:
+        raise ParamspecLintError(f"{', '.join(paths) or '.'}: mypy checks no project file there")
+    return chosen
+
+
+def _note_uncounted(modules: Sequence[Module]) -> None:
+    if skipped := sum(bool(each.decorators) for module in modules for each in module.skipped):
+        say(f"note: not counted: {count(skipped, 'decorated function')} in code that mypy skips")
+
+
+def _mypy_flags(arguments: argparse.Namespace) -> list[str]:
+    given = {
+        "--mypy": arguments.mypy,
+        "--python": arguments.python,
+        "--mypy-config": arguments.mypy_config,
+    }
+    return [word for flag, value in given.items() if value for word in (flag, value)]

@@ -1,0 +1,1 @@
+"""Rank decorators by the functions whose types they erase."""

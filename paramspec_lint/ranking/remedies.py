@@ -1,0 +1,112 @@
+"""Ask the codemod what it would do about each decorator."""
+
+import ast
+import os
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+from paramspec_lint.effects.facts import DecoratorSource, Origin
+from paramspec_lint.errors import SourceError
+from paramspec_lint.findings.finding import Finding, Fixability
+from paramspec_lint.project.discovery import Found
+from paramspec_lint.project.disk import read_source
+from paramspec_lint.project.settings import SettingsFinder
+from paramspec_lint.running.batch import Batch
+from paramspec_lint.running.report import FileReport
+from paramspec_lint.syntax.parsing import parse
+from paramspec_lint.syntax.text import SourceText
+
+
+class Fixable(Enum):
+    YES = "yes"
+    PARTLY = "partly"
+    UNSAFE = "unsafe"
+    BY_HAND = "by hand"
+    NO = "no"
+
+
+@dataclass(frozen=True)
+class Remedy:
+    fixable: Fixable
+    command: str | None = None
+    reason: str | None = None
+    """What stands in the way of a full fix."""
+
+
+_NOT_OURS = {
+    Origin.INSTALLED: "it belongs to an installed package",
+    Origin.STANDARD_LIBRARY: "it belongs to the standard library",
+    Origin.UNRESOLVED: "mypy finds no types for its module; install it or its stubs",
+}
+
+
+def find_remedies(
+    sources: Sequence[DecoratorSource], batch: Batch, flags: Sequence[str]
+) -> list[Remedy]:
+    """`flags` go into each command, to have it run the same mypy."""
+    own = {source.path for source in sources if source.origin is Origin.PROJECT and source.path}
+    files = [Found(path) for path in sorted(own) if path.endswith(".py")]
+    reports = {report.path: report for report in batch.run_files(files, SettingsFinder())}
+    return [_remedy(source, reports.get(source.path or ""), flags) for source in sources]
+
+
+def _remedy(source: DecoratorSource, report: FileReport | None, flags: Sequence[str]) -> Remedy:
+    if source.origin is not Origin.PROJECT:
+        return Remedy(Fixable.NO, reason=_NOT_OURS[source.origin])
+    if report is None:
+        reason = "it is declared in a stub" if source.path else "mypy cannot tell what it refers to"
+        return Remedy(Fixable.BY_HAND, reason=reason)
+    if report.error:
+        return Remedy(Fixable.BY_HAND, reason=report.error.message)
+    finding = _finding_for(source, report)
+    if finding is None:
+        return Remedy(Fixable.BY_HAND, reason="paramspec-fix finds nothing there to rewrite")
+    if finding.fixability is Fixability.MANUAL:
+        return Remedy(Fixable.BY_HAND, reason=finding.reason or finding.message)
+    is_unsafe = finding not in report.fixed
+    words = ["paramspec-fix", "--verify", *flags, *(["--unsafe-fixes"] if is_unsafe else [])]
+    path = os.path.join(os.curdir, report.path) if report.path[0] in "-@" else report.path
+    command = shlex.join([*words, "--only", _unique_name(finding, report), path])
+    fixable = Fixable.PARTLY if finding.reason else Fixable.YES
+    return Remedy(Fixable.UNSAFE if is_unsafe else fixable, command, finding.reason)
+
+
+def _finding_for(source: DecoratorSource, report: FileReport) -> Finding | None:
+    named = [finding for finding in report.findings if finding.name]
+    if at_line := [finding for finding in named if finding.line == source.line]:
+        return at_line[0]
+    # A class is fixed at its `__call__`, and `timed = timer("ms")` at `timer`.
+    for name in (source.fullname, _maker(source, report.path)):
+        matches = [
+            finding
+            for finding in named
+            if f".{name}".endswith(f".{finding.name.removesuffix('.__call__')}")
+        ]
+        if matches:
+            return max(matches, key=lambda finding: len(finding.name))
+    return None
+
+
+def _maker(source: DecoratorSource, path: str) -> str:
+    """What the assignment that defines a decorator calls or names."""
+    try:
+        module = parse(SourceText.decode(read_source(path)).text)
+    except SourceError:
+        return ""
+    for node in ast.walk(module):
+        if isinstance(node, ast.Assign) and node.lineno == source.line:
+            value = node.value.func if isinstance(node.value, ast.Call) else node.value
+            return value.id if isinstance(value, ast.Name) else ""
+    return ""
+
+
+def _unique_name(finding: Finding, report: FileReport) -> str:
+    """`--only retry` would also match the method `Client.retry`."""
+    name = finding.name.removesuffix(".__call__")
+    others = (other.name.removesuffix(".__call__") for other in report.findings)
+    if not any(other.endswith(f".{name}") for other in others):
+        return name
+    folder, stem = os.path.split(os.path.splitext(os.path.abspath(report.path))[0])
+    return f"{os.path.basename(folder) if stem == '__init__' else stem}.{name}"

@@ -1,0 +1,1 @@
+"""The part of a trial that runs in the mypy subprocess. It needs only mypy."""

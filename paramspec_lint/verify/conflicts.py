@@ -1,0 +1,151 @@
+"""Learn from each trial which fixes cannot all stay, and plan the next trial from that.
+
+Each new error is a conflict: a list of steps, of which at least one must be taken. A plan takes
+as few steps as meet every conflict, so all errors are narrowed down in the same runs of mypy.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from paramspec_lint.typecheck.error_matching import Edit
+from paramspec_lint.typecheck.results import MypyError
+from paramspec_lint.verify.facts import Fix, NewError, Reach, Selection
+from paramspec_lint.verify.lines import before_edits
+from paramspec_lint.verify.outcome import Objection, objection
+
+
+@dataclass(frozen=True)
+class _Step:
+    fix: Fix
+    only_loosens: bool = False
+
+    def is_taken(self, selection: Selection) -> bool:
+        return self.fix in selection.held or (self.only_loosens and self.fix in selection.loosened)
+
+
+@dataclass(frozen=True)
+class _Conflict:
+    error: MypyError
+    inside: Fix | None
+    reach: Reach
+    steps: tuple[_Step, ...]
+    """The likeliest first."""
+    width: int = 1
+    """How many of them to take at once: more than one, to halve a long list."""
+
+    def taken(self, selection: Selection) -> tuple[_Step, ...]:
+        return tuple(step for step in self.steps if step.is_taken(selection))
+
+    def halved(self, steps: tuple[_Step, ...]) -> "_Conflict":
+        return replace(self, steps=steps, width=(len(steps) + 1) // 2)
+
+    def settled(self, steps: tuple[_Step, ...]) -> list["_Conflict"]:
+        """Give up finding out which step is needed, and take them all."""
+        return [replace(self, steps=(step,), width=1) for step in steps]
+
+
+class Conflicts:
+    def __init__(self) -> None:
+        self._conflicts: list[_Conflict] = []
+        self._tried_loosened: set[Fix] = set()
+        # A later run cannot trace through modules that it took from the cache.
+        self._traced: dict[tuple[str, int, Reach], dict[Fix, None]] = defaultdict(dict)
+
+    def learn(
+        self,
+        selection: Selection,
+        errors: Sequence[NewError],
+        edits: Mapping[str, Edit],
+        settle: Reach | None,
+    ) -> None:
+        """The errors whose suspects lie within `settle` are not narrowed down any further."""
+        self._tried_loosened |= selection.loosened
+        found = (self._conflict(each, edits, selection) for each in errors)
+        fresh = {conflict.error: conflict for conflict in found if conflict}
+        earlier = {(conflict.error, conflict.reach) for conflict in self._conflicts}
+        kept: list[_Conflict] = []
+        for conflict in fresh.values():
+            if settle and conflict.reach <= settle:
+                kept += conflict.settled(conflict.steps)
+            elif conflict.reach is Reach.IMPORTS or (conflict.error, conflict.reach) in earlier:
+                kept.append(conflict.halved(conflict.steps))
+            else:
+                kept.append(conflict)
+        for old in self._conflicts:
+            kept += _revised(old, fresh.get(old.error), selection, settle)
+        self._conflicts = kept
+
+    def plan(self) -> Selection:
+        chosen: list[_Step] = []
+        probes: set[_Step] = set()
+        selection = Selection()
+        # Conflicts that leave no choice come first, and may meet the others as well.
+        for conflict in sorted(self._conflicts, key=lambda conflict: len(conflict.steps)):
+            if not conflict.taken(selection):
+                chosen += conflict.steps[: conflict.width]
+                probes.update(conflict.steps[: conflict.width] if conflict.width > 1 else ())
+                selection = _selection(chosen)
+        for step in [step for step in reversed(chosen) if step not in probes]:
+            rest = _selection([other for other in chosen if other != step])
+            if all(each.taken(rest) for each in self._conflicts if step.fix in _fixes(each)):
+                chosen.remove(step)
+        return _selection(chosen)
+
+    def objections(self, selection: Selection) -> dict[Fix, Objection]:
+        """Each error is listed under the likeliest of its suspects that are held back."""
+        likeliest: dict[Fix, list[tuple[MypyError, Fix | None]]] = defaultdict(list)
+        possible: dict[Fix, list[tuple[MypyError, Fix | None]]] = defaultdict(list)
+        for conflict in self._conflicts:
+            held = [
+                step.fix
+                for step in conflict.steps
+                if step.fix in selection.held
+                and not (step.only_loosens and step.fix in self._tried_loosened)
+            ]
+            for fix in held:
+                (likeliest if fix == held[0] else possible)[fix] += [
+                    (conflict.error, conflict.inside)
+                ]
+        return {
+            fix: objection(fix, likeliest[fix] or possible[fix]) for fix in sorted(selection.held)
+        }
+
+    def _conflict(
+        self, new: NewError, edits: Mapping[str, Edit], selection: Selection
+    ) -> _Conflict | None:
+        error = replace(before_edits(new.error, edits), column=0, notes=())
+        for reach in Reach:
+            traced = self._traced[error.path, error.line, reach]
+            traced.update(dict.fromkeys(new.suspects.get(reach, ())))
+            ranked = (*new.suspects.get(reach, ()), *traced)
+            if suspects := [fix for fix in dict.fromkeys(ranked) if fix not in selection.held]:
+                steps = (
+                    _Step(fix, fix == new.inside and fix not in selection.loosened)
+                    for fix in suspects
+                )
+                return _Conflict(error, new.inside, reach, tuple(steps))
+        return None
+
+
+def _revised(
+    old: _Conflict, again: _Conflict | None, selection: Selection, settle: Reach | None
+) -> list[_Conflict]:
+    if again:
+        # Either all of its suspects were wrong, or the new conflict says more.
+        is_obsolete = again.reach > old.reach or set(again.steps) <= set(old.steps)
+        return [] if is_obsolete else [old]
+    if not (taken := old.taken(selection)):
+        return [old]
+    if settle and old.reach <= settle:
+        return old.settled(taken)
+    return [old.halved(taken) if old.width > 1 else old]
+
+
+def _fixes(conflict: _Conflict) -> Iterator[Fix]:
+    return (step.fix for step in conflict.steps)
+
+
+def _selection(steps: Sequence[_Step]) -> Selection:
+    held = frozenset(step.fix for step in steps if not step.only_loosens)
+    return Selection(held, frozenset(step.fix for step in steps) - held)
