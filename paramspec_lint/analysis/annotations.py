@@ -80,6 +80,12 @@ def type_comment_line(function: Scope) -> int | None:
     return None
 
 
+def is_convertible(function: Scope, line: int) -> bool:
+    """Whether a type comment stands alone, and holds the types of all the parameters."""
+    found = re.fullmatch(r"\s*#\s*type:\s*(\([^#]*)", function.module.source.line(line))
+    return bool(found and _commented(function)) and "(...)" not in function.module.source.line(line)
+
+
 def _commented(function: Scope) -> dict[str, ast.expr]:
     return _read_type_comments(function) or {}
 

@@ -10,7 +10,7 @@ from paramspec_lint.analysis.facts import Attribute, Obstacle, obstacle
 from paramspec_lint.analysis.names import Defined, resolve, without_cast
 from paramspec_lint.analysis.scopes import Scope
 from paramspec_lint.analysis.types import ANY, ANY_FUNCTION, Type
-from paramspec_lint.syntax import tree
+from paramspec_lint.syntax import hints, tree
 
 _UNBINDING = {"staticmethod", "classmethod"}
 
@@ -75,6 +75,15 @@ def _value_type(value: ast.expr, scope: Scope) -> Type:
     return ANY if types.variables(declared) else types.portable_part(declared)
 
 
+def _is_in_use(decorator: Scope) -> bool:
+    is_inner = decorator.outer.is_function
+    return (
+        is_inner
+        or bool(usage.applications_of(decorator))
+        or hints.names_a_decorator(decorator.name)
+    )
+
+
 def needed_attributes(
     decorator: Scope, stores: list[Store], always_wraps: bool, ever_wraps: bool
 ) -> tuple[tuple[Attribute, ...], Obstacle | None]:
@@ -86,7 +95,8 @@ def needed_attributes(
         is_public = not store.name.startswith("_")
         is_offered = store.on_wrapper and always_wraps and not store.is_conditional
         # Anything else is a mark for a framework to find with getattr.
-        if store.name in used or (is_public and (is_offered or store.type == ANY_FUNCTION)):
+        is_method = store.type == ANY_FUNCTION and (store.on_wrapper or _is_in_use(decorator))
+        if store.name in used or (is_public and (is_offered or is_method)):
             if store.on_wrapper and not always_wraps:
                 return (), obstacle(store.node, store.scope, "is set on only some of the results")
             kinds = {other.type for other in stores if other.name == store.name} - {None}

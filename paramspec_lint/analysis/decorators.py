@@ -98,10 +98,9 @@ def analyse_decorator(function: Scope, subject: ast.arg, values: list[ast.expr])
     holders = reader.holders()
     if not effect.barrier:
         effect = _with_attributes(effect, function, outcomes, holders, reader.variables - holders)
-    applied = usage.applications_through(function)
-    if any(a.target.is_class for a in applied) or _tests(function, subject, "type", "isclass"):
-        returns_classes = any(outcome.effect == IDENTITY for outcome in outcomes)
-        effect = replace(effect, whole=effect.whole or returns_classes)
+    if _keeps_classes(function, subject, outcomes):
+        barrier = None if effect.transparent else replace(clash, text=f"{clash.text}, and classes")
+        effect = replace(effect, whole=True, barrier=effect.barrier or barrier)
     assigned = tuple(
         Handover(binding.value, tuple(reader.outcomes(binding.value, function)))
         for name in sorted(holders)
@@ -109,6 +108,15 @@ def analyse_decorator(function: Scope, subject: ast.arg, values: list[ast.expr])
         if binding.value
     )
     return Decorator(function, subject, effect, returned, assigned, holders)
+
+
+def _keeps_classes(function: Scope, subject: ast.arg, outcomes: list[Outcome]) -> bool:
+    """Only `F -> F` lets a class that comes back stay a class."""
+    applied = usage.applications_through(function)
+    takes_classes = any(a.target.is_class for a in applied) or _tests(
+        function, subject, "type", "isclass"
+    )
+    return takes_classes and any(outcome.effect == IDENTITY for outcome in outcomes)
 
 
 def _tests(function: Scope, subject: ast.arg, *words: str) -> bool:
@@ -136,6 +144,7 @@ def _with_attributes(
     ]
     wraps = [outcome.wrapper is not None for outcome in outcomes]
     found, barrier = attributes.needed_attributes(function, stores, all(wraps), any(wraps))
+    found = tuple({a.name: a for a in (*effect.attributes, *found)}.values())
     if found and not effect.parameters.unchanged and not barrier:
         changed = obstacle(function.definition, function, "sets attributes and adds parameters")
         barrier = effect.parameters.obstacle or (changed if effect.parameters.gives else None)
@@ -227,7 +236,23 @@ class _Reader:
         bindings = [reach.binding for reach in reaching(node, scope)]
         if not bindings or any(isinstance(b.node, tree.Definition) for b in bindings):
             return False
-        return all(o.effect.transparent for b in bindings for o in self._of(b, node))
+        return all(
+            self._is_cached(binding) or all(o.effect.transparent for o in self._of(binding, node))
+            for binding in bindings
+        )
+
+    def _is_cached(self, binding: Binding) -> bool:
+        """`lru_cache(...)(fn)` is no function, but gives what `fn` gives."""
+        value = binding.value
+        if not (isinstance(value, ast.Call) and len(value.args) == 1):
+            return False
+        maker = value.func if isinstance(value.func, ast.Call) else value
+        is_cache = any(
+            is_call_to(maker, binding.scope, f"functools.{n}") for n in ("lru_cache", "cache")
+        )
+        return is_cache and all(
+            o.effect.transparent for o in self.outcomes(value.args[0], binding.scope)
+        )
 
     def _call(self, call: ast.Call, scope: Scope) -> list[Outcome]:
         if is_call_to(call, scope, "functools.update_wrapper") and call.args:
@@ -262,7 +287,7 @@ class _Reader:
         effect = wrapper.effect
         if mismatch := _unlike_its_functions(wrapper, self._function):
             effect = replace(effect, parameters=Parameters(obstacle=mismatch))
-        mentions = any(self._subject.arg in tree.names_in(node) for node in [scope.node])
+        mentions = self._subject.arg in tree.names_in(scope.node)
         seen = Seen.OTHER if roles.named and not effect.parameters.obstacle else Seen.CALLABLE
         outcome = Outcome(effect, seen, wrapper, related=bool(wrapper.forwards) or mentions)
         for node in reversed(scope.decorators):

@@ -1,11 +1,11 @@
 """Decorators that other decorators are built from: the project's and the standard library's."""
 
 import ast
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from paramspec_lint.analysis import calls, forms, types
-from paramspec_lint.analysis.exits import swallows
+from paramspec_lint.analysis.exits import flow_of, swallows
 from paramspec_lint.analysis.facts import IDENTITY, Effect, Result, obstacle
 from paramspec_lint.analysis.names import (
     Defined,
@@ -65,7 +65,11 @@ def _site_at(function: Scope) -> "Site | None":
 
 def _seen_from_outside(site: "Site", node: ast.expr, scope: Scope) -> Delegate:
     lost = obstacle(node, scope, "is a decorator that does not keep the whole signature")
-    effect = Effect(barrier=lost) if site.effect.attributes else forms.effect_of(site.form, lost)
+    effect = forms.effect_of(site.form, lost)
+    if site.effect.attributes and not site.effect.barrier:
+        # Its Protocol says no more than its body does, and is not there before the first run.
+        plain = forms.derive(site.effect, forms.Declared(site.declared.takes))
+        effect = replace(forms.effect_of(plain, lost), attributes=site.effect.attributes)
     return Delegate(effect, site.is_certain and not site.blocker, site.is_certain)
 
 
@@ -76,9 +80,24 @@ def applied_by(call: ast.Call, argument: ast.expr, scope: Scope) -> Delegate | N
         if site and site.kind in (Kind.DECORATOR, Kind.OPTIONAL):
             is_subject = site.subject is calls.parameter_for(argument, call, callee)
             return _seen_from_outside(site, call, scope) if is_subject else None
+        if _gives_back(callee.scope, calls.parameter_for(argument, call, callee)):
+            return Delegate(IDENTITY, is_typed=False)
     if call.args == [argument] and not call.keywords:
         return decorator_behind(call.func, scope)
     return None
+
+
+def _gives_back(function: Scope, parameter: ast.arg | None) -> bool:
+    """For a function that nothing shows to be a decorator, but this call."""
+    if not parameter or len(function.bindings[parameter.arg]) > 1:
+        return False
+    values = [node.value for node in function.statements if isinstance(node, ast.Return)]
+    is_plain = isinstance(function.node, ast.FunctionDef) and bool(values)
+    return (
+        is_plain
+        and all(tree.is_name(v, parameter.arg) for v in values)
+        and not flow_of(function).end
+    )
 
 
 def _callee(node: ast.expr, scope: Scope) -> Defined | None:
@@ -133,8 +152,10 @@ def _made_by(call: ast.Call, scope: Scope, depth: int) -> Delegate | None:
             return None
         return _with_arguments(target, scope, len(given))
     maker = resolve(call.func, scope)
-    if isinstance(maker, External):
-        return Delegate(IDENTITY) if maker.name in _FACTORIES else None
+    if isinstance(maker, External) and maker.name in _FACTORIES:
+        return Delegate(IDENTITY)
+    if tree.last_name(call.func) == "wraps" and not isinstance(maker, Defined):
+        return Delegate(IDENTITY, is_typed=False)  # Libraries carry their own, under this name.
     if isinstance(maker, Value) and is_call_to(maker.node, maker.scope, "functools.partial"):
         assert isinstance(maker.node, ast.Call)
         target, *given = maker.node.args or [call]

@@ -8,7 +8,7 @@ from paramspec_lint.analysis.names import External, resolve
 from paramspec_lint.analysis.scopes import Scope, position
 from paramspec_lint.syntax import tree
 
-_READING_METHODS = frozenset({"get", "keys", "values", "items", "copy", "__contains__"})
+_REMOVING_METHODS = frozenset({"pop", "popitem", "clear", "__delitem__"})
 _SETTING_METHODS = frozenset({"setdefault", "update", "__setitem__"})
 # Methods that keep or show what they are given, whoever they belong to.
 _KEEPING_METHODS = frozenset(
@@ -55,7 +55,7 @@ def _mutation_at(use: ast.expr, scope: Scope, depth: int) -> Obstacle | None:
     if isinstance(holder, ast.Attribute):
         call = scope.parents[holder]
         shown = call if isinstance(call, ast.Call) else holder
-        if holder.attr in _READING_METHODS:
+        if holder.attr not in _REMOVING_METHODS | _SETTING_METHODS:
             return None
         key = call.args[0] if isinstance(call, ast.Call) and call.args else None
         certain = key is None or _surely_new(key, use, scope)
@@ -106,7 +106,8 @@ def _mutation_by(call: ast.Call, argument: ast.expr, scope: Scope, depth: int) -
         return None
     callee = calls.function_behind(call.func, scope)
     if callee and depth <= 3:
-        if parameter := calls.parameter_for(argument, call, callee):
+        rest = callee.scope.arguments.vararg if argument in call.args else None
+        if parameter := calls.parameter_for(argument, call, callee) or rest:
             inner = mutation(parameter.arg, callee.scope, [], depth + 1)
             if not inner or inner.certain:
                 return inner

@@ -5,8 +5,8 @@ from enum import IntEnum
 
 from paramspec_lint.analysis import annotations, calls, types, usage
 from paramspec_lint.analysis.facts import Obstacle, obstacle
-from paramspec_lint.analysis.names import is_call_to
 from paramspec_lint.analysis.scopes import Scope
+from paramspec_lint.analysis.tracking import conditions_over
 from paramspec_lint.syntax import hints, tree
 
 # What a checker grants to any `Callable`.
@@ -24,11 +24,13 @@ _INTROSPECTION = frozenset({"signature", "getfullargspec", "iscoroutinefunction"
 
 class Evidence(IntEnum):
     NONE = 0
-    NAME = 1
-    """Only a name speaks for it."""
-    FUNCTION = 2
-    """It is a function."""
-    DECORATOR = 3
+    GUESS = 1
+    """A name hints at it, and it may be any object."""
+    NAME = 2
+    """Names leave little doubt."""
+    FUNCTION = 3
+    """It is used as a function."""
+    DECORATOR = 4
     """It is a function, and what it is given to is a decorator."""
 
 
@@ -40,27 +42,29 @@ def evidence_for(function: Scope, parameter: ast.arg) -> Evidence:
         return Evidence.DECORATOR
     if applied or hints.names_a_class(parameter.arg):
         return Evidence.NONE  # Checkers keep the type of a decorated class by themselves.
-    declared = annotations.parameter_type(function, parameter) if parameter.annotation else None
-    options = types.members(declared) if declared else ()
-    is_typed = any(types.arguments_of(option, "Callable") for option in options)
+    declared = annotations.parameter_type(function, parameter)
+    is_typed = any(types.arguments_of(m, "Callable") for m in types.members(declared or types.ANY))
     if not (is_typed or types.is_loose(declared) or isinstance(declared, types.Variable)):
         return Evidence.NONE
-    found = max(
-        (_evidence_at(use, scope) for use, scope in function.uses(parameter.arg)),
-        default=Evidence.NONE,
-    )
+    uses = function.uses(parameter.arg)
+    found = max((_evidence_at(use, scope, function) for use, scope in uses), default=Evidence.NONE)
     is_named = _named_as_decorator(function, parameter)
     if is_typed or found >= Evidence.FUNCTION:
         return Evidence.DECORATOR if is_named else max(found, Evidence.FUNCTION)
-    if any(_rules_out(use, scope) for use, scope in function.uses(parameter.arg)):
+    if any(_rules_out(use, scope) for use, scope in uses):
         return Evidence.NONE
-    is_only = _is_only_required(function, parameter)
-    if is_only and hints.names_a_function(parameter.arg):
+    return _from_names(function, parameter, is_named, has_a_name=found is Evidence.NAME)
+
+
+def _from_names(function: Scope, parameter: ast.arg, is_named: bool, has_a_name: bool) -> Evidence:
+    is_only, is_inner = _is_only_required(function, parameter), function.outer.is_function
+    if hints.names_a_function(parameter.arg) and (is_only or has_a_name):
         return Evidence.DECORATOR if is_named else Evidence.NAME
-    signs = sum((hints.names_a_function(parameter.arg), found > Evidence.NONE, is_named))
-    return (
-        Evidence.NAME if signs >= 2 or (is_named and function.outer.is_function) else Evidence.NONE
-    )
+    may_be = hints.may_name_a_function(parameter.arg)
+    if (has_a_name and (may_be or is_named)) or (is_inner and is_only and (may_be or is_named)):
+        return Evidence.NAME
+    is_usual = parameter.arg in ("f", "method", "callback", "view")
+    return Evidence.GUESS if is_only and may_be and (is_named or is_usual) else Evidence.NONE
 
 
 def _open_parameters(function: Scope) -> list[ast.arg]:
@@ -96,10 +100,12 @@ def _named_as_decorator(function: Scope, parameter: ast.arg) -> bool:
     return _is_only_required(function, parameter) and any(map(hints.names_a_decorator, names))
 
 
-def _evidence_at(use: ast.Name, scope: Scope) -> Evidence:
+def _evidence_at(use: ast.Name, scope: Scope, function: Scope) -> Evidence:
     holder = scope.parents[use]
     if isinstance(holder, ast.Call) and holder.func is use:
-        return Evidence.FUNCTION
+        # A call that only some values get says nothing of the others.
+        tested = (use.id in tree.names_in(test) for test in conditions_over(use, scope))
+        return Evidence.NONE if scope is function and any(tested) else Evidence.FUNCTION
     if isinstance(holder, ast.Attribute):
         if holder.attr in ("__code__", "__globals__", "__defaults__"):
             return Evidence.FUNCTION
@@ -109,9 +115,7 @@ def _evidence_at(use: ast.Name, scope: Scope) -> Evidence:
             else Evidence.NONE
         )
     if call := calls.receiving_call(use, scope):
-        if any(
-            is_call_to(call, scope, f"functools.{name}") for name in ("wraps", "update_wrapper")
-        ):
+        if tree.last_name(call.func) in ("wraps", "update_wrapper"):
             return Evidence.DECORATOR
         if tree.last_name(call.func) in (*_INTROSPECTION, "callable", "partial"):
             return Evidence.FUNCTION if call.args[:1] == [use] else Evidence.NONE

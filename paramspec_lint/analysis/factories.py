@@ -17,6 +17,7 @@ from paramspec_lint.analysis.evidence import Evidence, evidence_for
 from paramspec_lint.analysis.exits import flow_of
 from paramspec_lint.analysis.facts import IDENTITY, Effect, Obstacle, obstacle
 from paramspec_lint.analysis.forms import Declared
+from paramspec_lint.analysis.forwarding import passes_arguments_on
 from paramspec_lint.analysis.names import Instance, is_call_to, resolve, without_cast
 from paramspec_lint.analysis.narrowing import Trait
 from paramspec_lint.analysis.scopes import Scope
@@ -35,15 +36,17 @@ def decorator_site(function: Scope, subject: ast.arg, found: Evidence) -> Site |
     if deferred and len(deferred) < len(values):
         if site := _optional_site(function, subject, values, deferred):
             return site
-    if not found and not _is_returned_whole(function, subject, values):
+    if not found:
         return None
     decorator = analyse_decorator(function, subject, values)
     if not _is_decorator(decorator, found):
         return None
     effect = decorator.effect
     effect = replace(effect, barrier=effect.barrier or evidence.other_values(function, subject))
+    if found is Evidence.GUESS and effect == IDENTITY:
+        effect = replace(effect, takes_anything=True)
     declared = _declared(decorator)
-    is_certain = bool(found) and not (found is Evidence.NAME and effect.barrier)
+    is_certain = not (found <= Evidence.NAME and effect.barrier)
     return Site(
         Kind.DECORATOR,
         function,
@@ -56,10 +59,6 @@ def decorator_site(function: Scope, subject: ast.arg, found: Evidence) -> Site |
     )
 
 
-def _is_returned_whole(function: Scope, subject: ast.arg, values: list[ast.expr]) -> bool:
-    return bool(values) and all(tree.is_name(value, subject.arg) for value in values)
-
-
 def _is_decorator(decorator: Decorator, found: Evidence) -> bool:
     """Many functions take a function and return a closure, and decorate nothing."""
     outcomes = decorator.outcomes
@@ -69,7 +68,7 @@ def _is_decorator(decorator: Decorator, found: Evidence) -> bool:
         return any(o.related for o in outcomes) or (bool(outcomes) and (is_inner or bool(applied)))
     wrappers = decorator.wrappers
     if wrappers:
-        return any(wrapper.forwards and wrapper.roles.args for wrapper in wrappers)
+        return any(passes_arguments_on(wrapper.roles) for wrapper in wrappers if wrapper.roles.args)
     return bool(outcomes) and all(outcome.related for outcome in outcomes)
 
 
@@ -122,6 +121,9 @@ class _Made:
     def _inner(self, inner: Scope) -> Outcome:
         site = _own_site(inner)
         parameters = tree.all_parameters(inner.arguments)
+        if not site and len(parameters) == 1 and not returned_values(inner):
+            reason = obstacle(inner.definition, inner, "returns None in place of the function")
+            return Outcome(Effect(barrier=reason), related=False)
         if not site or site.kind is not Kind.DECORATOR:
             return self._unknown(inner.definition)
         self.is_certain |= site.is_certain

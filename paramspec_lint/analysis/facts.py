@@ -7,7 +7,7 @@ import os
 from dataclasses import dataclass, replace
 
 from paramspec_lint.analysis import types
-from paramspec_lint.analysis.scopes import Scope
+from paramspec_lint.analysis.scopes import Scope, Use
 from paramspec_lint.analysis.types import ANY, R, Type
 from paramspec_lint.syntax.text import Located
 
@@ -37,6 +37,12 @@ def obstacle(node: Located, scope: Scope, phrase: str, certain: bool = False) ->
     if scope.module.path and scope.module is not scope.module.project.first:
         place += f" of {os.path.basename(scope.module.path)}"
     return Obstacle(node.lineno, f"`{code}` on {place} {phrase}", certain)
+
+
+def obstacle_around(use: Use, phrase: str) -> Obstacle:
+    """Quote the statement that holds an expression."""
+    node, scope = use
+    return obstacle(scope.statement_of(node) or node, scope, phrase)
 
 
 @dataclass(frozen=True)
@@ -86,6 +92,8 @@ class Effect:
     """Set on what the decorator returns, for callers to use."""
     barrier: Obstacle | None = None
     """Rules out any annotation: what comes back may not be a plain function."""
+    takes_anything: bool = False
+    """It gives back what it was given, which is not known to be a function."""
 
     @property
     def transparent(self) -> bool:

@@ -105,6 +105,8 @@ def _whole_variable(effect: Effect, declared: Declared) -> Variable | None:
         return None
     if isinstance(takes, Variable):
         return takes
+    if effect.takes_anything:
+        return Variable("T")
     bound = ANY_FUNCTION if takes is None or types.is_loose(takes) else takes
     if types.variables(bound) or not types.is_portable(bound):
         return None

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from paramspec_lint.analysis import calls
 from paramspec_lint.analysis.names import Defined, External, resolve, without_cast
-from paramspec_lint.analysis.scopes import Scope
+from paramspec_lint.analysis.scopes import Scope, Use
+from paramspec_lint.analysis.tracking import only_value
 from paramspec_lint.syntax import tree
 
+_RUNNERS = re.compile("run|executor|submit|call_soon|thread|on_commit")
 IsSubject = Callable[[ast.expr, Scope], bool]
 """Whether an expression is the wrapped function, or something that acts just like it."""
 
@@ -25,6 +28,9 @@ class Route(Enum):
     PARTIAL = auto()
     THREAD = auto()
     """`asyncio.to_thread`, whose result is awaited."""
+    IN_PLACE = auto()
+    """Run by the standard library, which gives back its result."""
+    FUTURE = auto()
     DETACHED = auto()
     """Run by the standard library, which gives back something else."""
     OPAQUE = auto()
@@ -75,6 +81,18 @@ def find_forwards(roles: Roles) -> list[Forward]:
     return [forward for forward in found if forward]
 
 
+def passes_arguments_on(roles: Roles) -> bool:
+    """Whether the function is seen to be called with this function's own `*args`."""
+    return any(
+        forward.helper or any(roles.args in tree.names_in(node) for node in forward.arguments)
+        for forward in find_forwards(roles)
+    )
+
+
+def _has_param_spec(vararg: ast.arg) -> bool:
+    return vararg.annotation is not None and ".args" in ast.unparse(vararg.annotation)
+
+
 def _forward(call: ast.Call, scope: Scope, roles: Roles) -> Forward | None:
     if roles.is_subject(without_cast(call.func, scope), scope):
         return Forward(call, scope, Route.DIRECT, tuple(call.args), tuple(call.keywords))
@@ -98,9 +116,7 @@ def _through_library(
     name = found.name if isinstance(found, External) else ""
     if name.startswith(("builtins.", "inspect.", "typing.", "warnings.")):
         return None
-    route = {"functools.partial": Route.PARTIAL, "asyncio.to_thread": Route.THREAD}.get(name)
-    if tree.last_name(call.func) == "submit":
-        route = Route.DETACHED
+    route = _library_route(name, call, scope)
     if route and call.args[:1] == [subject]:
         return Forward(call, scope, route, tuple(call.args[1:]), tuple(call.keywords))
     keywords = {keyword.arg: keyword.value for keyword in call.keywords}
@@ -109,6 +125,37 @@ def _through_library(
         named = [ast.keyword(None, keywords["kwargs"])] if "kwargs" in keywords else []
         return Forward(call, scope, Route.DETACHED, (spread,), tuple(named))
     return _opaque(call, scope, roles)
+
+
+def _library_route(name: str, call: ast.Call, scope: Scope) -> Route | None:
+    if name == "functools.partial":
+        return Route.PARTIAL if _is_run_as_it_is(call, scope) else None
+    if name == "asyncio.to_thread":
+        return Route.THREAD
+    if not isinstance(call.func, ast.Attribute):
+        return None
+    maker = tree.last_name(only_value(call.func.value, scope)[0])
+    if (maker, call.func.attr) in (("copy_context", "run"), ("Profile", "runcall")):
+        return Route.IN_PLACE
+    return Route.FUTURE if call.func.attr == "submit" else None
+
+
+def _is_run_as_it_is(partial: ast.Call, scope: Scope) -> bool:
+    """A partial that is kept or returned may be given more arguments later."""
+    holder = scope.parents[partial]
+    uses: Sequence[Use] = [(partial, scope)]
+    if isinstance(holder, ast.Assign) and isinstance(holder.targets[0], ast.Name):
+        uses = scope.uses(holder.targets[0].id)
+
+    def is_run(use: ast.expr, where: Scope) -> bool:
+        call = where.parents[use]
+        if not isinstance(call, ast.Call):
+            return False
+        if call.func is use:
+            return not calls.given_arguments(call)
+        return call.args[-1] is use and bool(_RUNNERS.search(tree.last_name(call.func)))
+
+    return all(is_run(use, where) for use, where in uses)
 
 
 def _opaque(call: ast.Call, scope: Scope, roles: Roles) -> Forward | None:
@@ -142,13 +189,13 @@ def _through_project(
     fits = not any(isinstance(argument, ast.Starred) for argument in call.args[:own])
     if helper.arguments.vararg and fits and len(call.args) > own:
         inner = roles_with(helper.arguments.vararg, helper.arguments.kwarg)
-        if find_forwards(inner) or helper.return_annotation:
+        if passes_arguments_on(inner) or _has_param_spec(helper.arguments.vararg):
             taken = {parameter.arg for parameter in tree.named_parameters(helper.arguments)}
             keywords = tuple(keyword for keyword in call.keywords if keyword.arg not in taken)
             return Forward(call, scope, Route.HELPER, tuple(call.args[own:]), keywords, inner)
     elif packed.get(roles.args or "") and (not roles.kwargs or packed.get(roles.kwargs)):
         inner = roles_with(packed[roles.args or ""], packed.get(roles.kwargs or ""))
-        if find_forwards(inner):
+        if passes_arguments_on(inner):
             return Forward(call, scope, Route.PACKED, (), (), inner)
     only_looks = all(isinstance(s.parents[n], ast.Attribute) for n, s in helper.uses(target.arg))
     return None if only_looks else _opaque(call, scope, roles)

@@ -5,21 +5,20 @@ from dataclasses import replace
 
 from paramspec_lint.analysis import annotations, evidence, facts, types
 from paramspec_lint.analysis.exits import is_generator
-from paramspec_lint.analysis.facts import Effect, Obstacle, Parameters, obstacle
+from paramspec_lint.analysis.facts import Effect, Parameters, obstacle
 from paramspec_lint.analysis.forms import Declared
-from paramspec_lint.analysis.forwarding import Route, is_parameter, wrapper_roles
-from paramspec_lint.analysis.scopes import Scope, Use
+from paramspec_lint.analysis.forwarding import is_parameter, passes_arguments_on, wrapper_roles
+from paramspec_lint.analysis.scopes import Scope
 from paramspec_lint.analysis.site import Kind, Site
 from paramspec_lint.analysis.types import ANY, ELLIPSIS, Type, Variable
-from paramspec_lint.analysis.wrappers import Wrapper, analyse_wrapper
+from paramspec_lint.analysis.wrappers import MOST_CASTS, Wrapper, analyse_wrapper, relied_on
 from paramspec_lint.syntax import hints, tree
-
-# Each look at an argument or the result needs one, and more would bury the code.
-_MOST_CASTS = 2
 
 
 def helper_site(function: Scope, subject: ast.arg) -> Site | None:
-    if subject is function.receiver or subject.arg in ("self", "cls"):
+    if subject is function.receiver or subject.arg == "self" or hints.names_a_class(subject.arg):
+        return None
+    if not any(function.mentions(f"{subject.arg}{after}") for after in "(,"):
         return None
     takes = annotations.parameter_type(function, subject)
     is_typed = any(types.arguments_of(m, "Callable") for m in types.members(takes or ANY))
@@ -27,8 +26,8 @@ def helper_site(function: Scope, subject: ast.arg) -> Site | None:
         return None
     roles = replace(wrapper_roles(function, is_parameter(function, subject)), named=())
     wrapper = analyse_wrapper(roles)
-    forwards = [f for f in wrapper.forwards if f.route is not Route.OPAQUE]
-    if not any(f.helper or any(isinstance(a, ast.Starred) for a in f.arguments) for f in forwards):
+    keeps_result = types.R in types.variables(wrapper.effect.result.gives)
+    if not (passes_arguments_on(roles) and (roles.kwargs or keeps_result)):
         return None
     effect = replace(outer_effect(wrapper), barrier=evidence.other_values(function, subject))
     declared = Declared(takes, declared_call(function))
@@ -44,7 +43,7 @@ def _is_plain_function(function: Scope, subject: ast.arg) -> bool:
         or (isinstance(holder, ast.Call) and tree.is_name(holder.func, subject.arg))
         for holder in holders
     )
-    is_named = hints.names_a_function(subject.arg) or subject.arg == "target"
+    is_named = hints.may_name_a_function(subject.arg)
     return attributes <= evidence.FUNCTION_ATTRIBUTES and (is_only_called or is_named)
 
 
@@ -55,8 +54,8 @@ def outer_effect(wrapper: Wrapper) -> Effect:
     reason = None
     if arguments.kwonlyargs:
         reason = obstacle(arguments.kwonlyargs[0], scope, "cannot stand beside a ParamSpec")
-    elif len(wrapper.peeks) > _MOST_CASTS:
-        reason = _at(wrapper.peeks[0], "looks inside the arguments")
+    elif len(wrapper.peeks) > MOST_CASTS:
+        reason = facts.obstacle_around(wrapper.peeks[0], "looks inside the arguments")
     for variadic in filter(None, (arguments.vararg, arguments.kwarg)):
         if not types.is_loose(annotations.parameter_type(scope, variadic)) and not _param_spec(
             scope
@@ -64,20 +63,16 @@ def outer_effect(wrapper: Wrapper) -> Effect:
             reason = obstacle(variadic, scope, "is already annotated")
     if reason and not effect.parameters.obstacle:
         effect = replace(effect, parameters=Parameters(obstacle=reason))
-    if wrapper.needs_bare_return:
+    # A helper can say its result in overloads. A class's variable cannot be split that way.
+    can_overload = scope.name != "__call__" and types.R in types.variables(effect.result.gives)
+    if wrapper.needs_bare_return and not can_overload:
         reason = obstacle(
             scope.definition, scope, "can end without a `return` that checkers accept"
         )
         effect = replace(effect, result=facts.unknown_result(reason))
-    elif len(wrapper.inspected) > _MOST_CASTS:
-        reason = _at(wrapper.inspected[0], "relies on the type of the result")
-        effect = replace(effect, result=facts.unknown_result(reason))
+    elif len(wrapper.inspected) > MOST_CASTS:
+        effect = replace(effect, result=relied_on(wrapper.inspected))
     return effect
-
-
-def _at(use: Use, phrase: str) -> Obstacle:
-    node, scope = use
-    return obstacle(scope.statement_of(node) or node, scope, phrase)
 
 
 def _param_spec(function: Scope) -> Variable | None:

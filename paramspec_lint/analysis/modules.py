@@ -25,10 +25,6 @@ class Module:
         self.scopes: dict[ast.AST, Scope] = {node: self.scope}
 
     @cached_property
-    def has_walrus(self) -> bool:
-        return ":=" in self.source.text
-
-    @cached_property
     def _guarded(self) -> tuple[set[ast.AST], set[ast.AST]]:
         guards = [
             node

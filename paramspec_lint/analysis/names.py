@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass
 
 from paramspec_lint.analysis.modules import Module
-from paramspec_lint.analysis.scopes import Binding, Scope
+from paramspec_lint.analysis.scopes import Binding, Scope, once_per_scope
 from paramspec_lint.syntax import tree
 
 _MAX_STEPS = 24
@@ -192,7 +192,7 @@ def _attribute(node: ast.Attribute, scope: Scope, steps: int) -> Referent:
     if isinstance(holder, Package):
         return _in_package(holder.location, node.attr, scope.module, steps)
     if isinstance(holder, Instance):
-        return None if _is_overridden(holder.of, node.attr) else member(holder.of, node.attr, steps)
+        return None if overrides(holder.of, node.attr) else member(holder.of, node.attr, steps)
     if isinstance(holder, Defined) and holder.scope.is_class:
         found = member(holder.scope, node.attr, steps)
         if isinstance(found, Defined):
@@ -246,18 +246,25 @@ def attribute_stores(cls: Scope, name: str) -> list[tuple[ast.expr | None, Scope
     return found
 
 
-def _is_overridden(cls: Scope, name: str) -> bool:
-    return any(
-        isinstance(other.node, ast.ClassDef)
-        and name in other.bindings
-        and other is not cls
-        and any(tree.last_name(base) == cls.name for base in other.node.bases)
-        for other in _classes(cls.module)
-    )
+def overrides(cls: Scope, name: str) -> list[Scope]:
+    """The methods of that name in the direct subclasses that share a class's module."""
+    subclasses = (_subclasses(cls.module.scope) or {}).get(cls.name, [])
+    return [
+        other.child(binding.node)
+        for other in subclasses
+        for binding in other.bindings.get(name, ())
+        if other is not cls and isinstance(binding.node, tree.Definition)
+    ]
 
 
-def _classes(module: Module) -> list[Scope]:
-    return [module.scope.child(n) for n in module.scope.statements if isinstance(n, ast.ClassDef)]
+@once_per_scope
+def _subclasses(module: Scope) -> dict[str, list[Scope]]:
+    found: dict[str, list[Scope]] = {}
+    for node in module.statements:
+        for base in node.bases if isinstance(node, ast.ClassDef) else ():
+            assert isinstance(node, ast.ClassDef)
+            found.setdefault(tree.last_name(base), []).append(module.child(node))
+    return found
 
 
 def _result_of(call: ast.Call, scope: Scope, steps: int) -> Instance | None:

@@ -190,9 +190,11 @@ def _bypass(roles: Roles, forwards: list[Forward], known: frozenset[str]) -> Obs
         inside = set(ast.walk(value))
         if any(f.call in inside for f in forwards) or _follows(statement, reached, scope):
             continue
+        hands_on = any(isinstance(node, ast.Starred) for node in inside)
         for test in conditions_over(value, scope):
-            hands_on = any(isinstance(n, ast.Starred) for n in inside)
-            if _tests_shape(test, roles, known) or (hands_on and _mentions_arguments(test, roles)):
+            if _tests_shape(test, roles, known) or (
+                hands_on and _depends_on_arguments(test, roles)
+            ):
                 return obstacle(test, scope, "accepts calls that the function never sees")
     return None
 
@@ -211,6 +213,12 @@ def _follows(statement: ast.stmt, reached: list[ast.stmt | None], scope: Scope) 
 
 def _mentions_arguments(test: ast.expr, roles: Roles) -> bool:
     return bool(tree.names_in(test) & {roles.args, roles.kwargs})
+
+
+def _depends_on_arguments(test: ast.expr, roles: Roles) -> bool:
+    bindings = (b for name in tree.names_in(test) for b in roles.scope.bindings.get(name, ()))
+    values = [binding.value for binding in bindings if binding.value]
+    return any(_mentions_arguments(node, roles) for node in (test, *values))
 
 
 def _tests_shape(test: ast.expr, roles: Roles, known: frozenset[str]) -> bool:

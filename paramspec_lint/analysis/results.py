@@ -24,6 +24,7 @@ from paramspec_lint.analysis.types import ANY, NEVER, NONE, Type
 from paramspec_lint.syntax import tree
 from paramspec_lint.syntax.text import Located
 
+_READS = ("get", "clear", "pop", "popitem", "move_to_end", "keys", "len", "iter")
 _COLLECTORS = {"list": "list", "sorted": "list", "set": "set", "frozenset": "frozenset"}
 
 
@@ -136,6 +137,11 @@ class Evaluation:
             return self._forwarded(forward)
         first = call.args[0] if call.args else None
         method = tree.last_name(call.func)
+        if method == "result" and isinstance(call.func, ast.Attribute):
+            source, _ = only_value(call.func.value, scope)
+            if isinstance(source, ast.Call) and source in self._forwards:
+                self.checkable = False
+                return CALLED if self._forwards[source].route is Route.FUTURE else None
         if first is None:
             return self._thunk(call.func, scope)
         if method == "run_in_executor" and len(call.args) == 2:
@@ -161,7 +167,7 @@ class Evaluation:
         return result and types.generic("Awaitable", result)
 
     def _forwarded(self, forward: Forward) -> Type:
-        if forward.route is Route.DIRECT:
+        if forward.route in (Route.DIRECT, Route.IN_PLACE):
             return CALLED
         if forward.route is Route.THREAD:
             return types.coroutine(CALLED)
@@ -304,9 +310,7 @@ def _stored_values(node: ast.expr, scope: Scope, wrapper: Scope) -> list[tuple[a
             if not isinstance(statement, ast.Assign):
                 return []
             stored.append((statement.value, where))
-        elif (isinstance(holder, ast.Attribute) and holder.attr in ("update", "setdefault")) or (
-            isinstance(holder, ast.Call) and tree.last_name(holder) not in ("len", "iter")
-        ):
+        elif isinstance(holder, ast.Attribute | ast.Call) and tree.last_name(holder) not in _READS:
             return []
     return stored
 

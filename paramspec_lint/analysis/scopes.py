@@ -10,7 +10,7 @@ from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from paramspec_lint.syntax import tree
-from paramspec_lint.syntax.text import Located
+from paramspec_lint.syntax.text import Located, last_line
 
 if TYPE_CHECKING:
     from paramspec_lint.analysis.modules import Module
@@ -95,6 +95,12 @@ class Scope:
         if not (self.is_function and self.outer.is_class) or self.has_decorator("staticmethod"):
             return None
         return next(iter(tree.positional(self.arguments)), None)
+
+    def mentions(self, text: str) -> bool:
+        """Whether the text of a definition holds a string: far quicker than a walk."""
+        source, node = self.module.source, self.definition
+        start, end = source.line_start(node.lineno), source.line_start(last_line(node) + 1)
+        return source.text.find(text, start, end) >= 0
 
     def has_decorator(self, *names: str) -> bool:
         return any(tree.last_name(decorator) in names for decorator in self.decorators)
@@ -203,7 +209,7 @@ class Scope:
                 yield Binding(arg.arg, arg, self.node, self, annotation=arg.annotation)
         for statement in self.statements:
             yield from _bindings_of(statement, self)
-        if self.is_function and self.module.has_walrus:
+        if self.is_function and self.mentions(":="):
             for walrus in self.nodes(ast.NamedExpr):
                 holder = self.statement_of(walrus) or self.node
                 yield Binding(walrus.target.id, walrus.target, holder, self, walrus.value)

@@ -73,11 +73,25 @@ class Site:
         is_function = types.arguments_of(self.form.gives, "Callable") or self.form.is_whole
         if is_copy and not (connects and is_function):
             return False
-        return self.gains_parameters or self.gains_result
+        return self.gains_parameters or (self.gains_result and self._result_is_worth_it)
+
+    @property
+    def _result_is_worth_it(self) -> bool:
+        """Without the parameters, only the function's own result or a plain one earns a rewrite."""
+        result = forms.halves(self.form.gives)[1]
+        if self.form.keeps_parameters or types.variables(self.form.gives):
+            return True
+        inner = next(reversed(types.arguments_of(result, "Coroutine")), result)
+        is_plain = isinstance(inner, types.Standard) and not inner.args
+        forwards = any(w.forwards for decorator in self.decorators for w in decorator.wrappers)
+        return is_plain and forwards
 
     @property
     def loses_everything(self) -> bool:
-        return not (self.form.keeps_parameters or self.form.keeps_result or self.is_overloaded)
+        gives = self.form.gives if self.form.gives == self.declared.gives else self.seen.gives
+        return not (
+            forms.keeps_parameters(gives) or forms.keeps_result(gives) or self.is_overloaded
+        )
 
     @property
     def is_unsafe(self) -> bool:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from paramspec_lint.analysis import annotations, facts, types, usage
+from paramspec_lint.analysis import annotations, facts, leads, types
 from paramspec_lint.analysis.classes import class_site
 from paramspec_lint.analysis.evidence import Evidence, evidence_for
 from paramspec_lint.analysis.exits import is_generator
@@ -13,6 +13,7 @@ from paramspec_lint.analysis.facts import Obstacle, obstacle
 from paramspec_lint.analysis.forms import Declared
 from paramspec_lint.analysis.helpers import helper_site
 from paramspec_lint.analysis.modules import Module
+from paramspec_lint.analysis.names import overrides
 from paramspec_lint.analysis.scopes import Scope, once_per_scope
 from paramspec_lint.analysis.site import Kind, Site
 from paramspec_lint.syntax import tree
@@ -47,6 +48,8 @@ def site_at(scope: Scope) -> Site | None:
     if site is None or isinstance(scope.node, ast.Lambda):
         return site
     site = replace(site, blocker=site.blocker or _type_comment(site) or _other_binding(scope))
+    if clash := _overridden(site):
+        site = replace(site, effect=replace(site.effect, barrier=clash))
     others = [other for other in _namesakes(scope) if other is not scope]
     return _agreeing_with(site, others) if others else site
 
@@ -56,13 +59,17 @@ def own_site(scope: Scope) -> Site | None:
     """The site that one definition makes, taken alone."""
     if scope.is_class:
         return class_site(scope)
-    returns = annotations.return_type(scope)
-    sites = list(_reached_directly(scope)) if _may_return_a_function(scope, returns) else []
+    subjects, is_factory = leads.possible_subjects(scope), bool(leads.may_be_a_factory(scope))
+    if (subjects or is_factory) and not _may_return_a_function(scope):
+        subjects, is_factory = [], False
+    sites = list(_reached_directly(scope, subjects))
     best = max(sites, key=_merit, default=None)
     if best and best.is_certain and (best.kind is Kind.OPTIONAL or not best.effect.barrier):
         return best
-    factory = factory_site(scope) if _may_be_a_factory(scope, returns) else None
-    if factory and not (best and best.is_certain and factory.effect.barrier):
+    factory = factory_site(scope) if is_factory else None
+    if factory and not (
+        best and factory.effect.barrier and (best.is_certain or not factory.decorators)
+    ):
         return factory
     if scope.arguments.vararg and not (best and best.is_certain):
         helpers = (helper_site(scope, subject) for subject in tree.positional(scope.arguments))
@@ -70,7 +77,7 @@ def own_site(scope: Scope) -> Site | None:
     return best
 
 
-def _may_return_a_function(scope: Scope, returns: types.Type | None) -> bool:
+def _may_return_a_function(scope: Scope) -> bool:
     if isinstance(scope.node, ast.AsyncFunctionDef):
         return False
     values = [
@@ -83,24 +90,17 @@ def _may_return_a_function(scope: Scope, returns: types.Type | None) -> bool:
         types.is_loose(option)
         or types.arguments_of(option, "Callable")
         or isinstance(option, types.Variable)
-        for option in types.members(returns or types.ANY)
+        for option in types.members(annotations.return_type(scope) or types.ANY)
     )
     return is_function and not is_generator(scope)
 
 
-def _reached_directly(scope: Scope) -> Iterator[Site]:
-    for subject in tree.named_parameters(scope.arguments):
-        if subject is scope.receiver:
-            continue
+def _reached_directly(scope: Scope, subjects: list[ast.arg]) -> Iterator[Site]:
+    for subject in subjects:
         found = evidence_for(scope, subject)
-        if found or _may_be_optional(scope, subject) or _is_returned(scope, subject):
+        if found or _may_be_optional(scope, subject):
             if site := decorator_site(scope, subject, found):
                 yield site
-
-
-def _is_returned(scope: Scope, subject: ast.arg) -> bool:
-    returns = [node for node in scope.statements if isinstance(node, ast.Return)]
-    return all(tree.is_name(node.value, subject.arg) for node in returns)
 
 
 def _may_be_optional(scope: Scope, subject: ast.arg) -> bool:
@@ -121,22 +121,6 @@ def _merit(site: Site) -> tuple[bool, ...]:
         not effect.barrier,
         types.R in types.variables(effect.result.gives),
         not effect.parameters.obstacle,
-    )
-
-
-def _may_be_a_factory(scope: Scope, returns: types.Type | None) -> bool:
-    """Following every returned call into other files would cost more than all the rest."""
-    if not _may_return_a_function(scope, returns):
-        return False
-    if len(scope.family) > 1 or usage.applications_of(scope) or not types.is_loose(returns):
-        return True
-    values = (
-        node.value for node in scope.statements if isinstance(node, ast.Return) and node.value
-    )
-    return all(
-        isinstance(branch, ast.Name | ast.Call | ast.Attribute)
-        for value in values
-        for branch in tree.branches(value)
     )
 
 
@@ -161,9 +145,25 @@ def _other_binding(scope: Scope) -> Obstacle | None:
 
 
 def _type_comment(site: Site) -> Obstacle | None:
-    lines = sorted(filter(None, map(annotations.type_comment_line, site.claims)))
-    text = "the type comment on line {} would clash with annotations; convert it first"
-    return Obstacle(lines[0], text.format(lines[0])) if lines else None
+    """One on a line of its own becomes annotations. Others are woven into the signature."""
+    for scope in sorted(site.claims, key=lambda scope: scope.definition.lineno):
+        line = annotations.type_comment_line(scope)
+        if line and not annotations.is_convertible(scope, line):
+            return Obstacle(line, f"the type comment on line {line} must become annotations first")
+    return None
+
+
+def _overridden(site: Site) -> Obstacle | None:
+    """A method's type must hold for the subclasses too."""
+    method = site.scope
+    if not method.receiver or site.effect.barrier:
+        return None
+    for other in overrides(method.outer, method.name):
+        theirs = own_site(other) if other.is_function else None
+        is_abstract = not any(isinstance(node, ast.Return) for node in other.statements)
+        if not is_abstract and not (theirs and theirs.form == site.form):
+            return obstacle(other.definition, other, "overrides it in another way")
+    return None
 
 
 def _agreeing_with(site: Site, others: list[Scope]) -> Site:

@@ -1,11 +1,15 @@
 """How a module uses its own decorators."""
 
 import ast
+import bisect
+import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from paramspec_lint.analysis.scopes import Scope, once_per_scope
+from paramspec_lint.analysis.scopes import Scope, once_per_scope, position
 from paramspec_lint.syntax import tree
+from paramspec_lint.syntax.text import last_line
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,10 @@ def applications_of(function: Scope) -> list[Application]:
     return (_applications(function.module.scope) or {}).get(public_name(function), [])
 
 
+def is_applied(name: str, module: Scope) -> bool:
+    return name in (_applications(module) or {})
+
+
 def applications_through(decorator: Scope) -> list[Application]:
     """Those of a decorator, and of the factory that it stands in."""
     found = applications_of(decorator)
@@ -64,43 +72,63 @@ def common_keywords(decorator: Scope) -> frozenset[str]:
     return frozenset.intersection(*names) if names else frozenset()
 
 
-@dataclass(frozen=True)
-class _Mentions:
-    attributes: dict[str, list[ast.Attribute]]
-    calls: dict[str, list[ast.Call]]
-    results: dict[str, set[str]]
-    """The variables that take the result of calling a name."""
+def _statements_with(module: Scope, name: str, follower: str) -> Iterator[ast.AST]:
+    """The nodes on the lines where a name is followed by some text. A full walk is slow."""
+    source = module.module.source
+    matches = re.finditer(re.escape(name + follower), source.text)
+    lines = sorted({source.line_at(match.start()) for match in matches})
+    stack: list[ast.AST] = list(module.body) if lines else []
+    while stack:
+        node = stack.pop()
+        first, last = getattr(node, "lineno", 0), getattr(node, "end_lineno", 0)
+        if not first or bisect.bisect_left(lines, first) < bisect.bisect_right(lines, last):
+            yield node
+            stack += ast.iter_child_nodes(node)
 
 
-@once_per_scope
-def _mentions(module: Scope) -> _Mentions:
-    found = _Mentions(defaultdict(list), defaultdict(list), defaultdict(set))
-    for node in ast.walk(module.node):
-        if isinstance(node, ast.Attribute) and not isinstance(node.value, ast.Call):
-            found.attributes[tree.last_name(node.value)].append(node)
-        elif isinstance(node, ast.Call) and not isinstance(node.func, ast.Call):
-            found.calls[tree.last_name(node)].append(node)
-        elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Call):
-            found.results[tree.last_name(node.value)].add(tree.last_name(node.targets[0]))
-    return found
-
-
-def _mentions_in(scope: Scope) -> _Mentions:
-    found = _mentions(scope.module.scope)
-    assert found is not None
-    return found
+def _results_of(maker: Scope) -> set[str]:
+    """The globals in `g = decorator(f)`."""
+    module = maker.module.scope
+    return {
+        binding.name
+        for bindings in module.bindings.values()
+        for binding in bindings
+        if isinstance(binding.value, ast.Call) and tree.last_name(binding.value) == maker.name
+    }
 
 
 def attributes_used(decorator: Scope) -> list[ast.Attribute]:
     """Every `f.attribute` in the module, for the functions `f` under a decorator."""
-    mentions = _mentions_in(decorator)
-    names = {a.target.name for a in applications_through(decorator) if a.target.is_function}
+    module = decorator.module.scope
+    targets = [a.target for a in applications_through(decorator) if a.target.is_function]
+    homes = {(target.name, target.outer) for target in targets}
     for maker in (decorator, decorator.outer):
-        if maker.is_function:
-            names |= mentions.results.get(maker.name, set())
-    names -= {"", *(name for scope in decorator.family for name in scope.bindings)}
-    return [node for name in sorted(names) for node in mentions.attributes.get(name, [])]
+        if maker.is_function and maker.outer is module:
+            homes |= {(name, module) for name in _results_of(maker)}
+    found = {
+        node
+        for name, home in homes
+        for node in _statements_with(module, name, ".")
+        if isinstance(node, ast.Attribute) and _refers_to(node.value, name, home)
+    }
+    return sorted(found, key=position)
+
+
+def _refers_to(node: ast.expr, name: str, home: Scope) -> bool:
+    if isinstance(node, ast.Attribute):
+        return home.is_class and node.attr == name
+    return (
+        tree.is_name(node, name) and _scope_at(home.module.scope, node.lineno).owner(name) is home
+    )
+
+
+def _scope_at(scope: Scope, line: int) -> Scope:
+    for node in scope.statements:
+        if isinstance(node, tree.Definition) and node.lineno <= line <= last_line(node):
+            return _scope_at(scope.child(node), line)
+    return scope
 
 
 def calls_of(function: Scope) -> list[ast.Call]:
-    return _mentions_in(function).calls.get(public_name(function), [])
+    nodes = _statements_with(function.module.scope, function.name, "(")
+    return [n for n in nodes if isinstance(n, ast.Call) and tree.last_name(n.func) == function.name]

@@ -6,7 +6,14 @@ from dataclasses import dataclass, replace
 
 from paramspec_lint.analysis import annotations, calls, helper_types, types
 from paramspec_lint.analysis.exits import flow_of
-from paramspec_lint.analysis.facts import Effect, Parameters, Result, obstacle, unknown_result
+from paramspec_lint.analysis.facts import (
+    Effect,
+    Parameters,
+    Result,
+    obstacle,
+    obstacle_around,
+    unknown_result,
+)
 from paramspec_lint.analysis.forwarding import Forward, Roles, Route, find_forwards
 from paramspec_lint.analysis.helper_types import AWAITED, CALLED
 from paramspec_lint.analysis.names import is_call_to
@@ -26,6 +33,8 @@ _DEMANDS: dict[Variable, Type] = {
     helper_types.ENTERED: types.generic("ContextManager", R),
     helper_types.ASYNC_ENTERED: types.generic("AsyncContextManager", R),
 }
+# Each look at an argument or the result needs one, and more would bury the code.
+MOST_CASTS = 2
 
 
 @dataclass(frozen=True)
@@ -70,6 +79,8 @@ def analyse_wrapper(roles: Roles, known_keywords: frozenset[str] = frozenset()) 
         ignored = not inspected and not result.obstacle and not _is_returned(evaluation)
         takes = types.substitute(result.takes, {R: OBJECT if ignored else ANY})
         result, inspected = replace(result, takes=takes), ()
+    elif len(inspected) > MOST_CASTS and not Effect(parameters, result).transparent:
+        result, returns, inspected = relied_on(inspected), ANY, ()
     return Wrapper(
         roles,
         Effect(parameters, result, whole=bool(roles.named or inspected)),
@@ -80,6 +91,10 @@ def analyse_wrapper(roles: Roles, known_keywords: frozenset[str] = frozenset()) 
         tuple(_peeks(roles, forwards)),
         inspected,
     )
+
+
+def relied_on(inspected: tuple[Use, ...]) -> Result:
+    return unknown_result(obstacle_around(inspected[0], "relies on the type of the result"))
 
 
 def _is_returned(evaluation: Evaluation) -> bool:
@@ -156,7 +171,7 @@ def _uses_of_value(node: ast.expr, scope: Scope) -> list[Use]:
     if isinstance(holder, ast.Assign | ast.AnnAssign | ast.NamedExpr):
         targets = holder.targets if isinstance(holder, ast.Assign) else [holder.target]
         names = [target.id for target in targets if isinstance(target, ast.Name)]
-        if not any(isinstance(target, ast.Tuple | ast.List) for target in targets):
+        if len(names) == len(targets):
             return [use for name in names for use in (scope.owner(name) or scope).uses(name)]
     return [(node if outer is node else outer, scope)]
 
@@ -183,12 +198,18 @@ def _inspected(forwards: list[Forward], evaluation: Evaluation) -> Iterator[Use]
                     yield use, scope
 
 
+def _is_kept(node: ast.expr, scope: Scope) -> bool:
+    return tree.last_name(calls.receiving_call(node, scope)) in ("append", "put")
+
+
 def _peeks(roles: Roles, forwards: list[Forward]) -> Iterator[Use]:
-    passing = {f.call for f in forwards if f.route not in (Route.OPAQUE, Route.PACKED)}
+    passing = {f.call for f in forwards if f.route is not Route.PACKED}
     for name in filter(None, (roles.args, roles.kwargs)):
         for use, scope in roles.scope.uses(name):
             holder = scope.parents[use]
             if isinstance(holder, ast.Starred | ast.keyword) and scope.parents[holder] in passing:
+                continue
+            if isinstance(holder, ast.Tuple) and _is_kept(holder, scope):
                 continue
             call = calls.receiving_call(use, scope)
             counts = call and tree.last_name(call.func) in ("len", "sorted")

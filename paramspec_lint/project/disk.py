@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import os
+import re
 from collections import OrderedDict
 
 from paramspec_lint.errors import SourceError, os_cause
@@ -13,6 +14,11 @@ PRESENT, ABSENT = "present", "absent"
 # A tree takes about 35 times the memory of its source.
 _KEPT_SOURCE_BYTES = 3_000_000
 _trees: OrderedDict[str, tuple[SourceText, ast.Module]] = OrderedDict()
+_makers: dict[str, frozenset[str]] = {}
+_FUNCTION = re.compile(rb"^def (\w+)(.*(?:\n(?![A-Za-z@_]).*)*)", re.MULTILINE)
+_MAKES = re.compile(
+    rb"\n\s+(async )?def |return (lambda|[\w.]*(partial|skip|deco|wrap|regist)|f\w*\s)"
+)
 
 
 def digest(content: bytes) -> str:
@@ -52,21 +58,27 @@ class Disk:
             self.seen[path] = observe(path, content_matters=False)
         return self.seen[path] != ABSENT
 
-    def read(self, path: str) -> bytes | None:
+    def _read(self, path: str) -> tuple[bytes, str] | None:
         try:
             content = read_source(path)
         except SourceError:
             self.seen[path] = ABSENT
             return None
         self.seen[path] = digest(content)
-        return content
+        return content, self.seen[path]
+
+    def closure_makers(self, path: str) -> frozenset[str]:
+        """The module's functions that may give back a function, told from their text alone."""
+        if self.seen.get(path) not in _makers:
+            content, key = self._read(path) or (b"", ABSENT)
+            if key not in _makers:
+                found = (name for name, body in _FUNCTION.findall(content) if _MAKES.search(body))
+                _makers[key] = frozenset(name.decode() for name in found)
+        return _makers[self.seen[path]]
 
     def parse(self, path: str) -> tuple[SourceText, ast.Module] | None:
         """None for a file that is broken, whose names then stay unknown."""
-        content = self.read(path)
-        if content is None:
-            return None
-        key = self.seen[path]
+        content, key = self._read(path) or (b"", ABSENT)
         if key not in _trees:
             try:
                 source = SourceText.decode(content)

@@ -46,6 +46,12 @@ def passes_as_declared(wrapper: Wrapper, form: Form) -> bool:
     return len(leading) == len(found.takes)
 
 
+def asks_more(wrapper: Wrapper, form: Form) -> bool:
+    """An async wrapper awaits what the form, which also serves plain functions, calls `R`."""
+    is_variable = isinstance(forms.halves(form.takes)[1], Variable)
+    return is_variable and types.carried(wrapper.effect.result.takes) is not None
+
+
 def _has_param_spec(form: Form) -> bool:
     return isinstance(types.split_parameters(forms.halves(form.takes)[0])[1], Variable)
 
@@ -71,11 +77,16 @@ def for_factory(site: Site, form: Form) -> Iterator[Cast]:
 
 def for_returns(decorator: Decorator, form: Form, typed: set[Scope]) -> Iterator[Cast]:
     def fits(handover: Handover) -> bool:
+        if isinstance(form.gives, Local):
+            wanted = decorator.effect.attributes
+            return all(
+                o.seen is Seen.CALLABLE and o.effect.attributes == wanted for o in handover.outcomes
+            )
         if isinstance(handover.node, ast.Name) and handover.node.id in decorator.holders:
             return form.is_whole or all(o.effect.transparent for o in handover.outcomes)
         return all(_fits(outcome, form, typed) for outcome in handover.outcomes)
 
-    needy = [h for h in decorator.returned if isinstance(form.gives, Local) or not fits(h)]
+    needy = [h for h in decorator.returned if not fits(h)]
     return _gathered(needy, decorator.scope, form.gives)
 
 
@@ -124,16 +135,17 @@ def _for_function(uses: Iterable[Use], wrappers: list[Wrapper], form: Form) -> I
     yield from _to_any(_attribute_holders(uses, FUNCTION_ATTRIBUTES))
     if form.is_whole:
         return
-    if _has_param_spec(form):
-        fine = {f.call for w in wrappers if _calls_cleanly(w, form) for f in w.forwards}
-        for use, scope in uses:
-            call = scope.parents[use]
-            if isinstance(call, ast.Call) and call.func is use and call not in fine:
+    is_open = not _has_param_spec(form)
+    clean = [w for w in wrappers if (is_open or _calls_cleanly(w, form)) and not asks_more(w, form)]
+    fine = {forward.call for wrapper in clean for forward in wrapper.forwards}
+    unclean = {forward.call for wrapper in wrappers for forward in wrapper.forwards} - fine
+    for use, scope in uses:
+        call = scope.parents[use]
+        if isinstance(call, ast.Call) and call.func is use:
+            if call in unclean or not (is_open or call in fine):
                 yield Cast(use, scope, ANY)
     if any(not variable.declared for variable in types.variables(forms.halves(form.takes)[1])):
-        for wrapper in wrappers:
-            if _calls_cleanly(wrapper, form) or not _has_param_spec(form):
-                yield from _to_any(wrapper.inspected)
+        yield from _to_any(use for wrapper in clean for use in wrapper.inspected)
 
 
 def _calls_cleanly(wrapper: Wrapper, form: Form) -> bool:

@@ -134,8 +134,9 @@ def stub(node: cst.FunctionDef, required: str | None, indent: str, lines: Layout
     assert node.returns is not None
     brackets = layout.flat(node.type_parameters) if node.type_parameters else ""
     returns = layout.flat(node.returns.annotation)
+    keyword = "async def" if node.asynchronous else "def"
     return laid_out_stub(
-        f"def {node.name.value}{brackets}({', '.join(items)}) -> {returns}", indent, lines
+        f"{keyword} {node.name.value}{brackets}({', '.join(items)}) -> {returns}", indent, lines
     )
 
 

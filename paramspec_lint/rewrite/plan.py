@@ -111,7 +111,15 @@ def _annotate(
 ) -> None:
     changed = {name: term for name, term in wanted.items() if _declared(function, name) != term}
     if changed and not isinstance(function.node, ast.Lambda):
-        plan.signatures[function] = Signature(changed, quoted)
+        plan.signatures[function] = Signature(_from_type_comment(function) | changed, quoted)
+
+
+def _from_type_comment(function: Scope) -> dict[str, Type]:
+    """A function cannot have both, so its comment turns into annotations."""
+    if not annotations.type_comment_line(function):
+        return {}
+    names = [*(parameter.arg for parameter in tree.all_parameters(function.arguments)), RETURN]
+    return {name: term for name in names if (term := _declared(function, name))}
 
 
 def _variadics(function: Scope, param_spec: Variable | None) -> dict[str, Type]:
@@ -143,7 +151,11 @@ def _plan_wrappers(
         if types.is_loose(_declared(scope, RETURN)):
             wanted[RETURN] = result
         quoted = [name for name, term in wanted.items() if types.variables(term)]
-        wanted |= {p.arg: ANY for p in tree.named_parameters(scope.arguments) if not p.annotation}
+        wanted |= {
+            p.arg: ANY
+            for p in tree.named_parameters(scope.arguments)
+            if not _declared(scope, p.arg)
+        }
         _annotate(
             plan, scope, wanted, frozenset(quoted if mode is WrapperAnnotations.QUOTED else ())
         )
@@ -155,7 +167,7 @@ def _wrapper_types(wrapper: Wrapper, plain: Form, form: Form) -> tuple[Variable 
     _, rest = types.split_parameters(forms.halves(form.takes)[0])
     fits = plain.param_spec and wrapper.roles.args and casts.passes_as_declared(wrapper, form)
     param_spec = rest if fits and not wrapper.peeks and isinstance(rest, Variable) else None
-    is_direct = bool(fits) or not plain.param_spec
+    is_direct = (bool(fits) or not plain.param_spec) and not casts.asks_more(wrapper, form)
     if not (wrapper.checkable and form.follows_effect and is_direct) or wrapper.returns == NEVER:
         return param_spec, ANY
     result = types.substitute(wrapper.returns, {R: form.value})
@@ -166,9 +178,10 @@ def _wrapper_types(wrapper: Wrapper, plain: Form, form: Form) -> tuple[Variable 
 def _plan_optional(plan: Plan, direct: Decorator, mode: WrapperAnnotations) -> None:
     site, form, name = plan.site, plan.form, direct.subject.arg
     assert site.option is not None
+    others = _from_type_comment(site.scope)
     plan.overloads[site.scope] = [
-        Signature({name: form.takes, RETURN: form.gives}, required=name),
-        Signature({name: site.option, RETURN: types.decorator(form.takes, form.gives)}),
+        Signature(others | {name: form.takes, RETURN: form.gives}, required=name),
+        Signature(others | {name: site.option, RETURN: types.decorator(form.takes, form.gives)}),
     ]
     # A wrapper that is made before the test for None could not call an optional function.
     is_narrowed = site.option == NONE and all(
@@ -176,9 +189,9 @@ def _plan_optional(plan: Plan, direct: Decorator, mode: WrapperAnnotations) -> N
         for wrapper in direct.wrappers
     )
     wanted: dict[str, Type] = {}
-    if is_narrowed or not direct.subject.annotation:
+    if is_narrowed or not _declared(site.scope, name):
         wanted[name] = types.union([form.takes, NONE]) if is_narrowed else ANY
-    if not site.scope.return_annotation:
+    if not _declared(site.scope, RETURN):
         wanted[RETURN] = ANY_FUNCTION
     _annotate(plan, site.scope, wanted)
     _plan_wrappers(plan, direct, form if is_narrowed else None, mode)
@@ -194,7 +207,8 @@ def _plan_forwarder(plan: Plan, forwarder: Wrapper, mode: WrapperAnnotations) ->
     if isinstance(scope.node, ast.AsyncFunctionDef) and not is_generator(scope):
         result = next(reversed(types.arguments_of(result, "Coroutine")), ANY)
     wanted[RETURN] = result
-    quoted = [name for name in wanted if name != RETURN and form.param_spec]
+    is_quoted = form.param_spec and mode is not WrapperAnnotations.PARAMSPEC
+    quoted = [name for name in wanted if name != RETURN and is_quoted]
     if site.carrier:
         _annotate(plan, site.carrier.initialiser, {site.subject.arg: form.takes, RETURN: NONE})
         plan.class_variables = types.variables(form.takes, form.gives)
@@ -202,10 +216,30 @@ def _plan_forwarder(plan: Plan, forwarder: Wrapper, mode: WrapperAnnotations) ->
             _plan_binder(plan, site.carrier.binder, form.param_spec)
     else:
         wanted[site.subject.arg] = form.takes
-    _annotate(
-        plan, scope, wanted, frozenset(() if mode is WrapperAnnotations.PARAMSPEC else quoted)
-    )
+        if forwarder.needs_bare_return and types.is_loose(_declared(scope, RETURN)):
+            wanted = _plan_result_overloads(plan, wanted, frozenset(quoted))
+    _annotate(plan, scope, wanted, frozenset(quoted))
     plan.casts += casts.for_forwarder(site, forwarder, form)
+
+
+def _plan_result_overloads(
+    plan: Plan, wanted: dict[str, Type], quoted: frozenset[str]
+) -> dict[str, Type]:
+    """mypy lets a function run off its end only under `Any`, so overloads carry its result.
+
+    There must be two, and the first is the special case of a function that returns None.
+    """
+    result = plan.form.value
+    if not isinstance(result, Variable):
+        return wanted | {RETURN: ANY}
+
+    def with_result(value: Type) -> dict[str, Type]:
+        return {name: types.substitute(term, {result: value}) for name, term in wanted.items()}
+
+    others = _from_type_comment(plan.site.scope)
+    stubs = [Signature(others | with_result(value), quoted) for value in (NONE, result)]
+    plan.overloads[plan.site.scope] = stubs
+    return with_result(ANY) | {RETURN: ANY}
 
 
 def _plan_binder(plan: Plan, binder: Binder, param_spec: Variable) -> None:

@@ -94,7 +94,8 @@ class _Rewriter:
             if signature := plan.signatures.get(scope):
                 declared[scope] = _own_variables(signature, around) if brackets else []
                 self._signature(scope, header, signature, speller, declared[scope])
-        for cast in plan.casts:
+        # Of two casts that start at one place, the wider must open first.
+        for cast in sorted(plan.casts, key=lambda cast: -self._source.end(cast.node)):
             self._cast(cast, speller)
 
     def _annotations(self, signature: Signature, scope: Scope, speller: Speller) -> dict[str, str]:
@@ -118,6 +119,10 @@ class _Rewriter:
             declarations.bracketed(own, speller, scope.outer),
         )
         self._edits.append(header.replace_with(node, self._lines))
+        if line := annotations.type_comment_line(scope):
+            self._edits.append(
+                Edit(self._source.line_start(line), self._source.line_start(line + 1), "")
+            )
         old = {p.arg: p.annotation for p in tree.all_parameters(scope.arguments)}
         old[RETURN] = scope.return_annotation
         self._replaced.update(filter(None, (old[name] for name in signature.annotations)))

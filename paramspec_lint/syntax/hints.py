@@ -2,16 +2,22 @@
 
 import re
 
-_FUNCTION = re.compile(
-    r"(^|_)(f|fn|func|fun|function|meth|method|callable|callback|cb|view|handler|hook|coro"
-    r"|wrapped|decorated|impl|test|command|listener|receiver|factory)\d?_?$|(func|fn)$"
+_FUNCTION = re.compile(r"(^|_)(fun|function|callable|coro|decorated)_?$|(func|fn)\d?_?$")
+# Each of these is as often the name of some other object.
+_PERHAPS_FUNCTION = re.compile(
+    r"(^|_)(f|meth|method|callback|cb|view|handler|hook|wrapped|impl|test|command|listener"
+    r"|receiver|factory|target|obj)\d?_?$"
 )
-_DECORATOR = re.compile(r"deco|wrap|regist|^_?mark", re.IGNORECASE)
-CLASS_NAMES = ("cls", "klass", "class_", "clazz", "kls")
+_DECORATOR = re.compile(r"deco(?!d|mp)|wrap(?<!unwrap)|(?<!un)regist|^_?mark", re.IGNORECASE)
+_CLASS_WORDS = ("cls", "klass", "class", "clazz", "kls")
 
 
 def names_a_function(name: str) -> bool:
     return bool(_FUNCTION.search(name))
+
+
+def may_name_a_function(name: str) -> bool:
+    return names_a_function(name) or bool(_PERHAPS_FUNCTION.search(name))
 
 
 def names_a_decorator(name: str) -> bool:
@@ -20,4 +26,4 @@ def names_a_decorator(name: str) -> bool:
 
 def names_a_class(name: str) -> bool:
     words = name.strip("_").split("_")
-    return name in CLASS_NAMES or (words[-1] in (*CLASS_NAMES, "class") and "or" not in words)
+    return words[-1] in _CLASS_WORDS and "or" not in words
