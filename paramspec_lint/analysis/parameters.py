@@ -181,6 +181,8 @@ def _bypass(roles: Roles, forwards: list[Forward], known: frozenset[str]) -> Obs
     reached = [scope.statement_of(f.call) for f in forwards if f.scope is scope]
     if not reached:
         return None
+    # What decides whether the function is called also decides what comes after.
+    gates = [test for f in forwards if f.scope is scope for test in conditions_over(f.call, scope)]
     exits = [
         (value, node)
         for node in flow_of(scope).returns
@@ -191,7 +193,7 @@ def _bypass(roles: Roles, forwards: list[Forward], known: frozenset[str]) -> Obs
         if any(f.call in inside for f in forwards) or _follows(statement, reached, scope):
             continue
         hands_on = any(isinstance(node, ast.Starred) for node in inside)
-        for test in conditions_over(value, scope):
+        for test in (*conditions_over(value, scope), *gates):
             if _tests_shape(test, roles, known) or (
                 hands_on and _depends_on_arguments(test, roles)
             ):

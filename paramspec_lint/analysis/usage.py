@@ -86,15 +86,16 @@ def _statements_with(module: Scope, name: str, follower: str) -> Iterator[ast.AS
             stack += ast.iter_child_nodes(node)
 
 
-def _results_of(maker: Scope) -> set[str]:
-    """The globals in `g = decorator(f)`."""
-    module = maker.module.scope
-    return {
-        binding.name
-        for bindings in module.bindings.values()
-        for binding in bindings
-        if isinstance(binding.value, ast.Call) and tree.last_name(binding.value) == maker.name
-    }
+def _results_of(maker: Scope, calls: int) -> set[str]:
+    """The globals in `g = decorator(f)` or, with two calls, `g = factory(...)(f)`."""
+
+    def is_result(value: ast.expr | None) -> bool:
+        for _ in range(calls):
+            value = value.func if isinstance(value, ast.Call) else None
+        return tree.is_name(value, maker.name)
+
+    bindings = maker.module.scope.bindings
+    return {name for name in bindings if any(is_result(b.value) for b in bindings[name])}
 
 
 def attributes_used(decorator: Scope) -> list[ast.Attribute]:
@@ -102,9 +103,9 @@ def attributes_used(decorator: Scope) -> list[ast.Attribute]:
     module = decorator.module.scope
     targets = [a.target for a in applications_through(decorator) if a.target.is_function]
     homes = {(target.name, target.outer) for target in targets}
-    for maker in (decorator, decorator.outer):
+    for calls, maker in enumerate((decorator, decorator.outer), 1):
         if maker.is_function and maker.outer is module:
-            homes |= {(name, module) for name in _results_of(maker)}
+            homes |= {(name, module) for name in _results_of(maker, calls)}
     found = {
         node
         for name, home in homes

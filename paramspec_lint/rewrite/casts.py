@@ -47,9 +47,10 @@ def passes_as_declared(wrapper: Wrapper, form: Form) -> bool:
 
 
 def asks_more(wrapper: Wrapper, form: Form) -> bool:
-    """An async wrapper awaits what the form, which also serves plain functions, calls `R`."""
+    """One of several wrappers may await or rely on what the form only calls `R`."""
     is_variable = isinstance(forms.halves(form.takes)[1], Variable)
-    return is_variable and types.carried(wrapper.effect.result.takes) is not None
+    needs = wrapper.effect.result.takes
+    return is_variable and (needs == ANY or types.carried(needs) is not None)
 
 
 def _has_param_spec(form: Form) -> bool:

@@ -139,7 +139,7 @@ def _plan_wrappers(
     typed: set[Scope] = set()
     for wrapper in wrappers:
         scope = wrapper.scope
-        # Variants of one name must have one signature.
+        # Variants of one name must have one signature, or else none.
         variants = [w.scope for w in wrappers if w.scope.name == scope.name and w is not wrapper]
         if any(ast.dump(other.arguments) != ast.dump(scope.arguments) for other in variants):
             continue

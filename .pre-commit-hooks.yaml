@@ -1,0 +1,14 @@
+- id: paramspec-fix
+  name: paramspec-fix
+  description: Rewrite decorators that hide signatures to ParamSpec or TypeVar form.
+  entry: paramspec-fix --force-exclude
+  language: python
+  types: [python]
+  require_serial: true # It uses every core by itself.
+- id: paramspec-lint
+  name: paramspec-lint
+  description: Report decorators that lose types, and ParamSpecs that are false.
+  entry: paramspec-lint check --force-exclude
+  language: python
+  types: [python]
+  require_serial: true
