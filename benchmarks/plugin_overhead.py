@@ -2,21 +2,26 @@
 
 Usage: python benchmarks/plugin_overhead.py [--repeat N] [PACKAGE...]
 
-Times are CPU seconds of cold runs, the least of N, taken in turn with and without the plugin.
+Times are CPU seconds of cold runs, the mean of N. The runs with and without the plugin are made at
+the same time, so that whatever else the machine does slows both alike.
 """
 
 import argparse
 import difflib
-import resource
-import shutil
+import os
 import subprocess
 import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import mean
+from subprocess import PIPE, STDOUT
 
 from packages import PINS, scratch_copy, tool
 
 MODES = {"default": [], "strict": ["--strict", "--warn-unreachable"]}
+CONFIGS = ("plain.ini", "mypy.ini")
 TARGET = 1.05
 
 
@@ -47,11 +52,8 @@ def measure(package: str, repeat: int) -> bool:
         subprocess.run(command, cwd=project, check=True, stdout=subprocess.DEVNULL)
         entries = (project / "paramspec-baseline.txt").read_bytes().count(b"\n") - 1
         for mode, flags in MODES.items():
-            pairs = [
-                (cold_mypy(project, "plain.ini", flags), cold_mypy(project, "mypy.ini", flags))
-                for _ in range(repeat)
-            ]
-            plain, plugin = (min(run.seconds for run in runs) for runs in zip(*pairs, strict=True))
+            pairs = [side_by_side(project, flags) for _ in range(repeat)]
+            plain, plugin = (mean(run.seconds for run in runs) for runs in zip(*pairs, strict=True))
             without, beside = (run.output.splitlines() for run in pairs[0])
             for line in list(difflib.unified_diff(without, beside, n=0, lineterm=""))[:20]:
                 print(line, file=sys.stderr)
@@ -65,19 +67,24 @@ def measure(package: str, repeat: int) -> bool:
     return passed
 
 
+def side_by_side(project: Path, flags: list[str]) -> list[Run]:
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(lambda config: cold_mypy(project, config, flags), CONFIGS))
+
+
 def cold_mypy(project: Path, config: str, flags: list[str]) -> Run:
-    shutil.rmtree(project / "cache", ignore_errors=True)
-    start = children_seconds()
-    command = [tool("mypy"), f"--config-file={config}", "--cache-dir=cache", *flags]
-    finished = subprocess.run(command, cwd=project, capture_output=True, text=True)
-    if finished.returncode > 1:
-        sys.exit(f"mypy could not finish:\n{finished.stdout[-2000:]}{finished.stderr}")
-    return Run(finished.stdout + finished.stderr, children_seconds() - start)
-
-
-def children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+    # Without a fixed seed, mypy's messages on torch differ from one run to the next.
+    environment = {**os.environ, "PYTHONHASHSEED": "0"}
+    with tempfile.TemporaryDirectory() as cache:
+        command = [tool("mypy"), f"--config-file={config}", f"--cache-dir={cache}", *flags]
+        with subprocess.Popen(
+            command, cwd=project, env=environment, stdout=PIPE, stderr=STDOUT, text=True
+        ) as mypy:
+            output = mypy.stdout.read()
+            _, status, usage = os.wait4(mypy.pid, 0)
+    if os.waitstatus_to_exitcode(status) not in (0, 1):
+        sys.exit(f"mypy could not finish:\n{output[-2000:]}")
+    return Run(output, usage.ru_utime + usage.ru_stime)
 
 
 if __name__ == "__main__":

@@ -38,7 +38,9 @@ def entry_for(function: Function, file: str) -> Entry:
 
 
 def step_for(use: DecoratorUse) -> Step:
-    return Step(use.name, use.changes_type, use.loses, use.signature)
+    # What the standard library erases is never reported, and varies with mypy's stubs.
+    loses = Loss.NONE if use.source.origin is Origin.STANDARD_LIBRARY else use.loses
+    return Step(use.name, use.changes_type, loses, use.signature)
 
 
 def notable_decorators(function: Function) -> list[DecoratorUse]:

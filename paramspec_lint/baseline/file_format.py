@@ -20,6 +20,7 @@ _EFFECTS = {
     "erases result": (True, Loss.RESULT),
     "erases": (True, Loss.BOTH),
 }
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 _EFFECT_NAMES = {effect: name for name, effect in _EFFECTS.items()}
 
 
@@ -87,7 +88,7 @@ def _line(entry: Entry) -> str:
         ],
         "type": entry.template,
     }
-    return json.dumps(fields, ensure_ascii=False)
+    return _ENCODER.encode(fields)
 
 
 def _entry(fields: object) -> Entry:

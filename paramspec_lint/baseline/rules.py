@@ -8,7 +8,7 @@ from paramspec_lint.baseline import messages
 from paramspec_lint.baseline.entries import Entry, entry_for
 from paramspec_lint.baseline.stack_changes import StackChanges, compare_stacks
 from paramspec_lint.effects.allowed import AllowedDecorators
-from paramspec_lint.effects.facts import Definition, Function, Loss, Origin
+from paramspec_lint.effects.facts import Function, Loss, Origin
 from paramspec_lint.effects.templates import from_template, to_template
 
 
@@ -53,17 +53,6 @@ def judge(
         problem = messages.redefined(function, changes.redefined, was)
         violations.append(Violation(Rule.CHANGED_TYPE, problem, messages.RESTORE_SIGNATURE))
     return violations
-
-
-def is_settled(definition: Definition, recorded: Entry) -> bool:
-    """Whether `judge` would find nothing, whatever the types are now.
-
-    That is so for an untouched stack of decorators that are the standard library's or that erase
-    everything, since those can only get better.
-    """
-    return definition.decorators == tuple(step.name for step in recorded.steps) and not any(
-        step.signature for step in recorded.steps
-    )
 
 
 def erasures(

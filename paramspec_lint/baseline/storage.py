@@ -4,7 +4,7 @@ import functools
 import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from paramspec_lint.baseline.entries import Entry
 from paramspec_lint.baseline.file_format import parse
@@ -18,16 +18,18 @@ class Baseline:
     """None if there is no such file."""
     entries: Mapping[str, Sequence[Entry]]
     """By `Entry.file`."""
-    _prefixes: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
 
     def file_key(self, source: str) -> str:
         """The name of a source file in the baseline, whatever the working directory or locale."""
-        folder, name = os.path.split(source)
-        if folder not in self._prefixes:
-            prefix = os.path.relpath(os.path.realpath(folder), self._folder)
-            self._prefixes[folder] = "" if prefix == os.curdir else prefix + os.sep
-        key = self._prefixes[folder] + name
-        return os.fsencode(key).decode("utf-8", "surrogateescape").replace(os.sep, "/")
+        full, inside = os.path.abspath(source), os.path.join(self._folder, "")
+        if full.startswith(inside):
+            key = full.removeprefix(inside)
+        else:
+            folder, name = os.path.split(full)
+            key = os.path.relpath(os.path.join(os.path.realpath(folder), name), self._folder)
+        if not key.isascii():
+            key = os.fsencode(key).decode("utf-8", "surrogateescape")
+        return key.replace(os.sep, "/")
 
     def source_path(self, key: str) -> str:
         name = os.fsdecode(key.encode("utf-8", "surrogateescape"))

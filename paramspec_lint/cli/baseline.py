@@ -71,9 +71,14 @@ def _write(baseline: Baseline, result: Update, name: str) -> None:
 def _changes(result: Update) -> list[str]:
     lines = [(entry, "+", _describe(entry)) for entry in result.added]
     lines += [(entry, "-", _describe(entry)) for entry in result.removed]
-    lines += [(new, "~", f"{_describe(new)}; was {_describe(old)}") for old, new in result.changed]
+    lines += [(new, "~", _describe_change(old, new)) for old, new in result.changed]
     lines.sort(key=lambda line: (line[0].file, line[0].function, line[1:]))
     return [f"{sign} {entry.file}: {entry.function}: {text}" for entry, sign, text in lines]
+
+
+def _describe_change(old: Entry, new: Entry) -> str:
+    was, now = _describe(old), _describe(new)
+    return f"{now}; a signature changed" if was == now else f"{now}; was {was}"
 
 
 def _describe(entry: Entry) -> str:

@@ -15,16 +15,21 @@ from mypy.nodes import (
     RefExpr,
     Var,
 )
+from mypy.semanal import refers_to_fullname
 from mypy.util import correct_relative_import
 
 _UNNAMED = "<expression>"
+_SUFFIXES = re.compile(r"@\d+|'")
 
 
 def reference(decorator: Expression) -> Expression:
-    """`retry` for `retry(times=3)`."""
-    while isinstance(decorator, (CallExpr, IndexExpr)):
-        decorator = decorator.callee if isinstance(decorator, CallExpr) else decorator.base
-    return decorator
+    """`retry` for `retry(times=3)` and for `partial(retry, times=3)`."""
+    if isinstance(decorator, IndexExpr):
+        return reference(decorator.base)
+    if not isinstance(decorator, CallExpr):
+        return decorator
+    is_partial = decorator.args and refers_to_fullname(decorator.callee, "functools.partial")
+    return reference(decorator.args[0] if is_partial else decorator.callee)
 
 
 def written_name(decorator: Expression) -> str:
@@ -73,4 +78,4 @@ def imported_name(decorator: Expression, tree: MypyFile) -> str:
 
 def without_line(name: str) -> str:
     """mypy names a class inside a function `Name@12`."""
-    return re.sub(r"@\d+|'", "", name)
+    return _SUFFIXES.sub("", name)

@@ -1,9 +1,10 @@
 """Everything outside the source files that the plugin's answer depends on."""
 
+import hashlib
 from dataclasses import dataclass
 
+from paramspec_lint.baseline.file_format import dump
 from paramspec_lint.baseline.storage import Baseline, read_baseline
-from paramspec_lint.effects.digests import digest
 from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.plugin.settings import PluginSettings, read_settings
 
@@ -17,8 +18,10 @@ class Expectations:
 
     def key_for(self, path: str) -> str:
         """Changes when the answer for this one file may."""
-        entries = sorted(map(repr, self.baseline.entries_of(path)))
-        return digest(repr((entries, self.settings.allowed.patterns, self.problem)))
+        entries = self.baseline.entries_of(path)
+        shared = repr((self.settings.allowed.patterns, self.problem))
+        recorded = hashlib.sha256(dump(entries)).hexdigest() if entries else ""
+        return f"{recorded}{shared!a}"
 
 
 def load_expectations(config_file: str | None) -> Expectations:

@@ -10,6 +10,7 @@ from typing import NoReturn
 from mypy.checker import TypeChecker
 from mypy.errors import CompileError
 from mypy.nodes import MypyFile, TypeInfo
+from mypy.options import Options
 from mypy.plugin import (
     AnalyzeTypeContext,
     ClassDefContext,
@@ -31,6 +32,7 @@ from paramspec_lint.plugin.sites import Site, find_sites
 
 class MarkerPlugin(Plugin):
     marker_name = "paramspec_lint.marker"
+    wants_unchecked_bodies = False
     root: str
     _analyzer: SemanticAnalyzer | None = None
     _outline: Outline | None = None
@@ -63,9 +65,7 @@ class MarkerPlugin(Plugin):
         if self._outline is None or not self._outline.is_of(tree):
             sites = self._planted.pop(tree.fullname, None)
             if sites is None:
-                sites = self.wanted_sites(
-                    tree, find_sites(tree, checker.options.check_untyped_defs)
-                )
+                sites = self._sites(tree, checker.options)
             self._outline = Outline(tree, sites)
         return self._outline
 
@@ -120,7 +120,7 @@ class MarkerPlugin(Plugin):
     def _plant(self, analyzer: SemanticAnalyzer) -> None:
         tree = analyzer.cur_mod_node
         # Once this name is defined, mypy may be in the middle of the module's statements.
-        if "__package__" in tree.names:
+        if "__name__" in tree.names:
             return
         self._started.add(tree.fullname)
         if analyzer.options.mypyc:  # It would try to compile the markers.
@@ -133,11 +133,15 @@ class MarkerPlugin(Plugin):
             return
         markers = Markers(self.marker_name, function, anything)
         if not markers.are_in(tree):
-            sites = self.wanted_sites(tree, find_sites(tree, analyzer.options.check_untyped_defs))
+            sites = self._sites(tree, analyzer.options)
             markers.plant(tree, (site.anchor for site in sites if site.reachable))
             # The daemon swaps nodes for their older selves before it checks them.
             if sites and not analyzer.options.fine_grained_incremental:
                 self._planted[tree.fullname] = sites
+
+    def _sites(self, tree: MypyFile, options: Options) -> list[Site]:
+        sites = find_sites(tree, options.check_untyped_defs, self.wants_unchecked_bodies)
+        return self.wanted_sites(tree, sites)
 
     def _at_module_marker(self, ctx: FunctionContext) -> Type:
         assert isinstance(ctx.api, TypeChecker)

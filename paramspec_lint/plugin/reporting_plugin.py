@@ -12,7 +12,7 @@ from mypy.options import Options
 
 from paramspec_lint.baseline.entries import Entry
 from paramspec_lint.baseline.pairing import pair
-from paramspec_lint.baseline.rules import Rule, Violation, erasures, is_settled, judge
+from paramspec_lint.baseline.rules import Rule, Violation, erasures, judge
 from paramspec_lint.effects.facts import Definition
 from paramspec_lint.plugin import compat
 from paramspec_lint.plugin.codes import CODES
@@ -21,6 +21,7 @@ from paramspec_lint.plugin.expectations import load_expectations
 from paramspec_lint.plugin.marker_plugin import MarkerPlugin
 from paramspec_lint.plugin.observing import comment_lines, observe
 from paramspec_lint.plugin.outline import Outline
+from paramspec_lint.plugin.shortcuts import cannot_break_a_rule
 from paramspec_lint.plugin.sites import Site
 
 
@@ -79,13 +80,9 @@ class ReportingPlugin(MarkerPlugin):
         recorded = self._recorded_for(checker)
         entry = recorded.pairs.get(definition)
         ignores_erasure = _names_code(site, Rule.ERASES_TYPE, checker)
-        if entry:
-            at_risk = ignores_erasure or not is_settled(definition, entry)
-        else:
-            at_risk = bool(
-                site.decorator and site.decorator.decorators and site.function.unanalyzed_type
-            )
-        if self._expected.problem or not site.checked or not at_risk:
+        if self._expected.problem:
+            return
+        if not ignores_erasure and cannot_break_a_rule(site, definition, entry, checker):
             return
         function = observe(site, definition, checker, self.root)
         allowed = self._expected.settings.allowed

@@ -3,6 +3,7 @@
 from mypy.subtypes import is_same_type
 from mypy.types import CallableType, Instance, Type, get_proper_type
 
+from paramspec_lint.effects.digests import digest
 from paramspec_lint.effects.templates import Signature
 from paramspec_lint.plugin.losses import bound_member, payload
 from paramspec_lint.plugin.type_text import TypeWriter, normalized
@@ -36,6 +37,13 @@ def text_beside(decorated: Type, own: Type) -> str:
 
 def plain_text(typ: Type) -> str:
     return TypeWriter().text(_unwrapped(typ))
+
+
+def decorator_digest(decorator: Type) -> str:
+    decorator = get_proper_type(decorator)
+    if isinstance(decorator, Instance):
+        decorator = bound_member(decorator, "__call__") or decorator
+    return digest(plain_text(decorator))
 
 
 def _unwrapped(typ: Type) -> Type:

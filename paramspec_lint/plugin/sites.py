@@ -57,7 +57,6 @@ class Site(NamedTuple):
 
 
 class _Scope(NamedTuple):
-    check_untyped_defs: bool
     prefix: str = ""
     anchor: Anchor | None = None
     reachable: bool = True
@@ -65,10 +64,58 @@ class _Scope(NamedTuple):
     class_line: int = 0
 
 
-def find_sites(tree: MypyFile, check_untyped_defs: bool) -> list[Site]:
-    sites: list[Site] = []
-    _search(tree.defs, _Scope(check_untyped_defs), sites)
-    return sites
+class _Search:
+    def __init__(self, check_untyped_defs: bool, with_unchecked: bool) -> None:
+        self._check_untyped_defs, self._with_unchecked = check_untyped_defs, with_unchecked
+        self.sites: list[Site] = []
+
+    def statements(self, statements: list[Statement], scope: _Scope) -> None:
+        for statement in statements:
+            if type(statement) not in _MAY_HOLD_FUNCTIONS:
+                continue
+            if isinstance(statement, _FUNCTIONS):
+                # Methods that a plugin generated, as for a dataclass, have the line of the class.
+                if statement.line > scope.class_line:
+                    self._function(statement, scope.anchor or Anchor(statement, statements), scope)
+            elif isinstance(statement, ClassDef):
+                prefix = f"{scope.prefix}{statement.name}."
+                anchor = scope.anchor or Anchor(statement, statements)
+                inside = _Scope(prefix, anchor, scope.reachable, scope.checked, statement.line)
+                self.statements(statement.defs.body, inside)
+            else:
+                for block in blocks_of(statement):
+                    inside = scope._replace(reachable=False) if block.is_unreachable else scope
+                    self.statements(block.body, inside)
+
+    def _function(
+        self, node: FuncDef | Decorator | OverloadedFuncDef, anchor: Anchor, scope: _Scope
+    ) -> None:
+        group = node if isinstance(node, OverloadedFuncDef) else None
+        for part in node.unanalyzed_items if isinstance(node, OverloadedFuncDef) else (node,):
+            decorator = part if isinstance(part, Decorator) else None
+            function = part.func if isinstance(part, Decorator) else part
+            name = scope.prefix + function.name
+            if not (decorator and _is_property_accessor(decorator)):
+                self.sites.append(
+                    Site(name, function, decorator, group, anchor, scope.reachable, scope.checked)
+                )
+            checked = scope.checked and (
+                self._check_untyped_defs or function.unanalyzed_type is not None
+            )
+            if not (checked or self._with_unchecked) or (decorator and _opts_out(decorator)):
+                continue
+            body = function.body.body
+            if not _MAY_HOLD_FUNCTIONS.isdisjoint(map(type, body)):
+                # No marker would be answered in a body that mypy does not check.
+                inside = _Scope(f"{name}.", None if checked else anchor, scope.reachable, checked)
+                self.statements(body, inside)
+
+
+def find_sites(tree: MypyFile, check_untyped_defs: bool, with_unchecked: bool) -> list[Site]:
+    """`with_unchecked` also finds the functions in bodies that mypy does not check."""
+    search = _Search(check_untyped_defs, with_unchecked)
+    search.statements(tree.defs, _Scope())
+    return search.sites
 
 
 def blocks_of(statement: Statement) -> list[Block]:
@@ -89,52 +136,20 @@ def blocks_of(statement: Statement) -> list[Block]:
     return [block for block in blocks if block]
 
 
-def _search(statements: list[Statement], scope: _Scope, sites: list[Site]) -> None:
-    for statement in statements:
-        if type(statement) not in _MAY_HOLD_FUNCTIONS:
-            continue
-        if isinstance(statement, _FUNCTIONS):
-            # Methods that a plugin generated, such as a dataclass's, carry the line of the class.
-            if statement.line > scope.class_line:
-                _add(statement, scope.anchor or Anchor(statement, statements), scope, sites)
-        elif isinstance(statement, ClassDef):
-            inside = scope._replace(
-                prefix=f"{scope.prefix}{statement.name}.",
-                anchor=scope.anchor or Anchor(statement, statements),
-                class_line=statement.line,
-            )
-            _search(statement.defs.body, inside, sites)
-        else:
-            for block in blocks_of(statement):
-                inside = scope._replace(reachable=False) if block.is_unreachable else scope
-                _search(block.body, inside, sites)
-
-
-def _add(
-    node: FuncDef | Decorator | OverloadedFuncDef, anchor: Anchor, scope: _Scope, sites: list[Site]
-) -> None:
-    group = node if isinstance(node, OverloadedFuncDef) else None
-    for part in node.unanalyzed_items if isinstance(node, OverloadedFuncDef) else (node,):
-        decorator = part if isinstance(part, Decorator) else None
-        function = part.func if isinstance(part, Decorator) else part
-        name = scope.prefix + function.name
-        if not (decorator and _is_property_accessor(decorator)):
-            site = Site(name, function, decorator, group, anchor, scope.reachable, scope.checked)
-            sites.append(site)
-        body = function.body.body
-        if not _MAY_HOLD_FUNCTIONS.isdisjoint(map(type, body)):
-            checked = scope.check_untyped_defs or function.unanalyzed_type is not None
-            hoisted = None if checked else anchor
-            inside = _Scope(scope.check_untyped_defs, f"{name}.", hoisted, scope.reachable, checked)
-            _search(body, inside, sites)
+def _opts_out(node: Decorator) -> bool:
+    """Only older mypy looks inside such a function, and it checks nothing there."""
+    return any(
+        isinstance(each, (NameExpr, MemberExpr)) and each.name == "no_type_check"
+        for each in node.original_decorators
+    )
 
 
 def _is_property_accessor(node: Decorator) -> bool:
-    """A setter or deleter is part of its property, whose type the getter gives."""
+    """`@size.setter` and its like add to a property, which is judged where it is defined."""
     return any(
         isinstance(each, MemberExpr)
-        and each.name in ("setter", "deleter")
-        and isinstance(each.expr, NameExpr)
+        and each.name in ("getter", "setter", "deleter")
+        and isinstance(each.expr, (NameExpr, MemberExpr))
         and each.expr.name == node.func.name
         for each in node.original_decorators
     )

@@ -9,20 +9,18 @@ from mypy.types import (
     OVERLOAD_NAMES,
     AnyType,
     CallableType,
-    Instance,
     Type,
     TypeOfAny,
     get_proper_type,
 )
 
-from paramspec_lint.effects.digests import digest
 from paramspec_lint.effects.facts import DecoratorUse, Loss, Origin
 from paramspec_lint.plugin.applying import apply, type_of
 from paramspec_lint.plugin.decorator_names import imported_name, resolved_name, written_name
 from paramspec_lint.plugin.decorator_sources import find_source
-from paramspec_lint.plugin.losses import bound_member, loss_between
+from paramspec_lint.plugin.losses import loss_between
 from paramspec_lint.plugin.probes import probe_like
-from paramspec_lint.plugin.signatures import plain_text, text_beside
+from paramspec_lint.plugin.signatures import decorator_digest, plain_text, text_beside
 from paramspec_lint.plugin.sites import Site
 
 # mypy does not call these. It marks the function, and binds it differently.
@@ -87,7 +85,7 @@ class Stack:
             changes_type=effect.changes_type or bool(effect.loses),
             loses=effect.loses,
             takes=self.lost,
-            signature="" if unsigned else digest(effect.signature),
+            signature="" if unsigned else effect.signature,
         )
 
     def _blame(self, uses: list[DecoratorUse]) -> tuple[DecoratorUse, ...]:
@@ -131,7 +129,7 @@ class Stack:
                 loses |= loss_between(probe, trial.result, self.is_method)
                 if lost_below:
                     changes_type = text_beside(trial.result, probe) != plain_text(probe)
-        return _Effect(changes_type, loses, _signature_text(typ))
+        return _Effect(changes_type, loses, decorator_digest(typ))
 
     def _become(self, typ: Type) -> None:
         self.types.append(typ)
@@ -143,10 +141,3 @@ class Stack:
 def _ignores_its_argument(decorator: Type) -> bool:
     decorator = get_proper_type(decorator)
     return isinstance(decorator, CallableType) and not decorator.is_generic()
-
-
-def _signature_text(decorator: Type) -> str:
-    decorator = get_proper_type(decorator)
-    if isinstance(decorator, Instance):
-        decorator = bound_member(decorator, "__call__") or decorator
-    return plain_text(decorator)

@@ -54,8 +54,10 @@ def _new_in_file(old: list[MypyError], new: list[MypyError], edit: Edit | None) 
     moved = moved_lines(edit.before, edit.after) if edit else {each.line: each.line for each in old}
     moved[0] = 0  # An error about the whole file.
     old, new = _cancel(
-        old, new, lambda each: (moved.get(each.line), _gist(each)), lambda e: (e.line, _gist(e))
+        old, new, lambda e: (moved.get(e.line), _gist(e)), lambda e: (e.line, _gist(e))
     )
+    # An old error is worded anew when a type that it quotes changes.
+    old, new = _cancel(old, new, lambda e: (moved.get(e.line), e.code), lambda e: (e.line, e.code))
     if edit:
         # On lines that were edited or moved far, only the message is left to go by.
         intact = set(moved.values())

@@ -138,5 +138,6 @@ def test_old_errors_are_recognised_while_lines_and_files_move():
     after = b"new\none\ntwo\nthree, edited\nfour\n"
     old = [error("old.py", 2), error("old.py", 3, "on line 1"), error("same.py", 5)]
     fresh = [error("new.py", 2), error("same.py", 9)]
-    new = [*fresh, error("new.py", 3), error("new.py", 4, "on line 2"), error("same.py", 5)]
+    new = [*fresh, error("new.py", 3), error("new.py", 4, "on line 2")]
+    new.append(error("same.py", 5, "reworded"))
     assert new_errors(old, new, {"new.py": Edit(before, after, "old.py")}) == fresh

@@ -27,6 +27,8 @@ class _Collected:
 
 class SurveyPlugin(MarkerPlugin):
     marker_name = "paramspec_lint.survey"
+    # A baseline must also hold for a run with `--check-untyped-defs`.
+    wants_unchecked_bodies = True
 
     def __init__(self, options: Options, root: str, index: StatementIndex | None) -> None:
         super().__init__(options)
