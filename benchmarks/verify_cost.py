@@ -44,8 +44,9 @@ def cold_mypy(folder: Path) -> Timed:
 
 
 def errors(run: Timed) -> Counter[tuple[str, str]]:
+    """By file and the words of the message: lines move, and mypy varies the order of unions."""
     return Counter(
-        (path, re.sub(r"line \d+|@\d+", "", message))
+        (path, " ".join(sorted(re.findall(r"[\w.-]+", re.sub(r"line \d+|@\d+", "", message)))))
         for path, message in _ERROR.findall(run.output)
     )
 

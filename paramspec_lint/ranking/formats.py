@@ -47,12 +47,12 @@ def _headline(tally: Tally) -> str:
 def _bar(eraser: Eraser, tally: Tally) -> str:
     width = math.ceil(_BAR_WIDTH * eraser.erased / tally.erasers[0].erased)
     solid = max(round(width * eraser.alone / eraser.erased), min(eraser.alone, 1))
-    return "█" * solid + "░" * (width - solid)
+    return ("█" * solid).ljust(width, "░")
 
 
 def _place(source: DecoratorSource) -> str:
     if source.origin is not Origin.PROJECT:
-        return source.origin.value
+        return str(source.origin.value)
     return ":".join(str(part) for part in (source.path, source.line) if part) or "unknown"
 
 

@@ -20,6 +20,8 @@ from paramspec_lint.verify.facts import NewError, Span, Trial, TrialResult
 
 _LAUNCHER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "child", "launch.py")
 _LINES_SHOWN = 10
+# Some of mypy's messages depend on the order of a set.
+_REPEATABLE = {"PYTHONHASHSEED": "0"}
 # These are about which files were put together, and not about the code in them.
 _LAYOUT_PROBLEM = re.compile(
     r"Duplicate module named|found twice under different|not a valid Python package name"
@@ -81,7 +83,7 @@ class Checker:
         with open(question, "wb") as file:
             pickle.dump(trial, file, protocol=4)
         command = [self._environment.python, _LAUNCHER, question, answer]
-        finished = run_process(command, self._environment.variables)
+        finished = run_process(command, {**_REPEATABLE, **self._environment.variables})
         if finished.status != 0 or not os.path.exists(answer):
             said = "\n  ".join(finished.output.splitlines()[-_LINES_SHOWN:]) or "it gave no reason"
             cause = f"it was killed by signal {-finished.status}" if finished.status < 0 else said

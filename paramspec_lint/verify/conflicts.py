@@ -33,9 +33,16 @@ class _Conflict:
     """The likeliest first."""
     width: int = 1
     """How many of them to take at once: more than one, to halve a long list."""
+    is_doubted: bool = False
+    """Its error outlasted all of the steps, so they may have had nothing to do with it."""
 
     def taken(self, selection: Selection) -> tuple[_Step, ...]:
         return tuple(step for step in self.steps if step.is_taken(selection))
+
+    def within(self, earlier: "_Conflict") -> "_Conflict":
+        """Go on with the suspects that earlier trials left, while there are any."""
+        fixes = set(_fixes(earlier)) if earlier.reach is self.reach else set()
+        return replace(self, steps=tuple(s for s in self.steps if s.fix in fixes) or self.steps)
 
     def halved(self, steps: tuple[_Step, ...]) -> "_Conflict":
         return replace(self, steps=steps, width=(len(steps) + 1) // 2)
@@ -48,6 +55,7 @@ class _Conflict:
 class Conflicts:
     def __init__(self) -> None:
         self._conflicts: list[_Conflict] = []
+        self._put_off: list[_Conflict] = []
         self._tried_loosened: set[Fix] = set()
         # A later run cannot trace through modules that it took from the cache.
         self._traced: dict[tuple[str, int, Reach], dict[Fix, None]] = defaultdict(dict)
@@ -63,7 +71,13 @@ class Conflicts:
         self._tried_loosened |= selection.loosened
         found = (self._conflict(each, edits, selection) for each in errors)
         fresh = {conflict.error: conflict for conflict in found if conflict}
+        self._put_off = [each for each in self._put_off if each.error not in fresh]
+        if not self._conflicts:
+            self._put_off_guesses(fresh)
         earlier = {(conflict.error, conflict.reach) for conflict in self._conflicts}
+        for old in self._conflicts:
+            if old.error in fresh:
+                fresh[old.error] = fresh[old.error].within(old)
         kept: list[_Conflict] = []
         for conflict in fresh.values():
             if settle and conflict.reach <= settle:
@@ -74,7 +88,20 @@ class Conflicts:
                 kept.append(conflict)
         for old in self._conflicts:
             kept += _revised(old, fresh.get(old.error), selection, settle)
-        self._conflicts = kept
+        # Once an error's real cause is known, its first suspects get another chance.
+        unsolved = {*fresh, *(each.error for each in kept if len(each.taken(selection)) > 1)}
+        self._conflicts = [
+            each for each in kept if not each.is_doubted or settle or each.error in unsolved
+        ]
+
+    def _put_off_guesses(self, fresh: dict[MypyError, _Conflict]) -> None:
+        """These errors mostly go with the fixes that others convict, and then cost no innocent."""
+        if any(conflict.reach is Reach.STATEMENT for conflict in fresh.values()):
+            for error in [error for error, each in fresh.items() if each.reach > Reach.STATEMENT]:
+                place = error.path, error.line
+                wider = (fix for reach in Reach for fix in self._traced[(*place, reach)])
+                steps = tuple(map(_Step, dict.fromkeys(wider)))
+                self._put_off.append(replace(fresh.pop(error), steps=steps))
 
     def plan(self) -> Selection:
         chosen: list[_Step] = []
@@ -96,7 +123,7 @@ class Conflicts:
         """Each error is listed under the likeliest of its suspects that are held back."""
         likeliest: dict[Fix, list[tuple[MypyError, Fix | None]]] = defaultdict(list)
         possible: dict[Fix, list[tuple[MypyError, Fix | None]]] = defaultdict(list)
-        for conflict in self._conflicts:
+        for conflict in (*self._conflicts, *self._put_off):
             held = [
                 step.fix
                 for step in conflict.steps
@@ -132,9 +159,9 @@ def _revised(
     old: _Conflict, again: _Conflict | None, selection: Selection, settle: Reach | None
 ) -> list[_Conflict]:
     if again:
-        # Either all of its suspects were wrong, or the new conflict says more.
-        is_obsolete = again.reach > old.reach or set(again.steps) <= set(old.steps)
-        return [] if is_obsolete else [old]
+        if again.reach > old.reach:
+            return [replace(old, is_doubted=True)]
+        return [] if set(again.steps) <= set(old.steps) else [old]
     if not (taken := old.taken(selection)):
         return [old]
     if settle and old.reach <= settle:

@@ -38,4 +38,4 @@ def _settled_reach(trial: int, is_large: bool) -> Reach | None:
     if trial >= _SETTLE_ALL_AT:
         return Reach.IMPORTS
     limit = _SETTLE_TRACED_IF_LARGE_AT if is_large else _SETTLE_TRACED_AT
-    return Reach.STATEMENT if trial >= limit else None
+    return Reach.SURROUNDINGS if trial >= limit else None

@@ -18,21 +18,24 @@ from paramspec_lint.verify.variants import State, Variants
 
 # An ignore can uncover another error on its line, or make a broader one unused.
 _ROUNDS = 3
-_ATTEMPTS = 2
+# How many suspects of an error that stays are held back, after each attempt.
+_SUSPECTS_HELD = (1, None, 0)
 
 
 def mark_revealed(variants: Variants, checker: Checker) -> Outcome:
     """A fix is held back only for an error that no comment can silence."""
     selection = Selection(loosened=_worth_loosening(variants, checker))
     stubborn: dict[Fix, list[tuple[MypyError, Fix | None]]] = defaultdict(list)
-    for _ in range(_ATTEMPTS):
+    for most in _SUSPECTS_HELD:
         marks = _Marks(variants.state(selection), checker)
         left = marks.silence()
         if not left:
             held = {fix: objection(fix, errors) for fix, errors in sorted(stubborn.items())}
             return marks.outcome(held=held, loosened=selection.loosened - selection.held)
+        # A comment that missed its error is reported too, and has no suspects of its own.
+        left = [each for each in left if each.error.code != UNUSED_IGNORE] or left
         for each in left:
-            for fix in next(filter(None, map(each.suspects.get, Reach)), ()):
+            for fix in next(filter(None, map(each.suspects.get, Reach)), ())[:most]:
                 stubborn[fix].append((before_edits(each.error, marks.edits), each.inside))
         selection = replace(selection, held=frozenset(stubborn))
     error = before_edits(left[0].error, marks.edits)

@@ -1,5 +1,6 @@
 """The fixes that may have caused an error, looked for in widening circles."""
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,6 +16,7 @@ from mypy.nodes import (
     Statement,
     SymbolNode,
     TypeInfo,
+    Var,
 )
 from mypy.server.subexpr import get_subexpressions
 
@@ -24,15 +26,20 @@ from paramspec_lint.typecheck.results import MypyError, shown_path
 from paramspec_lint.verify.child.type_flow import TypeFlow
 from paramspec_lint.verify.facts import Fix, NewError, Reach, Span, canonical
 
+_DEFINITIONS = (ClassDef, Decorator, FuncDef, OverloadedFuncDef)
+_UNREACHABLE = "Statement is unreachable"
+
 
 class Detective:
     """A module that came from mypy's cache has no statements, so trails end at its names."""
 
     def __init__(self, built: BuildResult, spans: Sequence[Span]) -> None:
         self._graph = built.graph
+        self._canonical = functools.cache(canonical)
         self._index = StatementIndex()
         self._flow = TypeFlow(self._index, built.types)
         self._modules = {canonical(s.path): name for name, s in built.graph.items() if s.path}
+        self._paths = {module: path for path, module in self._modules.items()}
         self._trees: dict[str, MypyFile] = {}
         for path, module in self._modules.items():
             if tree := built.graph[module].tree:
@@ -50,6 +57,8 @@ class Detective:
         tree = self._trees.get(error.path)
         around = list(_definitions_around(tree.defs, error.line)) if tree else []
         suspects = {Reach.STATEMENT: _unique(self._in_statement(error, inside, around))}
+        if error.message == _UNREACHABLE and not inside:
+            suspects[Reach.STATEMENT] = ()  # What makes it so comes before it.
         if not suspects[Reach.STATEMENT]:
             suspects[Reach.SURROUNDINGS] = _unique(self._in_surroundings(error, around))
             suspects[Reach.IMPORTS] = self._in_imports(error.path)
@@ -92,8 +101,9 @@ class Detective:
             )
             holders = [each for each in body if not isinstance(each, _DEFINITIONS)]
         parts = [part for holder in holders for part in get_subexpressions(holder)]
-        parts.sort(key=lambda part: (part.line > error.line, abs(part.line - error.line)))
+        parts.sort(key=lambda part: (part.line >= error.line, abs(part.line - error.line)))
         yield from self._behind(self._flow.used_by(parts, parts))
+        yield from (span.fix for span in self._spans.get(error.path, ()))
 
     def _in_imports(self, path: str) -> tuple[Fix, ...]:
         """Every fix, with those of the nearest imports first."""
@@ -116,16 +126,17 @@ class Detective:
     def _fix_of(self, node: SymbolNode) -> Fix | None:
         place = self._index.places.get(node) if isinstance(node, FuncDef) else None
         if place:
-            return self._fix_at(canonical(place.path), place.line)
+            return self._fix_at(self._canonical(place.path), place.line)
+        # An attribute takes its type from the method that sets it, which a fix may have annotated.
+        if isinstance(node, Var) and node.info and node.line > 0:
+            path = self._paths.get(node.info.module_name, "")
+            return self._fix_at(path, node.line)
         owner = node.fullname.rpartition(".")[0]
         return self._by_fullname.get(node.fullname) or self._by_fullname.get(owner)
 
     def _fix_at(self, path: str, line: int) -> Fix | None:
         spans = [span for span in self._spans.get(path, ()) if span.first <= line <= span.last]
         return max(spans, key=lambda span: span.first).fix if spans else None
-
-
-_DEFINITIONS = (ClassDef, Decorator, FuncDef, OverloadedFuncDef)
 
 
 def _definitions_around(statements: Sequence[Statement], line: int) -> Iterator[ClassDef | FuncDef]:

@@ -16,10 +16,10 @@ from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.typecheck.child.building import _explain, _parse
 from paramspec_lint.typecheck.child.configuring import configure
 from paramspec_lint.typecheck.child.overlay import OverlaidFileSystem
-from paramspec_lint.typecheck.error_matching import new_errors
 from paramspec_lint.typecheck.results import Failed
 from paramspec_lint.verify.child.suspects import Detective
 from paramspec_lint.verify.facts import UNUSED_IGNORE, NewError, Trial, TrialResult, canonical
+from paramspec_lint.verify.matching import added_errors
 
 
 def answer(trial_file: str, answer_file: str) -> NoReturn:
@@ -76,7 +76,7 @@ def _judge(
     name = functools.cache(canonical)
     errors = [replace(error, path=name(error.path)) for error in filter(None, map(_parse, lines))]
     errors.sort(key=lambda error: (error.path, error.line, error.column))
-    fresh = new_errors(trial.before, errors, trial.edits)
+    fresh = added_errors(trial.before, errors, trial.edits)
     checked = frozenset(
         name(state.path)
         for state in built.graph.values()

@@ -1,0 +1,73 @@
+import json
+import shlex
+
+import pytest
+
+
+def report(workspace, *arguments):
+    run = workspace.lint("report", "--output-format", "json", *arguments)
+    assert run.returncode == 0, run.stderr
+    return json.loads(run.stdout)
+
+
+def test_decorators_are_ranked_and_the_promised_functions_come_back(workspace):
+    files = workspace.load("ranking").snapshot()
+    before = report(workspace)
+    assert workspace.snapshot() == files
+    assert (before["decorated"], before["kept"], before["percent_kept"]) == (10, 2, 20.0)
+    fields = ("name", "erases", "regained_alone", "fixable", "path", "line")
+    assert [tuple(row[field] for field in fields) for row in before["decorators"]] == [
+        ("app.decorators.logged", 4, 3, "yes", "app/decorators.py", 11),
+        ("app.decorators.timed", 2, 1, "yes", "app/decorators.py", 29),
+        ("absent.task", 1, 1, "no", None, None),
+        ("app.decorators.replaced", 1, 1, "by hand", "app/decorators.py", 32),
+        ("functools.lru_cache", 1, 1, "no", None, None),
+    ]
+    logged, timed = (row["command"] for row in before["decorators"][:2])
+    assert timed == "paramspec-fix --verify --only timer app/decorators.py"
+    assert "Fixed 1 site" in workspace.fix(*shlex.split(logged)[1:]).stdout
+    assert report(workspace)["kept"] == before["kept"] + 3
+
+
+def test_text_and_a_share_that_is_too_low(workspace):
+    run = workspace.load("ranking").lint("report", "--top", "1", "--fail-under", "20.1")
+    assert run.returncode == 1
+    assert run.stderr == "20.0% is under the required 20.1%.\n"
+    assert run.stdout.splitlines()[:7] == [
+        "2 of 10 decorated functions keep their type (20.0%).",
+        "",
+        "erases  alone                        decorator",
+        "     4      3  ███████████████░░░░░  app.decorators.logged",
+        "               app/decorators.py:11, fixable",
+        "               $ paramspec-fix --verify --only decorators.logged app/decorators.py",
+        "               ... and 4 more",
+    ]
+
+
+def test_markdown_and_a_share_that_is_just_enough(workspace):
+    run = workspace.load("ranking").lint("report", "--format", "markdown", "--fail-under", "20")
+    assert run.returncode == 0
+    rows = [line for line in run.stdout.splitlines() if line.startswith("|")]
+    assert len(rows) == 7
+    assert {row.count("|") for row in rows} == {8}
+    assert rows[2].startswith("| `app.decorators.logged` | 4 | 3 | ")
+
+
+def test_paths_choose_the_functions(workspace):
+    found = report(workspace.load("ranking"), "app/clean.py", "--fail-under", "100")
+    assert (found["decorated"], found["kept"], found["decorators"]) == (1, 1, [])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["broken.py"], "mypy could not finish: broken.py:1"),
+        (["absent.py"], "absent.py: no such file"),
+        (["--fail-under", "nan"], "no percentage"),
+    ],
+)
+def test_bad_input(workspace, arguments, said):
+    workspace.write("broken.py", "def (:\n")
+    run = workspace.lint("report", *arguments)
+    assert (run.returncode, run.stdout) == (2, "")
+    assert said in run.stderr
