@@ -58,7 +58,8 @@ def run(arguments: argparse.Namespace) -> int:
         counts = tally(function for module in modules for function in module.functions)
         listed = counts.erasers[: arguments.top]
         batch = Batch(use_cache=False, progress=progress.bar)
-        remedies = find_remedies([each.source for each in listed], batch, _mypy_flags(arguments))
+        sources = [each.source for each in listed]
+        remedies = find_remedies(sources, survey.modules, batch, _mypy_flags(arguments))
     relay_warnings(survey)
     _note_uncounted(modules)
     ranking = Ranking(counts, tuple(zip(listed, remedies, strict=True)))

@@ -1,22 +1,18 @@
 """Ask the codemod what it would do about each decorator."""
 
-import ast
 import os
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 
-from paramspec_lint.effects.facts import DecoratorSource, Origin
-from paramspec_lint.errors import SourceError
+from paramspec_lint.effects.facts import DecoratorSource, Module, Origin
 from paramspec_lint.findings.finding import Finding, Fixability
 from paramspec_lint.project.discovery import Found
-from paramspec_lint.project.disk import read_source
 from paramspec_lint.project.settings import SettingsFinder
+from paramspec_lint.ranking.makers import maker_of
 from paramspec_lint.running.batch import Batch
 from paramspec_lint.running.report import FileReport
-from paramspec_lint.syntax.parsing import parse
-from paramspec_lint.syntax.text import SourceText
 
 
 class Fixable(Enum):
@@ -43,9 +39,13 @@ _NOT_OURS = {
 
 
 def find_remedies(
-    sources: Sequence[DecoratorSource], batch: Batch, flags: Sequence[str]
+    sources: Sequence[DecoratorSource],
+    modules: Sequence[Module],
+    batch: Batch,
+    flags: Sequence[str],
 ) -> list[Remedy]:
     """`flags` go into each command, to have it run the same mypy."""
+    sources = [maker_of(source, modules) or source for source in sources]
     own = {source.path for source in sources if source.origin is Origin.PROJECT and source.path}
     files = [Found(path) for path in sorted(own) if path.endswith(".py")]
     reports = {report.path: report for report in batch.run_files(files, SettingsFinder())}
@@ -77,29 +77,9 @@ def _finding_for(source: DecoratorSource, report: FileReport) -> Finding | None:
     named = [finding for finding in report.findings if finding.name]
     if at_line := [finding for finding in named if finding.line == source.line]:
         return at_line[0]
-    # A class is fixed at its `__call__`, and `timed = timer("ms")` at `timer`.
-    for name in (source.fullname, _maker(source, report.path)):
-        matches = [
-            finding
-            for finding in named
-            if f".{name}".endswith(f".{finding.name.removesuffix('.__call__')}")
-        ]
-        if matches:
-            return max(matches, key=lambda finding: len(finding.name))
-    return None
-
-
-def _maker(source: DecoratorSource, path: str) -> str:
-    """What the assignment that defines a decorator calls or names."""
-    try:
-        module = parse(SourceText.decode(read_source(path)).text)
-    except SourceError:
-        return ""
-    for node in ast.walk(module):
-        if isinstance(node, ast.Assign) and node.lineno == source.line:
-            value = node.value.func if isinstance(node.value, ast.Call) else node.value
-            return value.id if isinstance(value, ast.Name) else ""
-    return ""
+    # A class may be fixed at its `__call__`, and mypy knows overloads by the first one's line.
+    matches = (f for f in named if source.fullname.endswith(f".{f.name.removesuffix('.__call__')}"))
+    return max(matches, key=lambda finding: len(finding.name), default=None)
 
 
 def _unique_name(finding: Finding, report: FileReport) -> str:

@@ -39,10 +39,20 @@ class _Conflict:
     def taken(self, selection: Selection) -> tuple[_Step, ...]:
         return tuple(step for step in self.steps if step.is_taken(selection))
 
-    def within(self, earlier: "_Conflict") -> "_Conflict":
-        """Go on with the suspects that earlier trials left, while there are any."""
-        fixes = set(_fixes(earlier)) if earlier.reach is self.reach else set()
-        return replace(self, steps=tuple(s for s in self.steps if s.fix in fixes) or self.steps)
+    def after(self, earlier: "list[_Conflict]") -> "_Conflict":
+        """What to try next, given the conflicts that the same error made in earlier trials."""
+        if not earlier:
+            return self.halved(self.steps) if self.reach is Reach.IMPORTS else self
+        fixes = {fix for each in earlier for fix in _fixes(each)}
+        untried = tuple(step for step in self.steps if step.fix in fixes)
+        is_first_guess = all(len(each.steps) > 1 == each.width for each in earlier)
+        if self.reach is Reach.IMPORTS:
+            return self.halved(untried or self.steps)
+        if untried and not (self.reach is Reach.SURROUNDINGS and is_first_guess):
+            return self.halved(untried)
+        # Taking all at once shows in one trial whether the cause is among them at all.
+        steps = untried or self.steps
+        return replace(self, steps=steps, width=len(steps))
 
     def halved(self, steps: tuple[_Step, ...]) -> "_Conflict":
         return replace(self, steps=steps, width=(len(steps) + 1) // 2)
@@ -74,25 +84,18 @@ class Conflicts:
         self._put_off = [each for each in self._put_off if each.error not in fresh]
         if not self._conflicts:
             self._put_off_guesses(fresh)
-        earlier = {(conflict.error, conflict.reach) for conflict in self._conflicts}
+        earlier = defaultdict(list)
         for old in self._conflicts:
-            if old.error in fresh:
-                fresh[old.error] = fresh[old.error].within(old)
+            earlier[old.error, old.reach].append(old)
+        fresh = {error: each.after(earlier[error, each.reach]) for error, each in fresh.items()}
         kept: list[_Conflict] = []
-        for conflict in fresh.values():
-            if settle and conflict.reach <= settle:
-                kept += conflict.settled(conflict.steps)
-            elif conflict.reach is Reach.IMPORTS or (conflict.error, conflict.reach) in earlier:
-                kept.append(conflict.halved(conflict.steps))
-            else:
-                kept.append(conflict)
+        for each in fresh.values():
+            kept += each.settled(each.steps) if settle and each.reach <= settle else [each]
         for old in self._conflicts:
             kept += _revised(old, fresh.get(old.error), selection, settle)
         # Once an error's real cause is known, its first suspects get another chance.
         unsolved = {*fresh, *(each.error for each in kept if len(each.taken(selection)) > 1)}
-        self._conflicts = [
-            each for each in kept if not each.is_doubted or settle or each.error in unsolved
-        ]
+        self._conflicts = [each for each in kept if not each.is_doubted or each.error in unsolved]
 
     def _put_off_guesses(self, fresh: dict[MypyError, _Conflict]) -> None:
         """These errors mostly go with the fixes that others convict, and then cost no innocent."""

@@ -18,9 +18,9 @@ def test_decorators_are_ranked_and_the_promised_functions_come_back(workspace):
     fields = ("name", "erases", "regained_alone", "fixable", "path", "line")
     assert [tuple(row[field] for field in fields) for row in before["decorators"]] == [
         ("app.decorators.logged", 4, 3, "yes", "app/decorators.py", 11),
-        ("app.decorators.timed", 2, 1, "yes", "app/decorators.py", 29),
+        ("app.clock.timed", 2, 1, "yes", "app/clock.py", 3),
         ("absent.task", 1, 1, "no", None, None),
-        ("app.decorators.replaced", 1, 1, "by hand", "app/decorators.py", 32),
+        ("app.decorators.replaced", 1, 1, "by hand", "app/decorators.py", 29),
         ("functools.lru_cache", 1, 1, "no", None, None),
     ]
     logged, timed = (row["command"] for row in before["decorators"][:2])

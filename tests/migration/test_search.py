@@ -75,7 +75,13 @@ def test_no_error_is_left_and_only_suspects_are_held(seed, files, most_trials):
 
 @pytest.mark.parametrize(
     ("culprits", "suspects", "total"),
-    [([137], [], 200), ([137], [0, 1, 2, 137], 200), ([11], [5], 16), ([5, 11], [5], 16)],
+    [
+        ([137], [], 200),
+        ([137], [0, 1, 2, 137], 200),
+        ([11], [5], 16),
+        ([5, 11], [5], 16),
+        ([11], [1, 2, 3], 16),
+    ],
 )
 def test_the_culprits_are_found_however_poor_the_suspects(culprits, suspects, total):
     cause = Cause([[FIXES[n]] for n in culprits], [FIXES[n] for n in suspects])

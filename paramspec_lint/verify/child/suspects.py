@@ -69,10 +69,11 @@ class Detective:
     ) -> Iterator[Fix]:
         tree = self._trees.get(error.path)
         roots, functions = self._index.at(shown_path(tree.path), error.line) if tree else ([], [])
-        if not (roots or functions) and around and isinstance(around[-1], ClassDef):
-            roots = [each for each in around[-1].decorators if error.line <= around[-1].line]
+        decorators = roots if functions else []
+        if around and isinstance(around[-1], ClassDef) and error.line <= around[-1].line:
+            roots = decorators = around[-1].decorators
         parts = [part for root in roots for part in get_subexpressions(root)]
-        used = self._flow.used_by(roots, parts)
+        used = [*self._flow.used_by(roots, parts), *self._flow.applied(decorators)]
         # Overrides and protocols compare members that the statement does not spell out.
         quoted = _quoted_names(error)
         classes = [each.info for each in around[-1:] if isinstance(each, ClassDef)]

@@ -78,6 +78,10 @@ class TypeFlow:
         }
         return self.used_by(roots, (part for part in parts if part not in idle))
 
+    def applied(self, decorators: Iterable[Expression]) -> list[SymbolNode]:
+        """The `__call__` of each decorator that is an object."""
+        return [node for each in decorators for node in self._members(each, ("__call__",))]
+
     def classes_of(self, expressions: Iterable[Expression]) -> list[TypeInfo]:
         types = (self._types[each] for each in expressions if each in self._types)
         return list(dict.fromkeys(info for typ in types for info in _classes(typ)))
@@ -91,6 +95,7 @@ class TypeFlow:
             yield node.func
             if not _is_erased(node.var.type):
                 yield from self.deciding(node.original_decorators)
+                yield from self.applied(node.original_decorators)
         elif isinstance(node, Var) and not _is_erased(node.type):
             yield from self.deciding(self._index.values.get(node, []))
 
