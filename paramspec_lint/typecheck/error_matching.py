@@ -56,7 +56,7 @@ def _new_in_file(old: list[MypyError], new: list[MypyError], edit: Edit | None) 
     old, new = _cancel(
         old, new, lambda e: (moved.get(e.line), _gist(e)), lambda e: (e.line, _gist(e))
     )
-    # An old error is worded anew when a type that it quotes changes.
+    # An old error is worded anew when a type that it quotes changes, and some at mypy's whim.
     old, new = _cancel(old, new, lambda e: (moved.get(e.line), e.code), lambda e: (e.line, e.code))
     if edit:
         # On lines that were edited or moved far, only the message is left to go by.

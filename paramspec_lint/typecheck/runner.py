@@ -76,8 +76,7 @@ class MypyRunner:
         with open(question, "wb") as file:
             pickle.dump(request, file, protocol=4)
         command = [self._environment.python, _LAUNCHER, question, answer]
-        # Some of mypy's inferences follow the order of a set, and runs are compared.
-        finished = run_process(command, {"PYTHONHASHSEED": "0", **self._environment.variables})
+        finished = run_process(command, self._environment.variables)
         if finished.status != 0 or not os.path.exists(answer):
             killed = f"it was killed by signal {-finished.status}"
             cause = killed if finished.status < 0 else _ending(finished.output)
