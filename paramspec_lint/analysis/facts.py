@@ -187,13 +187,17 @@ def _join_results(options: list[Result], clash: Obstacle) -> Result:
     if set(options) == {Result(), AWAITED_RESULT}:
         # Whichever way it goes, a coroutine function stays one.
         return Result(types.coroutine(R), types.coroutine(R))
-    # What a result does not depend on puts no demand on the function.
-    demands = {o.takes for o in options if o.takes not in (ANY, R) or R in types.variables(o.gives)}
+    demands = {option.takes for option in options}
+    # What asks for any result at all is met by what asks for a particular one.
+    for demand in [demand for demand in demands if R in types.variables(demand)]:
+        demands -= {types.substitute(demand, {R: anything}) for anything in (ANY, types.OBJECT)}
+    for anything in (types.OBJECT, ANY):
+        demands = demands - {anything} or demands
     if len(demands) > 1:
         return unknown_result(_first(*options) or clash)
     gives = [option.gives for option in options]
     awaited = [types.arguments_of(term, "Coroutine") for term in gives]
-    takes = demands.pop() if demands else ANY
+    takes = demands.pop()
     if all(awaited):
         return Result(takes, types.coroutine(types.union(a[-1] for a in awaited)), _first(*options))
     if any(awaited) or _first(*options):

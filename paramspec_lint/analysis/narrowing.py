@@ -14,6 +14,8 @@ class Trait(Enum):
     NOT_NONE = auto()
     NOT_CALLABLE = auto()
     STRING = auto()
+    OF_A_CLASS = auto()
+    """A checker has narrowed it to a class."""
     COROUTINE_FUNCTION = auto()
     GENERATOR_FUNCTION = auto()
     ASYNC_GENERATOR_FUNCTION = auto()
@@ -80,4 +82,6 @@ def _called(test: ast.Call, outcome: bool) -> list[Trait]:
         return []
     if name == "isinstance" and tree.is_name(test.args[-1], "str"):
         return [Trait.NOT_NONE, Trait.NOT_CALLABLE, Trait.STRING]
+    if name in ("isinstance", "isclass"):
+        return [Trait.NOT_NONE, Trait.OF_A_CLASS]
     return [trait for pattern, trait in _PREDICATES.items() if re.fullmatch(pattern, name)]

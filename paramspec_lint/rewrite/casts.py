@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from paramspec_lint.analysis import annotations, forms, types
 from paramspec_lint.analysis.decorators import Decorator, Handover, Outcome, Seen
 from paramspec_lint.analysis.evidence import FUNCTION_ATTRIBUTES, asks_for
+from paramspec_lint.analysis.exits import flow_of
 from paramspec_lint.analysis.forms import Form
+from paramspec_lint.analysis.narrowing import Trait
 from paramspec_lint.analysis.scopes import Scope, Use
 from paramspec_lint.analysis.site import Site
 from paramspec_lint.analysis.types import ANY, Local, Type, Variable
@@ -84,7 +86,10 @@ def for_returns(decorator: Decorator, form: Form, typed: set[Scope]) -> Iterator
                 o.seen is Seen.CALLABLE and o.effect.attributes == wanted for o in handover.outcomes
             )
         if isinstance(handover.node, ast.Name) and handover.node.id in decorator.holders:
-            return form.is_whole or all(o.effect.transparent for o in handover.outcomes)
+            traits = flow_of(decorator.scope).traits(handover.node, handover.node.id)
+            if form.is_whole:
+                return Trait.OF_A_CLASS not in traits
+            return all(outcome.effect.transparent for outcome in handover.outcomes)
         return all(_fits(outcome, form, typed) for outcome in handover.outcomes)
 
     needy = [h for h in decorator.returned if not fits(h)]

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import libcst as cst
-import libcst.matchers as m
 
 _PRINTER = cst.Module(body=[])
 # Formatters do not count these toward a line's length.
 PRAGMA = re.compile(r"#\s*(type:|noqa|pyright:|pylint:|flake8:|ruff:|isort:|nosec|ty:)", re.I)
+_ATOMS = cst.Name | cst.BaseNumber | cst.SimpleString | cst.FormattedString | cst.Attribute
 _Item = cst.Arg | cst.SubscriptElement | cst.BaseElement | cst.BaseDictElement | cst.Param
 
 
@@ -28,7 +28,11 @@ def can_reflow(node: cst.CSTNode) -> bool:
     text = code(node)
     if "\\\n" in text or '"""' in text or "'''" in text:
         return False
-    return "#" not in text or not m.findall(node, m.Comment())
+    return "#" not in text or not _has_comment(node)
+
+
+def _has_comment(node: cst.CSTNode) -> bool:
+    return isinstance(node, cst.Comment) or any(map(_has_comment, node.children))
 
 
 @dataclass(frozen=True)
@@ -111,10 +115,39 @@ class Layout:
         found = _brackets(node)
         if not found or (self.fits(line) and not _is_forced(node)):
             return [line]
+        is_awaited = isinstance(node, cst.Await)
+        call = node.expression if isinstance(node, cst.Await) else node
+        is_chained = isinstance(call, cst.Call) and isinstance(call.func, cst.Call)
+        if is_chained and not self.fits(f"{indent}{before}{found.head}"):
+            assert isinstance(call, cst.Call)
+            first = self.broken(call.func, indent, before + "await " * is_awaited)
+            rest = call.with_changes(func=cst.Name("_"))
+            last, *more = self.expression(rest, indent, "", after)
+            return [*first, last.replace("_", ")", 1), *more]
         body = self._items(
             found.items, indent + self.unit, found.has_magic_comma, found.always_comma
         )
         return [f"{indent}{before}{found.head}", *body, f"{indent}{found.close}{after}"]
+
+    def broken(self, call: cst.BaseExpression, indent: str, before: str) -> list[str]:
+        """A call over several lines, less the last one, which holds its closing bracket."""
+        found = _brackets(call)
+        assert found is not None
+        body = self._items(found.items, indent + self.unit, False, False)
+        return [f"{indent}{before}{found.head}", *body]
+
+    def assignment(
+        self, target: cst.Attribute, value: cst.BaseExpression, indent: str, after: str
+    ) -> list[str]:
+        """`call(...).name = value`. The call is broken unless the value has brackets to break."""
+        plain = self.value(value, indent, f"{flat(target)} = ", after)
+        has_brackets = _brackets(value) is not None or not isinstance(value, _ATOMS)
+        if self.fits(plain[0]) and (len(plain) == 1 or has_brackets):
+            return plain
+        tail = self.value(value, indent, f").{target.attr.value} = ", after)
+        if len(tail) > 1 and self.fits(plain[0]):
+            return plain
+        return [*self.broken(target.value, indent, ""), *tail]
 
     def value(
         self, node: cst.BaseExpression, indent: str, before: str, after: str = ""

@@ -26,7 +26,7 @@ from paramspec_lint.rewrite.unused import newly_unused
 from paramspec_lint.rewrite.variables import Variables
 from paramspec_lint.rewrite.vocabulary import Vocabulary
 from paramspec_lint.syntax import tree
-from paramspec_lint.syntax.text import Edit, first_line, with_newlines
+from paramspec_lint.syntax.text import Edit, first_line, last_line, with_newlines
 
 
 @dataclass(frozen=True)
@@ -193,10 +193,15 @@ class _Rewriter:
 
     def _cast(self, cast: Cast, speller: Speller) -> None:
         source, node = self._source, cast.node
-        # An ignore comment already covers the error, and would become unused.
-        if node in self._cast_nodes or re.search(r"#\s*type:\s*ignore", source.line(node.lineno)):
+        statement = _outermost(node, cast.scope)
+        if node in self._cast_nodes or _is_in_string(node, cast.scope):
             return
-        if _is_in_string(node, cast.scope):
+        # An ignore comment already covers the error, and would become unused.
+        lines = [
+            node.lineno,
+            *(() if hasattr(statement, "body") else (statement.lineno, last_line(statement))),
+        ]
+        if any(re.search(r"#\s*type:\s*ignore", source.line(line)) for line in lines):
             return
         self._cast_nodes.add(node)
         target = speller.value(cast.type, cast.scope)
@@ -211,7 +216,7 @@ class _Rewriter:
             name = speller.runtime_word("cast", cast.scope)
             self._cast_names.add(name)
             edits = statements.wrapping(source, node, f"{name}({target}, ")
-        self._in_statements[_outermost(node, cast.scope)] += edits
+        self._in_statements[statement] += edits
 
     def finish(self) -> Rewrite:
         for statement, edits in self._in_statements.items():

@@ -1,6 +1,7 @@
 """Put casts into statements, and break a statement that they make too long."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 import libcst as cst
@@ -21,9 +22,9 @@ def tidied(
 ) -> Iterator[Edit]:
     """The edits within one statement, or one edit that also lays the statement out anew."""
     start = source.start(statement)
-    is_header = isinstance(statement, ast.If | ast.While)
-    last = last_line(statement.test if isinstance(statement, ast.If | ast.While) else statement)
-    end = source.end(statement.test if isinstance(statement, ast.If | ast.While) else statement)
+    heading = _heading(statement)
+    is_header = heading is not None
+    last, end = last_line(heading or statement), source.end(heading or statement)
     indent, rest = source.indent(statement), source.text[end : source.line_end(last)]
     is_alone = source.text[source.line_start(statement.lineno) : start] == indent
     ends_line = rest.partition("#")[0].strip() == (":" if is_header else "")
@@ -43,12 +44,18 @@ def tidied(
         yield from edits
 
 
+def _heading(statement: ast.stmt) -> ast.expr | None:
+    """The expression that ends the first line of a compound statement."""
+    if isinstance(statement, ast.If | ast.While):
+        return statement.test
+    return statement.iter if isinstance(statement, ast.For | ast.AsyncFor) else None
+
+
 def _laid_out(text: str, indent: str, rest: str, lines: Layout) -> list[str] | None:
-    keyword, _, test = text.partition(" ")
-    if keyword in ("if", "elif", "while"):
-        condition = cst.parse_expression(test)
-        is_free = layout.can_reflow(condition)
-        return lines.value(condition, indent, f"{keyword} ", rest) if is_free else None
+    if opening := re.match(r"(if|elif|while|(async )?for .*? in) ", text):
+        heading = cst.parse_expression(text[opening.end() :])
+        is_free = layout.can_reflow(heading)
+        return lines.value(heading, indent, opening.group(), rest) if is_free else None
     try:
         node = cst.ensure_type(cst.parse_statement(text), cst.SimpleStatementLine).body[0]
     except cst.ParserSyntaxError:
@@ -58,4 +65,9 @@ def _laid_out(text: str, indent: str, rest: str, lines: Layout) -> list[str] | N
         return None
     if isinstance(node, cst.Expr):
         return lines.expression(value, indent, "", rest)
+    target = (
+        node.targets[0].target if isinstance(node, cst.Assign) and len(node.targets) == 1 else None
+    )
+    if isinstance(target, cst.Attribute) and isinstance(target.value, cst.Call):
+        return lines.assignment(target, value, indent, rest)
     return lines.value(value, indent, layout.flat(node).removesuffix(layout.flat(value)), rest)

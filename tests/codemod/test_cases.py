@@ -1,0 +1,144 @@
+"""Run the cases in fixtures/cases, and judge them by behaviour, with real checkers.
+
+A case's first line says what is expected. `fixed`: mypy rejects it before and accepts it after.
+`truthful`: mypy accepts it before and after. `untouched`: no byte changes. A `# flags:` line is
+for paramspec-fix, and a `# type: ignore[code]` marks a wrong call that mypy must come to reject.
+"""
+
+import json
+import re
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from codemod.helpers import ROOT, mypy_errors, run
+
+CASES = sorted((ROOT / "fixtures" / "cases").glob("*.py"))
+NAMES = [path.name for path in CASES]
+# The module's fixture is slow, so its tests stay on one worker.
+pytestmark = pytest.mark.xdist_group("cases")
+RUN_ALL = """
+import contextlib, io, json, runpy, sys
+printed = {}
+for name in sys.argv[1:]:
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        try:
+            runpy.run_path(name, run_name="__main__")
+        except Exception as error:
+            print("raised", repr(error))
+    printed[name] = output.getvalue()
+print(json.dumps(printed))
+"""
+
+
+def header(path, key):
+    found = re.search(rf"^# {key}: (.*)$", path.read_text(encoding="utf-8"), re.MULTILINE)
+    return found.group(1) if found else ""
+
+
+@dataclass
+class State:
+    folder: Path
+    sources: dict
+    errors: dict
+    printed: dict
+
+
+def snapshot(folder):
+    printed = json.loads(run(folder, sys.executable, "-B", "-c", RUN_ALL, *NAMES).stdout)
+    sources = {name: (folder / name).read_text(encoding="utf-8") for name in NAMES}
+    return State(folder, sources, mypy_errors(folder, "--python-version", "3.10"), printed)
+
+
+def fix_all(folder, *extra):
+    for flags in {header(path, "flags") for path in CASES}:
+        names = [path.name for path in CASES if header(path, "flags") == flags]
+        result = run(folder, "paramspec-fix", "--no-cache", *flags.split(), *extra, *names)
+        assert result.returncode == 0, result.stdout + result.stderr
+
+
+def copy_cases(folder):
+    (folder / "pyproject.toml").write_text(
+        '[project]\nname = "cases"\nrequires-python = ">=3.10"\n'
+    )
+    for path in CASES:
+        shutil.copy(path, folder)
+
+
+@pytest.fixture(scope="module")
+def states(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cases")
+    copy_cases(folder)
+    before = snapshot(folder)
+    fix_all(folder)
+    return before, snapshot(folder)
+
+
+@pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
+def test_case(path, states):
+    before, after = states
+    name, expected = path.name, header(path, "expect")
+    assert "raised " not in before.printed[name]
+    assert (name in before.errors) == (expected == "fixed"), before.errors.get(name)
+    assert after.errors.get(name) is None, after.sources[name]
+    assert after.printed[name] == before.printed[name]
+    assert after.sources[name].count("type: ignore") == before.sources[name].count("type: ignore")
+    if expected != "truthful":
+        assert (after.sources[name] == before.sources[name]) == (expected == "untouched")
+
+
+def test_a_second_run_changes_nothing(states):
+    fix_all(states[1].folder, "--check")
+
+
+def test_basedpyright_accepts_the_fixed_cases(states):
+    folder = states[1].folder
+    settings = {
+        "typeCheckingMode": "standard",
+        "enableTypeIgnoreComments": True,
+        "pythonVersion": "3.10",
+        # Two definitions of one name are the case's own doing.
+        "reportRedeclaration": False,
+        # Where an option may stand in the function's place, the order of the overloads decides.
+        "reportOverlappingOverload": False,
+    }
+    (folder / "pyrightconfig.json").write_text(json.dumps(settings))
+    names = [path.name for path in CASES if header(path, "expect") == "fixed"]
+    output = run(folder, "basedpyright", "--outputjson", "--pythonpath", sys.executable, *names)
+    report = json.loads(output.stdout)
+    errors = [
+        f"{Path(found['file']).name}:{found['range']['start']['line'] + 1}: {found['message']}"
+        for found in report["generalDiagnostics"]
+        if found["severity"] == "error" and "Literal[" not in found["message"]
+    ]
+    assert report["summary"]["filesAnalyzed"] == len(names)
+    assert errors == []
+
+
+@pytest.mark.parametrize("mode", ["quoted", "any"])
+def test_other_wrapper_annotations_give_callers_the_same_types(tmp_path, states, mode):
+    copy_cases(tmp_path)
+    shutil.copytree(states[1].folder / ".mypy_cache", tmp_path / ".mypy_cache")
+    fix_all(tmp_path, "--wrapper-annotations", mode)
+    after = snapshot(tmp_path)
+    assert (after.errors, after.printed) == ({}, states[0].printed)
+    assert not any(
+        re.search(r"\n {4}(async )?def wrapper.*: _P\.args", s) for s in after.sources.values()
+    )
+
+
+@pytest.mark.parametrize(("width", "target"), [(88, "3.10"), (72, "3.8"), (110, "3.12")])
+def test_files_stay_clean_under_ruff(tmp_path, width, target):
+    copy_cases(tmp_path)
+    project = f'[project]\nname = "x"\nrequires-python = ">={target}"\n'
+    (tmp_path / "pyproject.toml").write_text(f"{project}[tool.ruff]\nline-length = {width}\n")
+    lint = ("ruff", "check", "--no-cache", "--select", "F,I", "--output-format", "concise", ".")
+    run(tmp_path, *lint, "--fix")
+    run(tmp_path, "ruff", "format", "--no-cache", ".")
+    assert run(tmp_path, *lint).returncode == 0
+    fix_all(tmp_path)
+    assert run(tmp_path, *lint).stdout.strip() == "All checks passed!"
+    assert run(tmp_path, "ruff", "format", "--no-cache", "--diff", ".").stdout == ""
