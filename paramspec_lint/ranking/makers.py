@@ -12,20 +12,19 @@ from paramspec_lint.syntax.text import SourceText
 
 
 def maker_of(source: DecoratorSource, modules: Sequence[Module]) -> DecoratorSource | None:
-    """None unless one function or class of the project is plainly meant."""
+    """None unless one function, method or class of the project is plainly meant."""
     is_own = source.origin is Origin.PROJECT
     name = _assigned_from(source.path, source.line) if is_own and source.path else None
     if name is None:
         return None
-    homes = [
-        module
+    found = {
+        DecoratorSource(f"{module.name}.{qualified}", Origin.PROJECT, module.path)
         for module in modules
-        if any(each.name in (name, f"{name}.__call__") for each in module.functions)
-    ]
-    homes = [module for module in homes if module.path == source.path] or homes
-    if len(homes) != 1:
-        return None
-    return DecoratorSource(f"{homes[0].name}.{name}", Origin.PROJECT, homes[0].path)
+        for qualified in (each.name.removesuffix(".__call__") for each in module.functions)
+        if qualified.rpartition(".")[2] == name
+    }
+    found = {each for each in found if each.path == source.path} or found
+    return found.pop() if len(found) == 1 else None
 
 
 def _assigned_from(path: str, line: int | None) -> str | None:

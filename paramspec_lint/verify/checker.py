@@ -9,7 +9,6 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from paramspec_lint.effects.locations import is_within
 from paramspec_lint.project.writing import signals_deferred
 from paramspec_lint.typecheck.environment import Environment, MypyChoice, find_environment
 from paramspec_lint.typecheck.error_matching import Edit
@@ -17,6 +16,7 @@ from paramspec_lint.typecheck.processes import run_process
 from paramspec_lint.typecheck.results import Failed, MypyError, Request
 from paramspec_lint.typecheck.runner import CACHE_VARIABLE, MypyFailedError
 from paramspec_lint.verify.facts import NewError, Span, Trial, TrialResult
+from paramspec_lint.verify.scopes import scopes
 
 _LAUNCHER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "child", "launch.py")
 _LINES_SHOWN = 10
@@ -49,7 +49,7 @@ class Checker:
         """Settle what the project is, and record the errors that it has today."""
         trial = replace(self._trial, finds_unused_ignores=finds_unused_ignores)
         problems: list[MypyFailedError] = []
-        for request, scope in _scopes(trial.request, paths):
+        for request, scope in scopes(trial.request, paths):
             try:
                 result = self._run(replace(trial, request=request))
             except MypyFailedError as error:
@@ -64,6 +64,8 @@ class Checker:
             if problems:
                 cause = str(problems[0]).splitlines()[0]
                 self.warnings.append(f"only {scope} was checked, since on more than that {cause}")
+            elif request.paths:
+                self.warnings.append(f"only {scope} was checked; run this in the project's folder")
             return
         raise problems[0]
 
@@ -103,26 +105,3 @@ def open_checker(choice: MypyChoice, on_run: Callable[[int], None]) -> Iterator[
     finally:
         with signals_deferred():
             shutil.rmtree(scratch, ignore_errors=True)
-
-
-def _scopes(request: Request, paths: Sequence[str]) -> Iterator[tuple[Request, str]]:
-    """What to check, the widest first. With no paths, mypy takes its own list or else `.`."""
-    packages = tuple(dict.fromkeys(map(_top_package, paths)))
-    is_here = not paths or any(is_within(path, os.curdir) for path in paths)
-    if is_here:
-        yield replace(request, also=packages), "the project"
-    if paths:
-        yield (
-            replace(request, paths=packages),
-            f"{', '.join(packages)} and what mypy is set to check",
-        )
-    if paths and is_here:
-        yield request, "what mypy is set to check"
-
-
-def _top_package(path: str) -> str:
-    """Callers are likeliest in the rest of the package that a path belongs to."""
-    top = os.path.abspath(path)
-    while (above := os.path.dirname(top)) != top and os.path.isfile(f"{above}/__init__.py"):
-        top = above
-    return os.path.relpath(top)

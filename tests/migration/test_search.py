@@ -8,11 +8,12 @@ import pytest
 
 from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.typecheck.error_matching import Edit
-from paramspec_lint.typecheck.results import MypyError
+from paramspec_lint.typecheck.results import MypyError, Request
 from paramspec_lint.verify.applying import write_together
 from paramspec_lint.verify.facts import Fix, NewError, Reach, Span
 from paramspec_lint.verify.holding import MOST_TRIALS, hold_back
 from paramspec_lint.verify.matching import added_errors
+from paramspec_lint.verify.scopes import scopes
 
 FIXES = [Fix("lib.py", f"fix{number:03}") for number in range(200)]
 
@@ -102,6 +103,17 @@ def test_the_order_of_a_union_does_not_make_an_error_new():
     before = [error('got "list[A | B] | C", expected "D"')]
     same, swapped = 'got "C | list[B | A]", expected "D"', 'got "D", expected "list[A | B] | C"'
     assert added_errors(before, [error(same), error(swapped)], {}) == [error(swapped)]
+
+
+def test_a_folder_above_the_project_is_not_taken_for_it(tmp_path, monkeypatch):
+    (tmp_path / "shop" / "pkg").mkdir(parents=True)
+    for name in ("setup.py", "pkg/__init__.py", "pkg/lib.py"):
+        (tmp_path / "shop" / name).touch()
+    request = Request((), (), True, "", {})
+    monkeypatch.chdir(tmp_path)
+    assert [each.paths for each, _ in scopes(request, ["shop/pkg/lib.py"])] == [("shop/pkg",)]
+    monkeypatch.chdir(tmp_path / "shop")
+    assert [each.paths for each, _ in scopes(request, ["pkg/lib.py"])] == [(), ("pkg",), ()]
 
 
 def test_files_are_written_all_or_none(tmp_path):
