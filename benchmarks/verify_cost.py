@@ -24,6 +24,7 @@ _ERROR = re.compile(r"^(.+?):\d+: error: (.*)$", re.M)
 
 @dataclass(frozen=True)
 class Timed:
+    status: int
     output: str
     wall: float
     cpu: float
@@ -35,7 +36,8 @@ def timed(command: list[str], folder: Path, statuses: tuple[int, ...]) -> Timed:
     wall, after = time.perf_counter() - started, os.times()
     if finished.returncode not in statuses:
         sys.exit(f"{' '.join(command)} failed:\n{finished.stdout}{finished.stderr}")
-    return Timed(finished.stdout, wall, sum(after[2:4]) - sum(before[2:4]))
+    sys.stderr.write(finished.stderr)
+    return Timed(finished.returncode, finished.stdout, wall, sum(after[2:4]) - sum(before[2:4]))
 
 
 def cold_mypy(folder: Path) -> Timed:
@@ -56,7 +58,7 @@ def measure(package: str, flags: list[str], show_output: bool) -> bool:
         (folder / "mypy.ini").write_text(f"[mypy]\nfiles = {package}\n")
         before = cold_mypy(folder)
         command = [tool("paramspec-fix"), "--verify", "--no-cache", *flags, package]
-        verify = timed(command, folder, (0,))
+        verify = timed(command, folder, (0, 2))  # One bad file does not stop the others.
         after = cold_mypy(folder)
     added = errors(after) - errors(before)
     ratio = verify.wall / before.wall
@@ -70,7 +72,7 @@ def measure(package: str, flags: list[str], show_output: bool) -> bool:
     print(f"  new errors: {added.total()}", flush=True)
     for path, message in added:
         print(f"    {path}: {message}")
-    return not added and ratio <= MOST_TIMES_MYPY
+    return not verify.status and not added and ratio <= MOST_TIMES_MYPY
 
 
 def main() -> int:
