@@ -12,6 +12,7 @@ from paramspec_lint.analysis.scopes import Scope
 from paramspec_lint.analysis.types import ANY, ANY_FUNCTION, Type
 from paramspec_lint.syntax import hints, tree
 
+_CODE_ATTRIBUTES = {"__code__", "__defaults__", "__globals__", "__closure__", "__kwdefaults__"}
 _UNBINDING = {"staticmethod", "classmethod"}
 
 
@@ -90,7 +91,10 @@ def needed_attributes(
     """The attributes that the result's type must have, or what stands in the way of that."""
     by_callers = usage.attributes_used(decorator) if stores or ever_wraps else []
     used = {node.attr for node in by_callers}
-    needed: dict[str, Type] = {}
+    wanted = {store.name for store in stores} | ({"__wrapped__"} if ever_wraps else set())
+    used |= {n for n in wanted - FUNCTION_ATTRIBUTES if usage.reads_through_variables(decorator, n)}
+    retyped = {node.attr for node in by_callers if isinstance(node.ctx, ast.Store)}
+    needed: dict[str, Type] = {"__wrapped__": ANY} if ever_wraps and "__wrapped__" in used else {}
     for store in stores:
         is_public = not store.name.startswith("_")
         is_offered = store.on_wrapper and always_wraps and not store.is_conditional
@@ -100,13 +104,14 @@ def needed_attributes(
             if store.on_wrapper and not always_wraps:
                 return (), obstacle(store.node, store.scope, "is set on only some of the results")
             kinds = {other.type for other in stores if other.name == store.name} - {None}
-            needed[store.name] = (kinds.pop() if len(kinds) == 1 else None) or ANY
+            is_settled = len(kinds) == 1 and store.name not in retyped
+            needed[store.name] = (kinds.pop() if is_settled else None) or ANY
     for node in by_callers if ever_wraps else ():
-        if node.attr == "__wrapped__":
-            needed[node.attr] = ANY_FUNCTION
-        elif node.attr not in needed and node.attr not in FUNCTION_ATTRIBUTES:
+        if node.attr not in needed and node.attr not in FUNCTION_ATTRIBUTES:
             return (), obstacle(node, decorator, "uses an attribute that a plain function lacks")
     found = tuple(Attribute(n, kind) for n, kind in needed.items() if n not in FUNCTION_ATTRIBUTES)
+    # A Protocol is no function, so it must list those of a function's attributes that are used.
+    found += tuple(Attribute(name, ANY) for name in sorted(used & _CODE_ATTRIBUTES) if found)
     for application in usage.applications_through(decorator) if found else ():
         if application.target.is_class or _UNBINDING & {*application.above, *application.below}:
             phrase = "would need attributes on a class, class method or static method"

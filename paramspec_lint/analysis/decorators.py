@@ -95,8 +95,13 @@ def analyse_decorator(function: Scope, subject: ast.arg, values: list[ast.expr])
     if effect.result.takes == types.coroutine(R) and _tests(function, subject):
         effect = replace(effect, result=facts.unknown_result(clash))
     effect = replace(effect, barrier=effect.barrier or missing_return(function))
+    if outcomes and all(_replaces_it(outcome) for outcome in outcomes):
+        reason = obstacle(function.definition, function, "replaces the function with another")
+        effect = replace(effect, barrier=effect.barrier or reason)
     holders = reader.holders()
-    if not effect.barrier:
+    if effect.instance_of and not effect.transparent:
+        effect = replace(effect, barrier=effect.barrier or clash)
+    if not effect.barrier and not effect.instance_of:
         effect = _with_attributes(effect, function, outcomes, holders, reader.variables - holders)
     if _keeps_classes(function, subject, outcomes):
         barrier = None if effect.transparent else replace(clash, text=f"{clash.text}, and classes")
@@ -108,6 +113,13 @@ def analyse_decorator(function: Scope, subject: ast.arg, values: list[ast.expr])
         if binding.value
     )
     return Decorator(function, subject, effect, returned, assigned, holders)
+
+
+def _replaces_it(outcome: Outcome) -> bool:
+    wrapper = outcome.wrapper
+    if wrapper is None or wrapper.forwards:
+        return False
+    return wrapper.effect.parameters.unchanged and wrapper.returns != types.NEVER
 
 
 def _keeps_classes(function: Scope, subject: ast.arg, outcomes: list[Outcome]) -> bool:

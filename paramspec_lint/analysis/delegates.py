@@ -4,9 +4,9 @@ import ast
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from paramspec_lint.analysis import calls, forms, types
+from paramspec_lint.analysis import calls, escapes, forms, types
 from paramspec_lint.analysis.exits import flow_of, swallows
-from paramspec_lint.analysis.facts import IDENTITY, Effect, Result, obstacle
+from paramspec_lint.analysis.facts import IDENTITY, Effect, Parameters, Result, obstacle
 from paramspec_lint.analysis.names import (
     Defined,
     External,
@@ -19,7 +19,7 @@ from paramspec_lint.analysis.names import (
 )
 from paramspec_lint.analysis.scopes import Scope
 from paramspec_lint.analysis.site import Kind
-from paramspec_lint.analysis.types import ANY, R
+from paramspec_lint.analysis.types import ANY, P, R
 from paramspec_lint.syntax import tree
 
 if TYPE_CHECKING:
@@ -65,16 +65,21 @@ def _site_at(function: Scope) -> "Site | None":
 
 def _seen_from_outside(site: "Site", node: ast.expr, scope: Scope) -> Delegate:
     lost = obstacle(node, scope, "is a decorator that does not keep the whole signature")
-    effect = forms.effect_of(site.form, lost)
+    effect = Effect(barrier=lost) if site.effect.instance_of else forms.effect_of(site.form, lost)
     if site.effect.attributes and not site.effect.barrier:
         # Its Protocol says no more than its body does, and is not there before the first run.
         plain = forms.derive(site.effect, forms.Declared(site.declared.takes))
         effect = replace(forms.effect_of(plain, lost), attributes=site.effect.attributes)
+        return Delegate(effect, is_typed=site.scope.module is scope.module)
     return Delegate(effect, site.is_certain and not site.blocker, site.is_certain)
 
 
 def applied_by(call: ast.Call, argument: ast.expr, scope: Scope) -> Delegate | None:
     """What a call does to the function that is one of its arguments."""
+    if is_call_to(call, scope, "functools.partial"):
+        return _partial(call, argument, scope)
+    if not isinstance(call.func, ast.Call) and (found := _instance(call, argument, scope)):
+        return found
     if not isinstance(call.func, ast.Call) and (callee := _callee(call.func, scope)):
         site = _site_at(callee.scope)
         if site and site.kind in (Kind.DECORATOR, Kind.OPTIONAL):
@@ -85,6 +90,40 @@ def applied_by(call: ast.Call, argument: ast.expr, scope: Scope) -> Delegate | N
     if call.args == [argument] and not call.keywords:
         return decorator_behind(call.func, scope)
     return None
+
+
+def _partial(call: ast.Call, argument: ast.expr, scope: Scope) -> Delegate | None:
+    """`partial(fn, first)`, or `partial(run, fn)` with a forwarding helper."""
+    if any(isinstance(given, ast.Starred) for given in call.args) or argument not in call.args:
+        return None
+    if call.args[0] is argument:
+        keyword = obstacle(call.keywords[0], scope, escapes.SETS) if call.keywords else None
+        return Delegate(Effect(Parameters((ANY,) * len(call.args[1:]), obstacle=keyword)), False)
+    helper = _callee(call.args[0], scope)
+    site = _site_at(helper.scope) if helper and not call.keywords else None
+    if not (helper and site and site.kind is Kind.HELPER):
+        return None
+    own = calls.open_parameters(helper)
+    fits = len(own) == len(call.args) - 1 and own[call.args.index(argument) - 1] is site.subject
+    return Delegate(site.effect, is_typed=False) if fits else None
+
+
+def _instance(call: ast.Call, argument: ast.expr, scope: Scope) -> Delegate | None:
+    """An instance of a decorator class of this module that keeps the whole signature."""
+    is_local = isinstance(call.func, ast.Name) and scope.owner(call.func.id) is scope.module.scope
+    cls = (
+        resolve(call.func, scope)
+        if is_local and scope.module is scope.module.project.first
+        else None
+    )
+    if not (isinstance(cls, Defined) and cls.scope.is_class and cls.scope.module is scope.module):
+        return None
+    site = _site_at(cls.scope)
+    if not (site and site.carrier and site.effect.transparent) or site.blocker:
+        return None
+    given_to = calls.parameter_for(argument, call, Defined(site.carrier.initialiser, bound=True))
+    fits = given_to is site.subject and site.form.takes == types.function(P, R)
+    return Delegate(Effect(instance_of=cls.scope.name)) if fits else None
 
 
 def _gives_back(function: Scope, parameter: ast.arg | None) -> bool:

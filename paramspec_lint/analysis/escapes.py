@@ -94,11 +94,33 @@ def _surely_new(key: ast.expr, use: ast.expr, scope: Scope) -> bool:
         written |= any(k.arg and k.arg == tree.string_value(key) for k in call.keywords) and any(
             k.arg is None for k in call.keywords
         )
+    # A key that the caller passed is only given another value.
+    is_present = any(
+        isinstance(branch, ast.If)
+        and any(use in ast.walk(inner) for inner in branch.body)
+        and _finds(branch.test, wanted)
+        for branch in scope.ancestors(use)
+    )
+    stores = isinstance(getattr(scope.parents[use], "ctx", None), ast.Store)
     looped = any(
         isinstance(holder, ast.For) and tree.names_in(use) & tree.names_in(holder.iter)
         for holder in scope.ancestors(use)
     )
-    return not (written and read) and not looped
+    return not ((written and read) or looped or (stores and is_present))
+
+
+def _finds(test: ast.expr, key: str) -> bool:
+    """Whether a condition holds only if the dict has a key."""
+    if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):
+        return any(_finds(value, key) for value in test.values)
+    if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.In):
+        return ast.dump(test.left) == key
+    if isinstance(test, ast.Compare):
+        asks_none = tree.is_none(test.comparators[0]) != isinstance(
+            test.ops[0], ast.IsNot | ast.NotEq
+        )
+        return not asks_none and _finds(test.left, key)
+    return isinstance(test, ast.Call) and [ast.dump(a) for a in test.args[:1]] == [key]
 
 
 def _mutation_by(call: ast.Call, argument: ast.expr, scope: Scope, depth: int) -> Obstacle | None:
@@ -113,6 +135,8 @@ def _mutation_by(call: ast.Call, argument: ast.expr, scope: Scope, depth: int) -
                 return inner
     else:
         found = resolve(call.func, scope)
+        if isinstance(found, External) and found.name.startswith("builtins.dict."):
+            return obstacle(call, scope, "may change the keywords")
         if isinstance(found, External) and found.name.startswith(_READING_MODULES):
             return None
         if isinstance(call.func, ast.Attribute) and call.func.attr in _KEEPING_METHODS:

@@ -63,8 +63,8 @@ def _from_names(function: Scope, parameter: ast.arg, is_named: bool, has_a_name:
     may_be = hints.may_name_a_function(parameter.arg)
     if (has_a_name and (may_be or is_named)) or (is_inner and is_only and (may_be or is_named)):
         return Evidence.NAME
-    is_usual = parameter.arg in ("f", "method", "callback", "view")
-    return Evidence.GUESS if is_only and may_be and (is_named or is_usual) else Evidence.NONE
+    marks = any(isinstance(node.ctx, ast.Store) for node in function.nodes(ast.Attribute))
+    return Evidence.GUESS if is_only and may_be and (is_named or marks) else Evidence.NONE
 
 
 def _open_parameters(function: Scope) -> list[ast.arg]:
@@ -129,7 +129,7 @@ def _rules_out(use: ast.Name, scope: Scope) -> bool:
         return (
             not holder.attr.startswith("_")
             and isinstance(holder.ctx, ast.Load)
-            and not (asks_for(use.id, holder.attr, scope, "hasattr", "getattr"))
+            and not (_asks_for(use.id, holder.attr, scope))
         )
     if isinstance(holder, ast.Subscript):
         return holder.value is use
@@ -142,9 +142,9 @@ def _rules_out(use: ast.Name, scope: Scope) -> bool:
     return tree.last_name(calls.receiving_call(use, scope)) in ("len", "int", "float", "open")
 
 
-def asks_for(name: str, attribute: str, scope: Scope, *functions: str) -> bool:
+def _asks_for(name: str, attribute: str, scope: Scope) -> bool:
     return any(
-        tree.last_name(call) in functions
+        tree.last_name(call) in ("hasattr", "getattr")
         and len(call.args) > 1
         and tree.is_name(call.args[0], name)
         and tree.string_value(call.args[1]) == attribute
@@ -171,6 +171,13 @@ def other_values(function: Scope, parameter: ast.arg) -> Obstacle | None:
                 return obstacle(test, scope, "shows that it may be None")
     if default := tree.default_of(function.arguments, parameter):
         return obstacle(default, function, f"is the default of `{parameter.arg}`")
+    is_global = function.outer.parent is None and _is_only_required(function, parameter)
+    for call in usage.calls_of(function) if is_global else ():
+        if call.args and isinstance(
+            call.args[0], ast.Constant | ast.JoinedStr | ast.List | ast.Dict
+        ):
+            if isinstance(call.func, ast.Name):
+                return obstacle(call, function, "passes something that is no function")
     for application in _applications(function, parameter):
         if application.below[:1] in (["property"], ["cached_property"], ["setter"]):
             return obstacle(application.decorator, function, "is applied to a property")

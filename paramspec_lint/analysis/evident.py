@@ -39,6 +39,12 @@ def evident_type(node: ast.expr, scope: Scope) -> Type | None:
         return _BOOL if plain else None
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod):
         return _STR if tree.string_value(node.left) is not None else None
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
+        # Both sides, since another class may take over with `__radd__`.
+        is_text = evident_type(node.right, scope) == _STR == evident_type(node.left, scope)
+        return _STR if is_text else None
+    if isinstance(node, ast.Set | ast.SetComp):
+        return types.generic("set", ANY)
     if isinstance(node, ast.Dict | ast.DictComp):
         keys = node.keys if isinstance(node, ast.Dict) else []
         named = keys and all(tree.string_value(key) is not None for key in keys)

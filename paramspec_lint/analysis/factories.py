@@ -1,4 +1,4 @@
-"""The ways to reach a decorator: directly, through a factory, or with optional parentheses."""
+"""The ways to reach a decorator: directly, or through a factory."""
 
 import ast
 from dataclasses import dataclass, field, replace
@@ -13,39 +13,30 @@ from paramspec_lint.analysis.decorators import (
     missing_return,
     returned_values,
 )
-from paramspec_lint.analysis.evidence import Evidence, evidence_for
-from paramspec_lint.analysis.exits import flow_of
+from paramspec_lint.analysis.evidence import Evidence
 from paramspec_lint.analysis.facts import IDENTITY, Effect, Obstacle, obstacle
 from paramspec_lint.analysis.forms import Declared
 from paramspec_lint.analysis.forwarding import passes_arguments_on
 from paramspec_lint.analysis.names import Instance, is_call_to, resolve, without_cast
-from paramspec_lint.analysis.narrowing import Trait
 from paramspec_lint.analysis.scopes import Scope
 from paramspec_lint.analysis.site import Kind, Site
 from paramspec_lint.analysis.tracking import reaching
-from paramspec_lint.analysis.types import ANY, NONE, Type
-from paramspec_lint.syntax import hints, tree
-
-_ABSENT = {Trait.NONE, Trait.FALSY, Trait.NOT_CALLABLE}
+from paramspec_lint.analysis.types import ANY, Type
+from paramspec_lint.syntax import tree
 
 
 def decorator_site(function: Scope, subject: ast.arg, found: Evidence) -> Site | None:
-    """A function that is given the decorated function, always or only without parentheses."""
+    """A function that is given the decorated function."""
     values = returned_values(function)
-    deferred = [v for v in values if flow_of(function).traits(v, subject.arg) & _ABSENT]
-    if deferred and len(deferred) < len(values):
-        if site := _optional_site(function, subject, values, deferred):
-            return site
-    if not found:
-        return None
     decorator = analyse_decorator(function, subject, values)
     if not _is_decorator(decorator, found):
         return None
     effect = decorator.effect
-    effect = replace(effect, barrier=effect.barrier or evidence.other_values(function, subject))
     if found is Evidence.GUESS and effect == IDENTITY:
         effect = replace(effect, takes_anything=True)
-    declared = _declared(decorator)
+    elif not effect.barrier:
+        effect = replace(effect, barrier=evidence.other_values(function, subject))
+    declared = declared_by(decorator)
     is_certain = not (found <= Evidence.NAME and effect.barrier)
     return Site(
         Kind.DECORATOR,
@@ -72,14 +63,14 @@ def _is_decorator(decorator: Decorator, found: Evidence) -> bool:
     return bool(outcomes) and all(outcome.related for outcome in outcomes)
 
 
-def _declared(decorator: Decorator) -> Declared:
+def declared_by(decorator: Decorator) -> Declared:
     function = decorator.scope
     takes = annotations.parameter_type(function, decorator.subject)
     return Declared(takes, annotations.return_type(function))
 
 
 @dataclass
-class _Made:
+class Made:
     """The decorators that a function returns."""
 
     function: Scope
@@ -119,7 +110,7 @@ class _Made:
         return Outcome(Effect(barrier=reason), related=False)
 
     def _inner(self, inner: Scope) -> Outcome:
-        site = _own_site(inner)
+        site = own_site_of(inner)
         parameters = tree.all_parameters(inner.arguments)
         if not site and len(parameters) == 1 and not returned_values(inner):
             reason = obstacle(inner.definition, inner, "returns None in place of the function")
@@ -165,7 +156,7 @@ class _Made:
 
 
 def factory_site(function: Scope) -> Site | None:
-    made = _Made(function)
+    made = Made(function)
     values = returned_values(function)
     for value in values:
         made.add(value)
@@ -180,8 +171,8 @@ def factory_site(function: Scope) -> Site | None:
         return None  # Its class is the place to mend.
     returns = annotations.return_type(function)
     seen = _made_type(returns)
-    effect = _joined(function, outcomes)
-    declared, clash = _most_declared(function, [seen, *map(_declared, made.decorators)])
+    effect = joined(function, outcomes)
+    declared, clash = most_declared(function, [seen, *map(declared_by, made.decorators)])
     return Site(
         Kind.FACTORY,
         function,
@@ -207,12 +198,12 @@ def _made_type(returns: Type | None) -> Declared:
     return Declared(takes[0] if len(takes) == 1 else ANY, gives)
 
 
-def _joined(function: Scope, outcomes: list[Outcome]) -> Effect:
+def joined(function: Scope, outcomes: list[Outcome]) -> Effect:
     clash = obstacle(function.definition, function, "returns decorators of different types")
     return facts.join([outcome.effect for outcome in outcomes], clash)
 
 
-def _most_declared(function: Scope, options: list[Declared]) -> tuple[Declared, Obstacle | None]:
+def most_declared(function: Scope, options: list[Declared]) -> tuple[Declared, Obstacle | None]:
     """Merge the annotations of a factory and of its decorators, the first of which wins."""
     sides = [[option.takes for option in options], [option.gives for option in options]]
     telling = [
@@ -227,130 +218,8 @@ def _most_declared(function: Scope, options: list[Declared]) -> tuple[Declared, 
     return Declared(takes, gives), clash if any(len(side) > 1 for side in telling) else None
 
 
-def _optional_site(
-    function: Scope, subject: ast.arg, values: list[ast.expr], deferred: list[ast.expr]
-) -> Site | None:
-    made = _Made(function)
-    for value in deferred:
-        if not _calls_itself_later(value, function, subject):
-            made.add(value)
-    direct = analyse_decorator(function, subject, [v for v in values if v not in deferred])
-    if made.handovers and not any(outcome.related for outcome in made.outcomes):
-        return None
-    if any(_is_a_decorator_itself(wrapper.scope) for wrapper in direct.wrappers):
-        return None  # A factory that chooses by an option.
-    if not any(outcome.related for outcome in direct.outcomes):
-        if not (made.is_certain and evidence_for(function, subject)):
-            return None
-    # `return inner(fn)` does what `inner` does, which is known better from the inside.
-    inner = {decorator.scope.name for decorator in made.decorators}
-    own = [h for h in direct.returned if not _applies(h.node, inner, subject, function)]
-    outcomes = made.outcomes + ([Outcome(direct.effect)] if own else [])
-    declared = annotations.parameter_type(function, subject)
-    kinds = types.members(declared) if declared and not types.is_loose(declared) else ()
-    callables = [
-        k for k in kinds if isinstance(k, types.Variable) or types.arguments_of(k, "Callable")
-    ]
-    takes = callables[0] if len(callables) == 1 else declared and ANY
-    merged, clash = _most_declared(function, [*map(_declared, made.decorators), Declared(takes)])
-    effect = _joined(function, outcomes)
-    returns = annotations.return_type(function)
-    is_opaque = returns and not all(
-        types.is_loose(m) or types.variables(m) or types.arguments_of(m, "Callable")
-        for m in types.members(returns)
-    )
-    others = [kind for kind in kinds if kind not in callables]
-    return Site(
-        Kind.OPTIONAL,
-        function,
-        replace(effect, barrier=effect.barrier or missing_return(function) or clash),
-        Declared(takes, returns if is_opaque else None),
-        replace(merged, gives=returns) if is_opaque else merged,
-        subject,
-        (*made.decorators, replace(direct, returned=tuple(own))),
-        option=_option(function, subject, deferred, others),
-        blocker=_unfit_for_overloads(function, subject),
-    )
-
-
-def _own_site(function: Scope) -> Site | None:
+def own_site_of(function: Scope) -> Site | None:
     # A factory's decorators are sites in their own right.
     from paramspec_lint.analysis.sites import own_site
 
     return own_site(function)
-
-
-def _is_a_decorator_itself(function: Scope) -> bool:
-    site = _own_site(function)
-    return site is not None and site.kind is Kind.DECORATOR
-
-
-def _applies(node: ast.expr, names: set[str], subject: ast.arg, function: Scope) -> bool:
-    if not (isinstance(node, ast.Call) and len(node.args) == 1 and not node.keywords):
-        return False
-    argument = node.args[0]
-    found = reaching(argument, function) if isinstance(argument, ast.Name) else []
-    is_subject = bool(found) and all(
-        reach.binding.node is subject or tree.is_name(reach.binding.value, subject.arg)
-        for reach in found
-    )
-    return is_subject and isinstance(node.func, ast.Name) and node.func.id in names
-
-
-def _calls_itself_later(node: ast.expr, function: Scope, subject: ast.arg) -> bool:
-    """`partial(itself, ...)`, or a lambda or `def` that only calls it with the function."""
-    node = without_cast(node, function)
-    own = [p for p in tree.positional(function.arguments) if p is not function.receiver]
-    if isinstance(node, ast.Call) and is_call_to(node, function, "functools.partial") and node.args:
-        is_next = own[len(node.args) - 1 : len(node.args)] == [subject]
-        return is_next and _is_itself(node.args[0], function)
-    later: ast.AST = node
-    if isinstance(node, ast.Name) and len(found := reaching(node, function)) == 1:
-        later = found[0].binding.node
-    if not isinstance(later, ast.Lambda | ast.FunctionDef) or subject not in own:
-        return False
-    inner = function.child(later)
-    call = inner.body[-1].value if isinstance(inner.body[-1], ast.Return) else None
-    parameters = tree.all_parameters(inner.arguments)
-    if not (isinstance(call, ast.Call) and len(parameters) == len(inner.body) == 1):
-        return False
-    passed = [
-        *call.args[own.index(subject) :][:1],
-        *(k.value for k in call.keywords if k.arg == subject.arg),
-    ]
-    return _is_itself(call.func, function) and any(
-        tree.is_name(a, parameters[0].arg) for a in passed
-    )
-
-
-def _is_itself(node: ast.expr, function: Scope) -> bool:
-    if function.receiver and isinstance(node, ast.Attribute):
-        return node.attr == function.name and tree.is_name(node.value, function.receiver.arg)
-    return tree.is_name(node, function.name)
-
-
-def _option(
-    function: Scope, subject: ast.arg, deferred: list[ast.expr], others: list[Type]
-) -> Type:
-    default = tree.default_of(function.arguments, subject)
-    traits = [flow_of(function).traits(value, subject.arg) for value in deferred]
-    is_rebound = len(function.all_bindings_of(subject.arg)) > 1
-    if set(others) - {NONE}:
-        return types.union([*others, *([NONE] if tree.is_none(default) else [])])
-    if not is_rebound and (default is None or tree.is_none(default)):
-        if all(found & {Trait.NONE, Trait.FALSY} for found in traits):
-            return NONE
-        if all(found & {Trait.NONE, Trait.STRING} for found in traits):
-            return types.union([types.Standard("str"), *([NONE] if default else [])])
-    return ANY
-
-
-def _unfit_for_overloads(function: Scope, subject: ast.arg) -> Obstacle | None:
-    arguments = function.arguments
-    positional = tree.positional(arguments)
-    for earlier in positional[: positional.index(subject)] if subject in positional else ():
-        if tree.default_of(arguments, earlier):
-            return obstacle(earlier, function, "has a default and comes before the function")
-    if hints.names_a_class(subject.arg):
-        return obstacle(subject, function, "is a class")
-    return None

@@ -92,6 +92,8 @@ class Effect:
     """Set on what the decorator returns, for callers to use."""
     barrier: Obstacle | None = None
     """Rules out any annotation: what comes back may not be a plain function."""
+    instance_of: str | None = None
+    """The decorator class, generic in parameters and result, of what comes back."""
     takes_anything: bool = False
     """It gives back what it was given, which is not known to be a function."""
 
@@ -120,7 +122,8 @@ def compose(inner: Effect, outer: Effect, clash: Obstacle) -> Effect:
         _compose_results(inner.result, outer.result, clash),
         inner.whole and outer.whole,
         tuple(dict.fromkeys((*inner.attributes, *outer.attributes))),
-        inner.barrier or outer.barrier,
+        inner.barrier or outer.barrier or (clash if inner.instance_of else None),
+        outer.instance_of,
     )
 
 
@@ -147,6 +150,8 @@ def join(effects: list[Effect], clash: Obstacle) -> Effect:
     attributes = {frozenset(a.name for a in effect.attributes) for effect in effects}
     if len(attributes) > 1:
         barrier = barrier or replace(clash, text=f"{clash.text}, and only some set attributes")
+    if any(effect.instance_of for effect in effects):
+        barrier = barrier or clash
     return Effect(
         join_parameters([effect.parameters for effect in effects], clash),
         _join_results([effect.result for effect in effects], clash),

@@ -99,7 +99,12 @@ def derive(effect: Effect, declared: Declared) -> Form:
 
 def _whole_variable(effect: Effect, declared: Declared) -> Variable | None:
     takes, gives = declared.takes, declared.gives
-    if not effect.transparent or effect.attributes or effect.result.takes != R:
+    if (
+        not effect.transparent
+        or effect.attributes
+        or effect.instance_of
+        or effect.result.takes != R
+    ):
         return None
     if not (types.is_loose(gives) or gives in (ANY_FUNCTION, takes)):
         return None
@@ -108,7 +113,7 @@ def _whole_variable(effect: Effect, declared: Declared) -> Variable | None:
     if effect.takes_anything:
         return Variable("T")
     bound = ANY_FUNCTION if takes is None or types.is_loose(takes) else takes
-    if types.variables(bound) or not types.is_portable(bound):
+    if types.variables(bound) or types.NONE in types.members(bound) or not types.is_portable(bound):
         return None
     # A parameter list or an alias from elsewhere leaves no place to put a ParamSpec.
     is_closed = keeps_parameters(bound) or not all(map(types.is_portable, halves(bound)))
@@ -157,6 +162,7 @@ def _demand(needed: Type, declared: Type, value: Type) -> tuple[Type, Type]:
         return types.substitute(needed, {R: value}), value
     if R not in types.variables(needed):
         return declared, ANY
+    needed = _without_none(needed)
     ours, theirs = types.carried(needed), types.carried(declared)
     filled = types.carrying(declared, R) if _is_open(declared) else declared
     if needed == R:
@@ -164,6 +170,12 @@ def _demand(needed: Type, declared: Type, value: Type) -> tuple[Type, Type]:
     if ours and theirs and ours.family == theirs.family:
         return filled, R if _is_open(declared) else theirs.value
     return declared, ANY
+
+
+def _without_none(needed: Type) -> Type:
+    if types.carried(needed):
+        return types.carrying(needed, R)
+    return R if R in types.members(needed) else needed
 
 
 def effect_of(form: Form, lost: Obstacle) -> Effect:

@@ -14,6 +14,7 @@ from paramspec_lint.analysis.scopes import Scope, Use
 from paramspec_lint.analysis.tracking import only_value
 from paramspec_lint.syntax import tree
 
+RECEIVERS = ("self", "cls")
 _RUNNERS = re.compile("run|executor|submit|call_soon|thread|on_commit")
 IsSubject = Callable[[ast.expr, Scope], bool]
 """Whether an expression is the wrapped function, or something that acts just like it."""

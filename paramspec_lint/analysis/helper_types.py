@@ -14,6 +14,7 @@ ITEM = Variable("item")
 ASYNC_ITEM = Variable("async item")
 ENTERED = Variable("entered")
 ASYNC_ENTERED = Variable("async entered")
+STAND_INS = (CALLED, AWAITED, ITEM, ASYNC_ITEM, ENTERED, ASYNC_ENTERED)
 
 
 def _subject_type(helper: Roles) -> tuple[Type, ...]:

@@ -18,7 +18,9 @@ from paramspec_lint.syntax import hints, tree
 def helper_site(function: Scope, subject: ast.arg) -> Site | None:
     if subject is function.receiver or subject.arg == "self" or hints.names_a_class(subject.arg):
         return None
-    if not any(function.mentions(f"{subject.arg}{after}") for after in "(,"):
+    name = subject.arg
+    is_passed = hints.may_name_a_function(name) or "Callable" in ast.unparse(subject)
+    if not (function.mentions(f"{name}(") or (is_passed and function.mentions(f"{name},"))):
         return None
     takes = annotations.parameter_type(function, subject)
     is_typed = any(types.arguments_of(m, "Callable") for m in types.members(takes or ANY))
@@ -56,6 +58,10 @@ def outer_effect(wrapper: Wrapper) -> Effect:
         reason = obstacle(arguments.kwonlyargs[0], scope, "cannot stand beside a ParamSpec")
     elif len(wrapper.peeks) > MOST_CASTS:
         reason = facts.obstacle_around(wrapper.peeks[0], "looks inside the arguments")
+    own = {parameter.arg for parameter in tree.named_parameters(arguments)}
+    for handler in scope.nodes(ast.ExceptHandler):
+        if handler.type and tree.last_name(handler.type) in (*own, "TypeError"):
+            reason = obstacle(handler.type, scope, "may be there to catch calls that are wrong")
     for variadic in filter(None, (arguments.vararg, arguments.kwarg)):
         if not types.is_loose(annotations.parameter_type(scope, variadic)) and not _param_spec(
             scope
@@ -63,9 +69,8 @@ def outer_effect(wrapper: Wrapper) -> Effect:
             reason = obstacle(variadic, scope, "is already annotated")
     if reason and not effect.parameters.obstacle:
         effect = replace(effect, parameters=Parameters(obstacle=reason))
-    # A helper can say its result in overloads. A class's variable cannot be split that way.
-    can_overload = scope.name != "__call__" and types.R in types.variables(effect.result.gives)
-    if wrapper.needs_bare_return and not can_overload:
+    # Overloads can still say a result that depends on the function's.
+    if wrapper.needs_bare_return and types.R not in types.variables(effect.result.gives):
         reason = obstacle(
             scope.definition, scope, "can end without a `return` that checkers accept"
         )

@@ -13,7 +13,11 @@ from paramspec_lint.analysis.modules import Module
 from paramspec_lint.analysis.scopes import Binding, Scope, once_per_scope
 from paramspec_lint.syntax import hints, tree
 
-_STANDARD_MAKERS = re.compile(r"partial|wraps|skip\w*|deprecated|expectedFailure|abstractmethod")
+_STANDARD_MAKERS = re.compile(
+    r"partial|wraps|skip\w*|deprecated|expectedFailure|abstractmethod|\w*contextmanager|cast"
+)
+_WRAPPERS = re.compile("wrap|cast|partial|MethodType|deco")
+_CALLABLE_TYPE = re.compile("Callable|Fn|Func|Handler|Callback|Hook|Check|View|Method|^_?F$")
 
 
 @once_per_scope
@@ -39,33 +43,62 @@ def _returns_a_closure(function: Scope) -> bool:
 
 def _holds_closure(node: ast.expr, inner: set[str]) -> bool:
     if isinstance(node, ast.Call):
-        return any(_holds_closure(part, inner) for part in (node.func, *node.args))
+        is_wrapping = len(node.args) == 1 or _WRAPPERS.search(tree.last_name(node))
+        return bool(is_wrapping) and any(_holds_closure(given, inner) for given in node.args)
     return isinstance(node, ast.Lambda) or (isinstance(node, ast.Name) and node.id in inner)
 
 
 def possible_subjects(function: Scope) -> list[ast.arg]:
     """The parameters that may be a function which comes back decorated."""
+    return _possible_subjects(function) or []
+
+
+@once_per_scope
+def _possible_subjects(function: Scope) -> list[ast.arg]:
     parameters = [
         p for p in tree.named_parameters(function.arguments) if p is not function.receiver
     ]
-    if not parameters or _returns_a_closure(function) or usage.applications_of(function):
+    if _returns_a_closure(function):
+        vararg = function.arguments.vararg
+        return parameters + ([vararg] if vararg and function.mentions(f"{vararg.arg}[0]") else [])
+    if not parameters or usage.applications_of(function):
         return parameters
-    values = _returned(function) or []
-    returned = {value.id for value in values if isinstance(value, ast.Name)}
-    is_named = hints.names_a_decorator(function.name) or function.outer.is_function
-
-    def is_passed_on(parameter: ast.arg) -> bool:
-        is_likely = (
-            is_named or hints.may_name_a_function(parameter.arg) or _says_callable(parameter)
-        )
-        calls = (value for value in values if isinstance(value, ast.Call))
-        return is_likely and any(parameter.arg in tree.names_in(call) for call in calls)
-
-    return [p for p in parameters if p.arg in returned or is_passed_on(p)]
+    is_inner = function.outer.is_function and len(parameters) == 1
+    is_named = is_inner or hints.names_a_decorator(usage.public_name(function))
+    likely = [p for p in parameters if is_named or _sounds_callable(p, function)]
+    return [
+        p for p in likely if any(_comes_back(p, v, function) for v in _returned(function) or ())
+    ]
 
 
-def _says_callable(parameter: ast.arg) -> bool:
-    return parameter.annotation is not None and "Callable" in ast.unparse(parameter.annotation)
+def _sounds_callable(parameter: ast.arg, function: Scope) -> bool:
+    name = parameter.arg
+    if hints.may_name_a_function(name) or any(function.mentions(name + s) for s in ("(", ".__")):
+        return True
+    written = parameter.annotation and function.module.source.segment(parameter.annotation)
+    return bool(written and _CALLABLE_TYPE.search(written))
+
+
+def _comes_back(parameter: ast.arg, value: ast.expr, function: Scope) -> bool:
+    if not isinstance(value, ast.Call):
+        return tree.is_name(value, parameter.arg)
+    given = (*value.args, *(keyword.value for keyword in value.keywords))
+    passes = any(
+        parameter.arg in tree.names_in(node)
+        if isinstance(node, ast.Call)
+        else tree.is_name(node, parameter.arg)
+        for node in given
+    )
+    callee = value.func
+    is_local = isinstance(callee, ast.Name) and _is_made_here(callee.id, function)
+    return passes and (is_local or _may_be_a_decorator(callee, function))
+
+
+def _is_made_here(name: str, scope: Scope) -> bool:
+    """A variable or a class, which may be a decorator whatever it is called."""
+    owner = scope.owner(name)
+    bindings = owner.bindings.get(name, []) if owner else []
+    return any(binding.value or isinstance(binding.node, ast.ClassDef) for binding in bindings)
 
 
 @once_per_scope
@@ -85,7 +118,8 @@ def _may_be_a_decorator(value: ast.expr, scope: Scope) -> bool:
         path.insert(0, node.attr)
         node = node.value
     if isinstance(node, ast.Call):
-        return tree.is_name(node.func, "super") and hints.names_a_decorator(tree.last_name(value))
+        is_inherited = tree.is_name(node.func, "super")
+        return is_inherited and hints.names_a_decorator(tree.last_name(value))
     if not isinstance(node, ast.Name) or not (owner := scope.owner(node.id)):
         return False
     name = tree.last_name(value)
@@ -95,7 +129,7 @@ def _may_be_a_decorator(value: ast.expr, scope: Scope) -> bool:
     if binding is None:
         return False
     if isinstance(binding.node, ast.alias):
-        return hints.names_a_decorator(name) or _is_defined_as_one(binding, path)
+        return _is_defined_as_one(binding, path)
     if binding.node is owner.receiver and len(path) == 1 and name in owner.outer.bindings:
         binding, path = owner.outer.bindings[name][-1], []
     if path:
@@ -106,7 +140,14 @@ def _may_be_a_decorator(value: ast.expr, scope: Scope) -> bool:
             may_be_a_factory(target)
             or (not isinstance(value, ast.Call) and possible_subjects(target))
         )
-    return tree.last_name(binding.value) == "partial"
+    if isinstance(binding.node, ast.ClassDef):
+        return "__call__" in owner.child(binding.node).bindings
+    if isinstance(binding.value, ast.Name | ast.Attribute | ast.Lambda):
+        return owner.parent is None
+    is_made = isinstance(binding.value, ast.Call) and owner.parent is None
+    return tree.last_name(binding.value) == "partial" or (
+        is_made and not isinstance(value, ast.Call)
+    )
 
 
 def _is_defined_as_one(imported: Binding, path: list[str]) -> bool:

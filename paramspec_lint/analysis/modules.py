@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
+import re
 import sys
 from functools import cached_property
 
@@ -23,6 +24,12 @@ class Module:
         self.project = project
         self.scope = Scope(node, None, self)
         self.scopes: dict[ast.AST, Scope] = {node: self.scope}
+
+    @cached_property
+    def renamed(self) -> frozenset[str]:
+        """The names that may be imported under another."""
+        pieces = self.source.text.split(" as ")[:-1]
+        return frozenset(re.split(r"\W", piece[-40:])[-1] for piece in pieces)
 
     @cached_property
     def _guarded(self) -> tuple[set[ast.AST], set[ast.AST]]:

@@ -61,7 +61,7 @@ def is_call_to(node: ast.AST | None, scope: Scope, name: str) -> bool:
     if not isinstance(node, ast.Call):
         return False
     short = name.rpartition(".")[2]
-    if tree.last_name(node.func) != short and f"{short} as " not in scope.module.source.text:
+    if tree.last_name(node.func) != short and short not in scope.module.renamed:
         return False
     return external_name(node.func, scope) == name
 
@@ -235,7 +235,7 @@ def member(cls: Scope, name: str, steps: int = 0, inherited: bool = False) -> Re
 def attribute_stores(cls: Scope, name: str) -> list[tuple[ast.expr | None, Scope]]:
     """The values that a class's methods give to `self.name`; None where it is not plain."""
     found: list[tuple[ast.expr | None, Scope]] = []
-    for method in cls.definitions():
+    for method in cls.definitions:
         for node in method.statements if method.receiver else ():
             if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
                 for target in node.targets if isinstance(node, ast.Assign) else [node.target]:

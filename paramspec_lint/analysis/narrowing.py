@@ -46,9 +46,23 @@ def proven(test: ast.expr, outcome: bool, scope: Scope) -> list[tuple[str, Trait
         is_none = isinstance(test.ops[0], ast.Is | ast.Eq) == outcome
         name = _variable(test.left)
         return [(name, Trait.NONE if is_none else Trait.NOT_NONE)] if name else []
+    if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Is | ast.IsNot):
+        is_same = isinstance(test.ops[0], ast.Is) == outcome
+        return [(name, Trait.NOT_CALLABLE) for name in _sentinel_of(test, scope) if is_same]
     if isinstance(test, ast.Call) and test.args and (name := _variable(test.args[0])):
         return [(name, trait) for trait in _called(test, outcome)]
     return []
+
+
+def _sentinel_of(test: ast.Compare, scope: Scope) -> list[str]:
+    """The parameter in `fn is MISSING`, where `MISSING` is its default."""
+    return [
+        parameter.arg
+        for parameter in tree.named_parameters(scope.arguments)
+        if tree.is_name(test.left, parameter.arg)
+        and (default := tree.default_of(scope.arguments, parameter))
+        and ast.dump(default) == ast.dump(test.comparators[0])
+    ]
 
 
 def _common(parts: list[list[tuple[str, Trait]]]) -> list[tuple[str, Trait]]:

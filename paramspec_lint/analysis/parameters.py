@@ -3,18 +3,16 @@
 import ast
 from dataclasses import replace
 
-from paramspec_lint.analysis import annotations, escapes, facts, types
+from paramspec_lint.analysis import annotations, escapes, facts, types, usage
+from paramspec_lint.analysis.bypasses import bypass
 from paramspec_lint.analysis.evident import instance_type
-from paramspec_lint.analysis.exits import flow_of
 from paramspec_lint.analysis.facts import Obstacle, Parameters, obstacle
-from paramspec_lint.analysis.forwarding import Forward, Roles, Route, find_forwards
+from paramspec_lint.analysis.forwarding import RECEIVERS, Forward, Roles, Route, find_forwards
 from paramspec_lint.analysis.helper_types import declares_param_spec
 from paramspec_lint.analysis.scopes import Scope
-from paramspec_lint.analysis.tracking import conditions_over, only_value
+from paramspec_lint.analysis.tracking import only_value
 from paramspec_lint.analysis.types import ANY, Type
 from paramspec_lint.syntax import tree
-
-RECEIVERS = ("self", "cls")
 
 
 def parameters_of(roles: Roles, forwards: list[Forward], known: frozenset[str]) -> Parameters:
@@ -28,7 +26,7 @@ def parameters_of(roles: Roles, forwards: list[Forward], known: frozenset[str]) 
     reasons = [joined.obstacle, _rebound(roles), _reshaped(forwards, roles)]
     if roles.kwargs:
         reasons.append(escapes.mutation(roles.kwargs, roles.scope, [f.call for f in forwards]))
-    reasons.append(_bypass(roles, forwards, known))
+    reasons.append(bypass(roles, forwards, known))
     found = [reason for reason in reasons if reason]
     if found:
         return Parameters(obstacle=max(found, key=lambda reason: reason.certain))
@@ -39,8 +37,17 @@ def _rebound(roles: Roles) -> Obstacle | None:
     for name in filter(None, (roles.args, roles.kwargs)):
         for binding in roles.scope.all_bindings_of(name)[1:]:
             shown = binding.statement if isinstance(binding.statement, ast.stmt) else binding.node
+            if name == roles.kwargs and _adds_keywords(binding.statement):
+                return obstacle(shown, binding.scope, escapes.SETS, certain=True)
             return obstacle(shown, binding.scope, "rebuilds the arguments")
     return None
+
+
+def _adds_keywords(node: ast.AST) -> bool:
+    """`kwargs |= {"key": ...}`, `{**kwargs, "key": ...}` and the like."""
+    dicts = [inner for inner in ast.walk(node) if isinstance(inner, ast.Dict)]
+    reads = any(isinstance(inner, ast.Subscript | ast.Call) for inner in ast.walk(node))
+    return not reads and any(tree.string_value(key) for found in dicts for key in found.keys)
 
 
 def _reshaped(forwards: list[Forward], roles: Roles) -> Obstacle | None:
@@ -101,6 +108,8 @@ def _spread_fault(forward: Forward, roles: Roles) -> Obstacle | None:
     if len(stars) != 1 or stars[0] is not last or len(doubles) != 1:
         return obstacle(call, scope, "does not pass on the arguments as they came")
     pairs = ((stars[0].value, roles.args), (doubles[0], roles.kwargs))
+    if _adds_keywords(doubles[0]):
+        return obstacle(call, scope, escapes.SETS, certain=True)
     if not all(_is_own(node, name, scope, roles) for node, name in pairs):
         return obstacle(call, scope, "passes rebuilt arguments")
     return None
@@ -172,88 +181,14 @@ def _own_type(parameter: ast.arg, index: int, forwarded: bool, wrapper: Scope) -
 
 
 def _injected_type(argument: ast.expr, scope: Scope) -> Type:
-    return instance_type(*only_value(argument, scope)) or ANY
-
-
-def _bypass(roles: Roles, forwards: list[Forward], known: frozenset[str]) -> Obstacle | None:
-    """A test of the arguments that ends the call early accepts calls the function would not."""
-    scope = roles.scope
-    reached = [scope.statement_of(f.call) for f in forwards if f.scope is scope]
-    if not reached:
-        return None
-    # What decides whether the function is called also decides what comes after.
-    gates = [test for f in forwards if f.scope is scope for test in conditions_over(f.call, scope)]
-    exits = [
-        (value, node)
-        for node in flow_of(scope).returns
-        for value in (tree.branches(node.value) if node.value else [node])
-    ]
-    for value, statement in exits:
-        inside = set(ast.walk(value))
-        if any(f.call in inside for f in forwards) or _follows(statement, reached, scope):
-            continue
-        hands_on = any(isinstance(node, ast.Starred) for node in inside)
-        for test in (*conditions_over(value, scope), *gates):
-            if _tests_shape(test, roles, known) or (
-                hands_on and _depends_on_arguments(test, roles)
-            ):
-                return obstacle(test, scope, "accepts calls that the function never sees")
-    return None
-
-
-def _follows(statement: ast.stmt, reached: list[ast.stmt | None], scope: Scope) -> bool:
-    """Whether the function was called on the way to a statement."""
-    tests = {n for n in scope.ancestors(statement) if isinstance(n, ast.If)}
-    return any(
-        call is not statement
-        and call.lineno < statement.lineno
-        and {n for n in scope.ancestors(call) if isinstance(n, ast.If)} <= tests
-        for call in reached
-        if call
-    )
-
-
-def _mentions_arguments(test: ast.expr, roles: Roles) -> bool:
-    return bool(tree.names_in(test) & {roles.args, roles.kwargs})
-
-
-def _depends_on_arguments(test: ast.expr, roles: Roles) -> bool:
-    bindings = (b for name in tree.names_in(test) for b in roles.scope.bindings.get(name, ()))
-    values = [binding.value for binding in bindings if binding.value]
-    return any(_mentions_arguments(node, roles) for node in (test, *values))
-
-
-def _tests_shape(test: ast.expr, roles: Roles, known: frozenset[str]) -> bool:
-    """Whether a condition asks which arguments there are, or of what type."""
-    if isinstance(test, ast.BoolOp):
-        return any(_tests_shape(value, roles, known) for value in test.values)
-    if isinstance(test, ast.UnaryOp):
-        return _tests_shape(test.operand, roles, known)
-    test, _ = only_value(test, roles.scope)
-    for node in ast.walk(test):
-        key = _keyword_asked(node, roles.kwargs)
-        if key is not None and tree.string_value(key) not in known:
-            return True
-        if isinstance(node, ast.Call) and tree.last_name(node.func) in ("isinstance", "len"):
-            if _mentions_arguments(test, roles) or any(_is_argument(a, roles) for a in node.args):
-                return True
-        if isinstance(node, ast.Compare) and tree.is_none(node.comparators[0]):
-            if _is_argument(node.left, roles):
-                return True
-    return _is_argument(test, roles)
-
-
-def _keyword_asked(node: ast.AST, kwargs: str | None) -> ast.expr | None:
-    if isinstance(node, ast.Compare) and tree.is_name(node.comparators[0], kwargs):
-        return node.left
-    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.args:
-        return node.args[0] if tree.is_name(node.func.value, kwargs) else None
-    return None
-
-
-def _is_argument(node: ast.expr, roles: Roles) -> bool:
-    node, _ = only_value(node, roles.scope)
-    if isinstance(node, ast.Subscript):
-        return tree.is_name(node.value, roles.args)
-    names = {roles.args, roles.kwargs, *(p.arg for p in roles.named if p.arg not in RECEIVERS)}
-    return isinstance(node, ast.Name) and node.id in names
+    """Its class, unless a function under the decorator is seen to ask for another."""
+    found = instance_type(*only_value(argument, scope))
+    if not isinstance(found, types.Written):
+        return ANY
+    for application in usage.applications_through(scope.outer):
+        target = application.target
+        parameters = tree.positional(target.arguments) if target.is_function else []
+        declared = [ast.unparse(p.annotation) for p in parameters if p.annotation]
+        if declared and not any(found.text in text for text in declared):
+            return ANY
+    return found

@@ -15,15 +15,19 @@ from paramspec_lint.analysis.helper_types import (
     CALLED,
     ENTERED,
     ITEM,
+    STAND_INS,
 )
 from paramspec_lint.analysis.names import external_name, is_call_to, without_cast
 from paramspec_lint.analysis.narrowing import Trait
 from paramspec_lint.analysis.scopes import Binding, Scope, position
 from paramspec_lint.analysis.tracking import conditions_over, only_value, reaching
 from paramspec_lint.analysis.types import ANY, NEVER, NONE, Type
+from paramspec_lint.analysis.usage import may_be_sent_values
 from paramspec_lint.syntax import tree
 from paramspec_lint.syntax.text import Located
 
+_Container = ast.List | ast.Tuple | ast.Set | ast.Dict | ast.ListComp
+_AWAITING = ("wait_for", "shield", "create_task", "ensure_future")
 _READS = ("get", "clear", "pop", "popitem", "move_to_end", "keys", "len", "iter")
 _COLLECTORS = {"list": "list", "sorted": "list", "set": "set", "frozenset": "frozenset"}
 
@@ -42,6 +46,11 @@ class Evaluation:
         """Some path ends in a way that a checker allows only under `Any` or `None`."""
         self.consumed: set[ast.AST] = set()
         """Expressions whose type went into the answer."""
+        self.holders: set[tuple[str, Scope]] = set()
+        """Variables that hold what the function gave."""
+        self.drops_none = False
+        self.may_pass_none = False
+        """Whether such a variable is handed on after a test for None, and without one."""
         self.body = self._body(roles.scope)
 
     @property
@@ -81,7 +90,8 @@ class Evaluation:
         items = [self._type(point.value, function) if point.value else NONE for point in points]
         items += [self._item(relay.value, function, ITEM) for relay in relays]
         # `yield from` hands on whatever is sent, and may be given something back.
-        listens = relays or any(not isinstance(function.parents[p], ast.Expr) for p in points)
+        listens = any(not isinstance(function.parents[p], ast.Expr) for p in points)
+        listens |= bool(relays) and may_be_sent_values(function.outer)
         sent = ANY if listens else NONE
         if isinstance(function.node, ast.AsyncFunctionDef):
             return types.generic("AsyncGenerator", types.union(items), sent)
@@ -99,7 +109,7 @@ class Evaluation:
             return self._awaited(node.value, scope)
         if isinstance(node, ast.Name):
             return self._variable(node, scope)
-        if isinstance(node, ast.List | ast.Tuple | ast.ListComp):
+        if isinstance(node, _Container):
             return self._container(node, scope)
         found = self._call(node, scope) if isinstance(node, ast.Call) else None
         found = found or self._remembered(node, scope) or evident_type(node, scope)
@@ -112,12 +122,21 @@ class Evaluation:
         self.obstacle = before
         return found
 
-    def _container(self, node: ast.List | ast.Tuple | ast.ListComp, scope: Scope) -> Type:
-        if isinstance(node, ast.ListComp):
-            return types.generic("list", ANY)
+    def _common(self, nodes: list[ast.expr], scope: Scope) -> Type:
+        found = {self._quietly(node, scope) for node in nodes}
+        return found.pop() if len(found) == 1 else ANY
+
+    def _container(self, node: _Container, scope: Scope) -> Type:
+        if isinstance(node, ast.Dict):
+            keys = [key for key in node.keys if key]
+            sides = (keys, node.values) if len(keys) == len(node.keys) else ([], [])
+            return types.generic("dict", *(self._common(side, scope) for side in sides))
+        if not isinstance(node, ast.Tuple):
+            elements = [node.elt] if isinstance(node, ast.ListComp) else node.elts
+            return types.generic(
+                "set" if isinstance(node, ast.Set) else "list", self._common(elements, scope)
+            )
         items = [self._quietly(item, scope) for item in node.elts]
-        if isinstance(node, ast.List):
-            return types.generic("list", items[0] if len(set(items)) == 1 else ANY)
         if not items or any(isinstance(item, ast.Starred) for item in node.elts):
             return types.generic("tuple", ANY, types.ELLIPSIS)
         return types.generic("tuple", *items)
@@ -144,12 +163,15 @@ class Evaluation:
                 return CALLED if self._forwards[source].route is Route.FUTURE else None
         if first is None:
             return self._thunk(call.func, scope)
+        if any(is_call_to(call, scope, f"copy.{name}") for name in ("copy", "deepcopy")):
+            return self._type(first, scope)
         if method == "run_in_executor" and len(call.args) == 2:
             return self._later(self._thunk(call.args[1], scope))
         if method == "run_until_complete" or is_call_to(call, scope, "asyncio.run"):
             self.checkable = False
             return self._awaited(first, scope)
-        if any(is_call_to(call, scope, f"asyncio.{name}") for name in ("wait_for", "shield")):
+        if any(is_call_to(call, scope, f"asyncio.{name}") for name in _AWAITING):
+            self.checkable &= method in ("wait_for", "shield")
             return types.generic("Awaitable", self._awaited(first, scope))
         if len(call.args) == 1 and is_call_to(call, scope, "asyncio.to_thread"):
             return self._later(self._thunk(first, scope))
@@ -231,7 +253,12 @@ class Evaluation:
         self._open.add(binding)
         found = self._bound(binding) or self._unknown(node, scope)
         self._open.discard(binding)
-        if Trait.NOT_NONE in reach.traits:
+        if types.variables(found):
+            self.holders.add((binding.name, binding.scope))
+        if Trait.NOT_NONE not in reach.traits:
+            self.may_pass_none |= found in STAND_INS
+        else:
+            self.drops_none |= found in STAND_INS
             return types.union(member for member in types.members(found) if member != NONE)
         return found
 

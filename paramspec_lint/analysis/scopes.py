@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from paramspec_lint.syntax import tree
+from paramspec_lint.syntax import hints, tree
 from paramspec_lint.syntax.text import Located, last_line
 
 if TYPE_CHECKING:
@@ -17,10 +17,12 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 ScopeNode = ast.Module | tree.Definition | ast.Lambda
+_BINDING_NOTHING = frozenset({ast.Expr, ast.If, ast.Return, ast.Assert, ast.Raise, ast.Pass})
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
-@dataclass(frozen=True, eq=False)
+# Not frozen, as that triples the time to make one, and they are made for every name.
+@dataclass(eq=False, slots=True)
 class Binding:
     """One place that gives a name a value."""
 
@@ -87,14 +89,16 @@ class Scope:
 
     @cached_property
     def statements(self) -> list[ast.AST]:
-        return list(tree.statements(self.body))
+        return tree.statements(self.body)
 
     @cached_property
     def receiver(self) -> ast.arg | None:
         """The `self` or `cls` of a method."""
         if not (self.is_function and self.outer.is_class) or self.has_decorator("staticmethod"):
             return None
-        return next(iter(tree.positional(self.arguments)), None)
+        first = next(iter(tree.positional(self.arguments)), None)
+        # A decorator for the class's own methods is a plain function in its body.
+        return None if first and hints.names_a_function(first.arg) else first
 
     def mentions(self, text: str) -> bool:
         """Whether the text of a definition holds a string: far quicker than a walk."""
@@ -117,12 +121,11 @@ class Scope:
             self.module.scopes[node] = Scope(node, self, self.module)
         return self.module.scopes[node]
 
-    def definitions(self) -> Iterator[Scope]:
+    @cached_property
+    def definitions(self) -> list[Scope]:
         """Every `def` and `class` below this scope, outer ones first."""
-        for node in self.statements:
-            if isinstance(node, tree.Definition):
-                yield self.child(node)
-                yield from self.child(node).definitions()
+        children = [self.child(n) for n in self.statements if isinstance(n, tree.Definition)]
+        return [scope for child in children for scope in (child, *child.definitions)]
 
     @cached_property
     def parents(self) -> dict[ast.AST, ast.AST]:
@@ -208,7 +211,8 @@ class Scope:
             for arg in tree.all_parameters(self.arguments):
                 yield Binding(arg.arg, arg, self.node, self, annotation=arg.annotation)
         for statement in self.statements:
-            yield from _bindings_of(statement, self)
+            if type(statement) not in _BINDING_NOTHING:
+                yield from _bindings_of(statement, self)
         if self.is_function and self.mentions(":="):
             for walrus in self.nodes(ast.NamedExpr):
                 holder = self.statement_of(walrus) or self.node
@@ -272,20 +276,23 @@ def _evaluated_children(node: ast.AST) -> Iterator[ast.AST]:
                 yield child
 
 
-def _bindings_of(node: ast.AST, scope: Scope) -> Iterator[Binding]:
-    def unpacked(target: ast.expr, value: ast.expr | None = None) -> Iterator[Binding]:
-        if isinstance(target, ast.Name):
-            yield Binding(target.id, target, node, scope, value, getattr(node, "annotation", None))
-        elif isinstance(target, ast.Starred):
-            yield from unpacked(target.value)
-        elif isinstance(target, ast.Tuple | ast.List):
-            values = value.elts if isinstance(value, ast.Tuple) else []
-            paired = len(values) == len(target.elts) and not any(
-                isinstance(item, ast.Starred) for item in (*values, *target.elts)
-            )
-            for index, item in enumerate(target.elts):
-                yield from unpacked(item, values[index] if paired else None)
+def _unpacked(
+    target: ast.expr, value: ast.expr | None, node: ast.AST, scope: Scope
+) -> Iterator[Binding]:
+    if isinstance(target, ast.Name):
+        yield Binding(target.id, target, node, scope, value, getattr(node, "annotation", None))
+    elif isinstance(target, ast.Starred):
+        yield from _unpacked(target.value, None, node, scope)
+    elif isinstance(target, ast.Tuple | ast.List):
+        values = value.elts if isinstance(value, ast.Tuple) else []
+        paired = len(values) == len(target.elts) and not any(
+            isinstance(item, ast.Starred) for item in (*values, *target.elts)
+        )
+        for index, item in enumerate(target.elts):
+            yield from _unpacked(item, values[index] if paired else None, node, scope)
 
+
+def _bindings_of(node: ast.AST, scope: Scope) -> Iterator[Binding]:
     if isinstance(node, tree.Definition):
         yield Binding(node.name, node, node, scope)
     elif isinstance(node, ast.Import | ast.ImportFrom):
@@ -293,16 +300,16 @@ def _bindings_of(node: ast.AST, scope: Scope) -> Iterator[Binding]:
             yield Binding(alias.asname or alias.name.partition(".")[0], alias, node, scope)
     elif isinstance(node, ast.Assign | ast.Delete):
         for target in node.targets:
-            yield from unpacked(target, getattr(node, "value", None))
+            yield from _unpacked(target, getattr(node, "value", None), node, scope)
     elif isinstance(node, ast.AnnAssign):
         if node.value or not scope.is_function:
-            yield from unpacked(node.target, node.value)
+            yield from _unpacked(node.target, node.value, node, scope)
     elif isinstance(node, ast.AugAssign | ast.For | ast.AsyncFor):
-        yield from unpacked(node.target)
+        yield from _unpacked(node.target, None, node, scope)
     elif isinstance(node, ast.With | ast.AsyncWith):
         for item in node.items:
             if item.optional_vars:
-                yield from unpacked(item.optional_vars)
+                yield from _unpacked(item.optional_vars, None, node, scope)
     elif isinstance(node, ast.ExceptHandler) and node.name:
         yield Binding(node.name, node, node, scope)
     elif isinstance(node, ast.match_case):
@@ -311,4 +318,4 @@ def _bindings_of(node: ast.AST, scope: Scope) -> Iterator[Binding]:
             if name and isinstance(pattern, ast.pattern):
                 yield Binding(name, pattern, node, scope)
     elif type(node).__name__ == "TypeAlias":
-        yield from unpacked(vars(node)["name"], vars(node)["value"])
+        yield from _unpacked(vars(node)["name"], vars(node)["value"], node, scope)

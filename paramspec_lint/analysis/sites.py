@@ -13,7 +13,8 @@ from paramspec_lint.analysis.facts import Obstacle, obstacle
 from paramspec_lint.analysis.forms import Declared
 from paramspec_lint.analysis.helpers import helper_site
 from paramspec_lint.analysis.modules import Module
-from paramspec_lint.analysis.names import overrides
+from paramspec_lint.analysis.names import Defined, member, overrides
+from paramspec_lint.analysis.optional import optional_site
 from paramspec_lint.analysis.scopes import Scope, once_per_scope
 from paramspec_lint.analysis.site import Kind, Site
 from paramspec_lint.syntax import tree
@@ -22,7 +23,7 @@ from paramspec_lint.syntax import tree
 def find_sites(module: Module, is_candidate: Callable[[ast.AST], bool]) -> Iterator[Site]:
     """Outer sites first. A function that one site annotates is never the start of another."""
     claimed: set[Scope] = set()
-    for scope in module.scope.definitions():
+    for scope in module.scope.definitions:
         if scope in claimed or not is_candidate(scope.node) or _is_stub(scope):
             continue
         site = site_at(scope)
@@ -43,9 +44,11 @@ def _has_namesakes_that_are(scope: Scope) -> bool:
 def site_at(scope: Scope) -> Site | None:
     """The site that starts at a function or class, in the light of others with its name."""
     site = own_site(scope)
+    if site is None:
+        return None
     if overloads := [other for other in _namesakes(scope) if other.has_decorator("overload")]:
         return _as_overloaded(scope, site, overloads)
-    if site is None or isinstance(scope.node, ast.Lambda):
+    if isinstance(scope.node, ast.Lambda):
         return site
     site = replace(site, blocker=site.blocker or _type_comment(site) or _other_binding(scope))
     if clash := _overridden(site):
@@ -97,17 +100,21 @@ def _may_return_a_function(scope: Scope) -> bool:
 
 def _reached_directly(scope: Scope, subjects: list[ast.arg]) -> Iterator[Site]:
     for subject in subjects:
-        found = evidence_for(scope, subject)
-        if found or _may_be_optional(scope, subject):
-            if site := decorator_site(scope, subject, found):
-                yield site
+        site = optional_site(scope, subject) if _is_tested(scope, subject) else None
+        if (
+            not site
+            and subject is not scope.arguments.vararg
+            and (found := evidence_for(scope, subject))
+        ):
+            site = decorator_site(scope, subject, found)
+        if site:
+            yield site
 
 
-def _may_be_optional(scope: Scope, subject: ast.arg) -> bool:
-    has_inner = len(scope.family) > 1 or any(
-        tree.last_name(c) == "partial" for c in scope.nodes(ast.Call)
+def _is_tested(scope: Scope, subject: ast.arg) -> bool:
+    return scope.mentions("if") and any(
+        subject.arg in tree.names_in(test) for test in scope.conditions
     )
-    return has_inner and any(subject.arg in tree.names_in(test) for test in scope.conditions)
 
 
 def _merit(site: Site) -> tuple[bool, ...]:
@@ -133,6 +140,8 @@ def _namesakes(scope: Scope) -> list[Scope]:
 
 
 def _other_binding(scope: Scope) -> Obstacle | None:
+    if scope.is_function and scope.outer.is_class and not (scope.receiver or scope.decorators):
+        return obstacle(scope.definition, scope, "is taken for a method; move it out of the class")
     for binding in scope.outer.bindings.get(scope.name, []):
         statement = binding.statement
         is_visible = not scope.module.hidden_from_checkers(statement)
@@ -163,6 +172,15 @@ def _overridden(site: Site) -> Obstacle | None:
         is_abstract = not any(isinstance(node, ast.Return) for node in other.statements)
         if not is_abstract and not (theirs and theirs.form == site.form):
             return obstacle(other.definition, other, "overrides it in another way")
+    base = member(method.outer, method.name, inherited=True)
+    theirs = own_site(base.scope) if isinstance(base, Defined) and base.scope.is_function else None
+    if (
+        theirs
+        and theirs.can_improve
+        and theirs.scope.module is not method.module
+        and theirs.form != site.form
+    ):
+        return obstacle(theirs.scope.definition, theirs.scope, "is overridden here in another way")
     return None
 
 
@@ -179,16 +197,15 @@ def _agreeing_with(site: Site, others: list[Scope]) -> Site:
     return replace(site, effect=effect, blocker=site.blocker or (None if is_alike else clash))
 
 
-def _as_overloaded(scope: Scope, site: Site | None, overloads: list[Scope]) -> Site | None:
+def _as_overloaded(scope: Scope, site: Site, overloads: list[Scope]) -> Site:
     """The author's overloads are the last word, and say what the function does for others."""
-    if site is None:
-        return None
     declared = Declared()
     for stub in reversed(overloads) if site.kind is Kind.OPTIONAL and site.subject else ():
         for parameter in tree.named_parameters(stub.arguments):
             takes = annotations.parameter_type(stub, parameter)
             is_function = isinstance(takes, types.Variable) or types.arguments_of(takes, "Callable")
-            if site.subject and parameter.arg == site.subject.arg and is_function:
+            is_variadic = site.subject is scope.arguments.vararg
+            if site.subject and is_function and (is_variadic or parameter.arg == site.subject.arg):
                 declared = Declared(takes, annotations.return_type(stub))
     final = replace(site.effect, barrier=obstacle(scope.definition, scope, "has overloads"))
     return replace(site, effect=final, seen=declared, declared=declared, is_overloaded=True)

@@ -1,6 +1,7 @@
 """Follow a variable back to the expressions that it was given."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from paramspec_lint.analysis import calls
@@ -55,7 +56,8 @@ def suits_any_object(use: ast.expr, scope: Scope) -> bool:
         is_test = isinstance(holder, ast.IfExp) and holder.test is use
         return is_test or suits_any_object(holder, scope)
     if isinstance(holder, ast.BinOp):
-        return isinstance(holder.op, ast.Mod) and tree.string_value(holder.left) is not None
+        template = tree.string_value(holder.left) if isinstance(holder.op, ast.Mod) else None
+        return template is not None and not re.search(r"%[^sra%]", template)
     if call := calls.receiving_call(use, scope):
         name = tree.last_name(call.func)
         return calls.is_logging(call) or name in _SHOWING_FUNCTIONS or name == "format"

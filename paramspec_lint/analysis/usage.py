@@ -9,7 +9,9 @@ from dataclasses import dataclass
 
 from paramspec_lint.analysis.scopes import Scope, once_per_scope, position
 from paramspec_lint.syntax import tree
-from paramspec_lint.syntax.text import last_line
+from paramspec_lint.syntax.text import first_line, last_line
+
+_WORD = re.compile(r"\w+")
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Application:
 @once_per_scope
 def _applications(module: Scope) -> dict[str, list[Application]]:
     found = defaultdict(list)
-    for target in module.definitions():
+    for target in module.definitions:
         for decorator in target.decorators:
             found[tree.last_name(decorator)].append(Application(decorator, target))
     return found
@@ -72,15 +74,38 @@ def common_keywords(decorator: Scope) -> frozenset[str]:
     return frozenset.intersection(*names) if names else frozenset()
 
 
-def _statements_with(module: Scope, name: str, follower: str) -> Iterator[ast.AST]:
-    """The nodes on the lines where a name is followed by some text. A full walk is slow."""
-    source = module.module.source
-    matches = re.finditer(re.escape(name + follower), source.text)
-    lines = sorted({source.line_at(match.start()) for match in matches})
-    stack: list[ast.AST] = list(module.body) if lines else []
+def may_be_sent_values(decorator: Scope) -> bool:
+    """False only if the module shows generators under the decorator, and none that listens."""
+    targets = [a.target for a in applications_through(decorator) if a.target.is_function]
+    points = [
+        (t, point) for t in targets for point in (*t.nodes(ast.Yield), *t.nodes(ast.YieldFrom))
+    ]
+    listens = any(not isinstance(target.parents[point], ast.Expr) for target, point in points)
+    return not targets or listens or "send" in (_lines_by_word(decorator.module.scope) or {})
+
+
+@once_per_scope
+def _lines_by_word(module: Scope) -> dict[str, list[int]]:
+    found = defaultdict(list)
+    for number, line in enumerate(module.module.source.lines, 1):
+        for word in _WORD.findall(line):
+            found[word].append(number)
+    return found
+
+
+def _statement_at(scope: Scope, line: int) -> ast.stmt | None:
+    index = bisect.bisect_left(scope.body, line, key=last_line)
+    return scope.body[index] if index < len(scope.body) else None
+
+
+def _nodes_near(word: str, module: Scope) -> Iterator[ast.AST]:
+    """The nodes on the lines that hold a word. Walking the whole module is slow."""
+    lines = (_lines_by_word(module) or {}).get(word, [])
+    stack: list[ast.AST] = list(filter(None, {_statement_at(module, line) for line in lines}))
     while stack:
         node = stack.pop()
-        first, last = getattr(node, "lineno", 0), getattr(node, "end_lineno", 0)
+        first = first_line(node) if isinstance(node, ast.stmt) else getattr(node, "lineno", 0)
+        last = getattr(node, "end_lineno", 0)
         if not first or bisect.bisect_left(lines, first) < bisect.bisect_right(lines, last):
             yield node
             stack += ast.iter_child_nodes(node)
@@ -88,14 +113,14 @@ def _statements_with(module: Scope, name: str, follower: str) -> Iterator[ast.AS
 
 def _results_of(maker: Scope, calls: int) -> set[str]:
     """The globals in `g = decorator(f)` or, with two calls, `g = factory(...)(f)`."""
-
-    def is_result(value: ast.expr | None) -> bool:
+    found = set()
+    for node in _nodes_near(maker.name, maker.module.scope):
+        value = node.value if isinstance(node, ast.Assign) else None
         for _ in range(calls):
             value = value.func if isinstance(value, ast.Call) else None
-        return tree.is_name(value, maker.name)
-
-    bindings = maker.module.scope.bindings
-    return {name for name in bindings if any(is_result(b.value) for b in bindings[name])}
+        if isinstance(node, ast.Assign) and tree.is_name(value, maker.name):
+            found.add(tree.last_name(node.targets[0]))
+    return found
 
 
 def attributes_used(decorator: Scope) -> list[ast.Attribute]:
@@ -109,27 +134,55 @@ def attributes_used(decorator: Scope) -> list[ast.Attribute]:
     found = {
         node
         for name, home in homes
-        for node in _statements_with(module, name, ".")
+        for node in _nodes_near(name, module)
         if isinstance(node, ast.Attribute) and _refers_to(node.value, name, home)
     }
     return sorted(found, key=position)
 
 
-def _refers_to(node: ast.expr, name: str, home: Scope) -> bool:
-    if isinstance(node, ast.Attribute):
-        return home.is_class and node.attr == name
-    return (
-        tree.is_name(node, name) and _scope_at(home.module.scope, node.lineno).owner(name) is home
+def reads_through_variables(decorator: Scope, attribute: str) -> bool:
+    """Whether `x.attribute` is read where `x` comes from the decorator or a function under it."""
+    module = decorator.module.scope
+    sources = {decorator.name, *(a.target.name for a in applications_through(decorator))}
+    sources |= {decorator.outer.name} if decorator.outer.is_function else set()
+
+    def comes_from_it(node: ast.AST, scope: Scope, depth: int) -> bool:
+        names = tree.names_in(node)
+        owners = ((name, scope.owner(name)) for name in names if depth < 3)
+        return bool(names & sources) or any(
+            comes_from_it(origin, owner, depth + 1)
+            for name, owner in owners
+            for binding in (owner.bindings[name] if owner and name in owner.bindings else ())
+            if owner and (origin := binding.value or getattr(binding.statement, "iter", None))
+        )
+
+    return any(
+        isinstance(node, ast.Attribute)
+        and node.attr == attribute
+        and (scope := _scope_at(module, node.lineno)) not in decorator.family
+        and comes_from_it(node.value, scope, 0)
+        for node in _nodes_near(attribute, module)
     )
 
 
+def _refers_to(node: ast.expr, name: str, home: Scope) -> bool:
+    if isinstance(node, ast.Attribute):
+        return home.is_class and node.attr == name
+    is_named = tree.is_name(node, name)
+    return is_named and _scope_at(home.module.scope, node.lineno).owner(name) is home
+
+
 def _scope_at(scope: Scope, line: int) -> Scope:
-    for node in scope.statements:
+    holder = _statement_at(scope, line)
+    for node in tree.statements([holder] if holder else []):
         if isinstance(node, tree.Definition) and node.lineno <= line <= last_line(node):
             return _scope_at(scope.child(node), line)
     return scope
 
 
 def calls_of(function: Scope) -> list[ast.Call]:
-    nodes = _statements_with(function.module.scope, function.name, "(")
-    return [n for n in nodes if isinstance(n, ast.Call) and tree.last_name(n.func) == function.name]
+    nodes = _nodes_near(function.name, function.module.scope)
+    found = (
+        n for n in nodes if isinstance(n, ast.Call) and tree.last_name(n.func) == function.name
+    )
+    return sorted(found, key=position)

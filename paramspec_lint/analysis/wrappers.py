@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from paramspec_lint.analysis import annotations, calls, helper_types, types
+from paramspec_lint.analysis.evident import evident_type
 from paramspec_lint.analysis.exits import flow_of
 from paramspec_lint.analysis.facts import (
     Effect,
@@ -19,7 +20,7 @@ from paramspec_lint.analysis.helper_types import AWAITED, CALLED
 from paramspec_lint.analysis.names import is_call_to
 from paramspec_lint.analysis.parameters import parameters_of
 from paramspec_lint.analysis.results import Evaluation
-from paramspec_lint.analysis.scopes import Scope, Use
+from paramspec_lint.analysis.scopes import Scope, Use, position
 from paramspec_lint.analysis.tracking import suits_any_object
 from paramspec_lint.analysis.types import ANY, OBJECT, R, Type, Variable
 from paramspec_lint.syntax import tree
@@ -136,6 +137,10 @@ def _result(
         reason = obstacle(shown.call, shown.scope, "gives a result that is used in several ways")
         values: dict[Variable, Type] = dict.fromkeys(used, ANY)
         return Result(ANY, types.substitute(evaluation.call, values), reason), values
+    if used and (test := _sorting_test(evaluation)):
+        return unknown_result(
+            obstacle(*test, "treats results differently by their type")
+        ), dict.fromkeys(used, ANY)
     values = dict.fromkeys(used, R)
     gives = types.substitute(evaluation.call, values)
     if gives == ANY:
@@ -145,12 +150,52 @@ def _result(
     always_awaited = direct and all(_is_awaited(forward) for forward in direct)
     takes = _DEMANDS[used[0] if used else AWAITED if always_awaited else CALLED]
     if used == [AWAITED] and any(
-        is_call_to(call, scope, "asyncio.run")
+        is_call_to(call, scope, "asyncio.run") or is_call_to(call, scope, "asyncio.create_task")
         for scope in roles.scope.family
         for call in scope.nodes(ast.Call)
     ):
         takes = types.coroutine(R)
+    if used and _never_gives_none(evaluation, direct):
+        takes = types.substitute(takes, {R: types.union([R, types.NONE])})
     return Result(takes, gives, reason), values
+
+
+def _never_gives_none(evaluation: Evaluation, direct: list[Forward]) -> bool:
+    """A function that may return None no longer does, and its callers rely on that."""
+    holders = (_holder(_value_of(forward), forward.scope)[1] for forward in direct)
+    is_passed_at_once = any(isinstance(holder, ast.Return) for holder in holders)
+    carried = types.carried(evaluation.body)
+    gives_none = types.NONE in types.members(carried.value if carried else evaluation.body)
+    return evaluation.drops_none and not (
+        evaluation.may_pass_none or is_passed_at_once or gives_none
+    )
+
+
+def _sorting_test(evaluation: Evaluation) -> Use | None:
+    """An `isinstance` by which some of the function's results never reach its callers."""
+    has_others = len(types.members(evaluation.body)) > 1
+    for name, owner in sorted(evaluation.holders, key=lambda holder: holder[0]):
+        for use, scope in owner.uses(name):
+            call = calls.receiving_call(use, scope)
+            branch = scope.statement_of(use)
+            if (
+                call
+                and tree.is_name(call.func, "isinstance")
+                and not isinstance(branch, ast.Assert)
+            ):
+                raises = (
+                    isinstance(branch, ast.If)
+                    and branch.test is call
+                    and isinstance(branch.body[-1], ast.Raise)
+                )
+                if has_others or raises:
+                    return call, scope
+    return None
+
+
+def _value_of(forward: Forward) -> ast.expr:
+    _, holder = _holder(forward.call, forward.scope)
+    return holder if isinstance(holder, ast.Await) else forward.call
 
 
 def _is_awaited(forward: Forward) -> bool:
@@ -189,17 +234,28 @@ def _is_tested(direct: list[Forward], evaluation: Evaluation) -> bool:
 
 
 def _inspected(forwards: list[Forward], evaluation: Evaluation) -> Iterator[Use]:
+    uses: list[Use] = [use for name, owner in evaluation.holders for use in owner.uses(name)]
     for forward in forwards:
         if forward.route in (Route.DIRECT, Route.HELPER):
-            _, holder = _holder(forward.call, forward.scope)
-            value = holder if isinstance(holder, ast.Await) else forward.call
-            for use, scope in _uses_of_value(value, forward.scope):
-                if use not in evaluation.consumed and not suits_any_object(use, scope):
-                    yield use, scope
+            value = _value_of(forward)
+            if _shares_a_place(value, forward.scope):
+                yield value, forward.scope
+                return
+            uses += _uses_of_value(value, forward.scope)
+    for use, scope in sorted(uses, key=lambda use: position(use[0])):
+        if use not in evaluation.consumed and not suits_any_object(use, scope):
+            yield use, scope
 
 
-def _is_kept(node: ast.expr, scope: Scope) -> bool:
-    return tree.last_name(calls.receiving_call(node, scope)) in ("append", "put")
+def _shares_a_place(value: ast.expr, scope: Scope) -> bool:
+    """Whether a result is assigned where values of another type go too."""
+    holder = scope.parents[value]
+    if not isinstance(holder, ast.Assign):
+        return False
+    if not all(isinstance(target, ast.Name) for target in holder.targets):
+        return True
+    others = (b.value for b in scope.bindings.get(tree.last_name(holder.targets[0]), ()))
+    return any(other and not tree.is_none(other) and evident_type(other, scope) for other in others)
 
 
 def _peeks(roles: Roles, forwards: list[Forward]) -> Iterator[Use]:
@@ -209,10 +265,8 @@ def _peeks(roles: Roles, forwards: list[Forward]) -> Iterator[Use]:
             holder = scope.parents[use]
             if isinstance(holder, ast.Starred | ast.keyword) and scope.parents[holder] in passing:
                 continue
-            if isinstance(holder, ast.Tuple) and _is_kept(holder, scope):
-                continue
             call = calls.receiving_call(use, scope)
-            counts = call and tree.last_name(call.func) in ("len", "sorted")
+            counts = tree.last_name(call) in ("len", *(["sorted"] if name == roles.kwargs else []))
             asks = isinstance(holder, ast.Compare) and isinstance(holder.ops[0], ast.In | ast.NotIn)
             is_cast = is_call_to(call, scope, "typing.cast")
             if not (counts or asks or is_cast or suits_any_object(use, scope)):

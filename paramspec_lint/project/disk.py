@@ -12,12 +12,13 @@ from paramspec_lint.syntax.text import SourceText
 
 PRESENT, ABSENT = "present", "absent"
 # A tree takes about 35 times the memory of its source.
-_KEPT_SOURCE_BYTES = 3_000_000
+_KEPT_SOURCE_BYTES = 2_500_000
 _trees: OrderedDict[str, tuple[SourceText, ast.Module]] = OrderedDict()
 _makers: dict[str, frozenset[str]] = {}
-_FUNCTION = re.compile(rb"^def (\w+)(.*(?:\n(?![A-Za-z@_]).*)*)", re.MULTILINE)
+_DEFINITION = re.compile(rb"^(?:def|class) (\w+)(.*(?:\n(?![A-Za-z@_]).*)*)", re.MULTILINE)
 _MAKES = re.compile(
-    rb"\n\s+(async )?def |return (lambda|[\w.]*(partial|skip|deco|wrap|regist)|f\w*\s)"
+    rb"def __call__|return (lambda|(\w*fn|\w*func|f)\s)"
+    rb"|return [\w.]*(partial|skip|deco(?!d|mp)|wrap|regist)"
 )
 
 
@@ -72,7 +73,7 @@ class Disk:
         if self.seen.get(path) not in _makers:
             content, key = self._read(path) or (b"", ABSENT)
             if key not in _makers:
-                found = (name for name, body in _FUNCTION.findall(content) if _MAKES.search(body))
+                found = (name for name, body in _DEFINITION.findall(content) if _makes(body))
                 _makers[key] = frozenset(name.decode() for name in found)
         return _makers[self.seen[path]]
 
@@ -89,6 +90,12 @@ class Disk:
                 _trees.popitem(last=False)
         _trees.move_to_end(key)
         return _trees[key]
+
+
+def _makes(body: bytes) -> bool:
+    inner = re.findall(rb" def (\w+)", body)
+    returned = re.findall(rb"return (?:.*[( ])?(\w+)\)*\s", body) if inner else []
+    return bool(_MAKES.search(body) or set(inner) & set(returned))
 
 
 def _kept_bytes() -> int:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from paramspec_lint.analysis import annotations, forms, types
 from paramspec_lint.analysis.decorators import Decorator, Handover, Outcome, Seen
-from paramspec_lint.analysis.evidence import FUNCTION_ATTRIBUTES, asks_for
+from paramspec_lint.analysis.evidence import FUNCTION_ATTRIBUTES
 from paramspec_lint.analysis.exits import flow_of
 from paramspec_lint.analysis.forms import Form
 from paramspec_lint.analysis.narrowing import Trait
 from paramspec_lint.analysis.scopes import Scope, Use
 from paramspec_lint.analysis.site import Site
+from paramspec_lint.analysis.tracking import conditions_over
 from paramspec_lint.analysis.types import ANY, Local, Type, Variable
 from paramspec_lint.analysis.wrappers import Wrapper
 
@@ -102,13 +103,16 @@ def _fits(outcome: Outcome, form: Form, typed: set[Scope]) -> bool:
     wrapper = outcome.wrapper
     if wrapper is None or not _has_param_spec(form):
         return outcome.seen is not Seen.OTHER
-    arguments = wrapper.scope.arguments
     if wrapper.roles.named and wrapper.scope in typed:
-        return not arguments.args and outcome.effect == wrapper.effect
+        return not wrapper.scope.arguments.args and outcome.effect == wrapper.effect
+    return takes_anything(wrapper) and outcome.seen is not Seen.OTHER
+
+
+def takes_anything(wrapper: Wrapper) -> bool:
+    arguments = wrapper.scope.arguments
     variadics = (arguments.vararg, arguments.kwarg)
     declared = [v and (annotations.parameter_type(wrapper.scope, v) or ANY) for v in variadics]
-    is_open = all(term and (types.is_loose(term) or types.variables(term)) for term in declared)
-    return is_open and outcome.seen is not Seen.OTHER
+    return all(term and (types.is_loose(term) or types.variables(term)) for term in declared)
 
 
 def for_body(decorator: Decorator, form: Form | None) -> Iterator[Cast]:
@@ -149,20 +153,46 @@ def _for_function(uses: Iterable[Use], wrappers: list[Wrapper], form: Form) -> I
         call = scope.parents[use]
         if isinstance(call, ast.Call) and call.func is use:
             if call in unclean or not (is_open or call in fine):
-                yield Cast(use, scope, ANY)
+                yield Cast(use, scope, _loosened(form, scope))
     if any(not variable.declared for variable in types.variables(forms.halves(form.takes)[1])):
         yield from _to_any(use for wrapper in clean for use in wrapper.inspected)
 
 
+def _loosened(form: Form, caller: Scope) -> Type:
+    """`Any` is shortest, but strict checks do not let a function with a real result return it."""
+    result, declared = forms.halves(form.takes)[1], annotations.return_type(caller)
+    carried = types.carried(result)
+    is_kept = not types.is_loose(declared) and declared in (result, carried and carried.value)
+    return types.function(types.ELLIPSIS, result) if is_kept else ANY
+
+
 def _calls_cleanly(wrapper: Wrapper, form: Form) -> bool:
     is_plain = wrapper.effect.parameters.unchanged and not wrapper.roles.named
-    return bool(wrapper.roles.args) and (is_plain or passes_as_declared(wrapper, form))
+    return takes_anything(wrapper) and (is_plain or passes_as_declared(wrapper, form))
 
 
 def _attribute_holders(uses: Iterable[Use], granted: Iterable[str]) -> Iterator[Use]:
     for use, scope in uses:
         holder = scope.parents[use]
-        if isinstance(holder, ast.Attribute) and holder.attr not in granted:
-            is_asked = isinstance(use, ast.Name) and asks_for(use.id, holder.attr, scope, "hasattr")
-            if not (is_asked and isinstance(holder.ctx, ast.Load)):
+        if not isinstance(holder, ast.Attribute):
+            continue
+        guards = [
+            *conditions_over(use, scope),
+            *(n for n in scope.ancestors(use) if isinstance(n, ast.BoolOp)),
+        ]
+        is_checked = any(holder.attr in ast.unparse(guard) for guard in guards)
+        if holder.attr == "__doc__":
+            # It may be None, unless a condition has looked.
+            as_text = ast.Attribute | ast.BinOp | ast.AugAssign | ast.Subscript
+            if isinstance(scope.parents[holder], as_text) and not is_checked:
                 yield use, scope
+        elif holder.attr not in granted and not _follows_hasattr(holder, guards):
+            yield use, scope
+
+
+def _follows_hasattr(attribute: ast.Attribute, guards: list[ast.expr]) -> bool:
+    asked = f"hasattr({ast.unparse(attribute.value)}, {attribute.attr!r})"
+    texts = map(ast.unparse, guards)
+    return isinstance(attribute.ctx, ast.Load) and any(
+        asked in t and f"not {asked}" not in t for t in texts
+    )

@@ -123,6 +123,9 @@ def stub(node: cst.FunctionDef, required: str | None, indent: str, lines: Layout
             items.append(item)
             continue
         text = f"{item.star if isinstance(item.star, str) else ''}{item.name.value}"
+        if item.name.value == required and item.star == "*" and item.annotation:
+            items += [f"fn: {layout.flat(item.annotation.annotation)}", "/"]
+            break
         annotation = item.annotation.annotation if item.annotation else None
         if annotation:
             spell = layout.flat if layout.can_reflow(annotation) else layout.code

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from paramspec_lint.analysis import annotations, forms, types
-from paramspec_lint.analysis.classes import Binder
+from paramspec_lint.analysis.binding import Binder
 from paramspec_lint.analysis.decorators import Decorator
 from paramspec_lint.analysis.exits import flow_of, is_generator
 from paramspec_lint.analysis.forms import Form
 from paramspec_lint.analysis.narrowing import Trait
-from paramspec_lint.analysis.scopes import Scope
+from paramspec_lint.analysis.scopes import Scope, Use
 from paramspec_lint.analysis.site import Kind, Site
 from paramspec_lint.analysis.types import (
     ANY,
@@ -39,7 +39,7 @@ class Signature:
     """By parameter, and the result under `RETURN`. What is not here stays as it is."""
     quoted: frozenset[str] = frozenset()
     required: str | None = None
-    """In an overload, the parameter that loses its default."""
+    """In an overload, the parameter that loses its default, or the `*args` that becomes one."""
 
 
 @dataclass
@@ -49,6 +49,8 @@ class Plan:
     signatures: dict[Scope, Signature] = field(default_factory=dict)
     overloads: dict[Scope, list[Signature]] = field(default_factory=dict)
     casts: list[Cast] = field(default_factory=list)
+    attribute_annotations: tuple[Use, ...] = ()
+    """Those that become the type of the decorated function."""
     class_variables: list[Variable] = field(default_factory=list)
 
 
@@ -58,6 +60,10 @@ def plan_site(site: Site, mode: WrapperAnnotations, protocol: str | None) -> Pla
     if protocol:
         parameters, result = forms.halves(form.gives)
         form = replace(form, gives=Local(protocol, (parameters, result)))
+    if site.effect.instance_of:
+        # Quoted, so that it runs even if the class is left as it is.
+        gives = Local(site.effect.instance_of, forms.halves(form.gives), is_defined=False)
+        form = replace(form, gives=gives)
     plan = Plan(site, form)
     if site.forwarder:
         _plan_forwarder(plan, site.forwarder, mode)
@@ -163,10 +169,29 @@ def _plan_wrappers(
     return typed
 
 
+def _stays_inside(wrapper: Wrapper) -> bool:
+    """False if the wrapper, or its arguments, meet code that is typed for something else."""
+    scope = wrapper.scope
+    holders = [where.parents[use] for use, where in scope.outer.uses(scope.name)]
+    is_stored = any(
+        isinstance(h, ast.Assign) and isinstance(h.targets[0], ast.Subscript) for h in holders
+    )
+    is_cached = scope.outer.mentions("cache(")
+    return not (is_stored or is_cached)
+
+
 def _wrapper_types(wrapper: Wrapper, plain: Form, form: Form) -> tuple[Variable | None, Type]:
     _, rest = types.split_parameters(forms.halves(form.takes)[0])
-    fits = plain.param_spec and wrapper.roles.args and casts.passes_as_declared(wrapper, form)
-    param_spec = rest if fits and not wrapper.peeks and isinstance(rest, Variable) else None
+    fits = (
+        plain.param_spec
+        and casts.takes_anything(wrapper)
+        and casts.passes_as_declared(wrapper, form)
+    )
+    param_spec = (
+        rest
+        if fits and not wrapper.peeks and _stays_inside(wrapper) and isinstance(rest, Variable)
+        else None
+    )
     is_direct = (bool(fits) or not plain.param_spec) and not casts.asks_more(wrapper, form)
     if not (wrapper.checkable and form.follows_effect and is_direct) or wrapper.returns == NEVER:
         return param_spec, ANY
@@ -211,19 +236,20 @@ def _plan_forwarder(plan: Plan, forwarder: Wrapper, mode: WrapperAnnotations) ->
     quoted = [name for name in wanted if name != RETURN and is_quoted]
     if site.carrier:
         _annotate(plan, site.carrier.initialiser, {site.subject.arg: form.takes, RETURN: NONE})
+        plan.attribute_annotations = site.carrier.annotations
         plan.class_variables = types.variables(form.takes, form.gives)
         if site.carrier.binder and form.param_spec:
             _plan_binder(plan, site.carrier.binder, form.param_spec)
     else:
         wanted[site.subject.arg] = form.takes
-        if forwarder.needs_bare_return and types.is_loose(_declared(scope, RETURN)):
-            wanted = _plan_result_overloads(plan, wanted, frozenset(quoted))
+    if forwarder.needs_bare_return and types.is_loose(_declared(scope, RETURN)):
+        wanted = _plan_result_overloads(plan, scope, wanted, frozenset(quoted))
     _annotate(plan, scope, wanted, frozenset(quoted))
     plan.casts += casts.for_forwarder(site, forwarder, form)
 
 
 def _plan_result_overloads(
-    plan: Plan, wanted: dict[str, Type], quoted: frozenset[str]
+    plan: Plan, scope: Scope, wanted: dict[str, Type], quoted: frozenset[str]
 ) -> dict[str, Type]:
     """mypy lets a function run off its end only under `Any`, so overloads carry its result.
 
@@ -236,9 +262,12 @@ def _plan_result_overloads(
     def with_result(value: Type) -> dict[str, Type]:
         return {name: types.substitute(term, {result: value}) for name, term in wanted.items()}
 
-    others = _from_type_comment(plan.site.scope)
+    others = _from_type_comment(scope)
     stubs = [Signature(others | with_result(value), quoted) for value in (NONE, result)]
-    plan.overloads[plan.site.scope] = stubs
+    if plan.class_variables and scope.receiver:
+        args = tuple(NONE if variable == result else variable for variable in plan.class_variables)
+        stubs[0].annotations[scope.receiver.arg] = Local(scope.outer.name, args, is_defined=False)
+    plan.overloads[scope] = stubs
     return with_result(ANY) | {RETURN: ANY}
 
 

@@ -28,6 +28,8 @@ from paramspec_lint.rewrite.vocabulary import Vocabulary
 from paramspec_lint.syntax import tree
 from paramspec_lint.syntax.text import Edit, first_line, last_line, with_newlines
 
+_CLASS_OPENING = re.compile(r"class\s+(?P<name>\w+)(\s*\(\s*(object\s*,?\s*)?\))?")
+
 
 @dataclass(frozen=True)
 class Rewrite:
@@ -94,6 +96,12 @@ class _Rewriter:
             if signature := plan.signatures.get(scope):
                 declared[scope] = _own_variables(signature, around) if brackets else []
                 self._signature(scope, header, signature, speller, declared[scope])
+        for node, scope in plan.attribute_annotations:
+            self._spelled.append(speller.annotation(plan.form.takes, scope))
+            self._replaced.add(node)
+            self._edits.append(
+                Edit(self._source.start(node), self._source.end(node), self._spelled[-1])
+            )
         # Of two casts that start at one place, the wider must open first.
         for cast in sorted(plan.casts, key=lambda cast: -self._source.end(cast.node)):
             self._cast(cast, speller)
@@ -106,6 +114,11 @@ class _Rewriter:
         self._spelled += texts.values()
         return texts
 
+    def _bracketed(self, variables: list[Variable], scope: Scope, speller: Speller) -> list[str]:
+        texts = declarations.bracketed(variables, speller, scope.outer)
+        self._spelled += texts
+        return texts
+
     def _signature(
         self,
         scope: Scope,
@@ -116,7 +129,7 @@ class _Rewriter:
     ) -> None:
         node = header.annotated(
             self._annotations(signature, scope, speller),
-            declarations.bracketed(own, speller, scope.outer),
+            self._bracketed(own, scope, speller),
         )
         self._edits.append(header.replace_with(node, self._lines))
         if line := annotations.type_comment_line(scope):
@@ -145,7 +158,7 @@ class _Rewriter:
             own = [] if around is None else _own_variables(stub, around)
             node = header.annotated(
                 self._annotations(stub, scope, speller),
-                declarations.bracketed(own, speller, scope.outer),
+                self._bracketed(own, scope, speller),
             )
             marks = [f"@{speller.runtime_word('overload', scope.outer)}", *kinds]
             lines += [header.indent + mark for mark in marks]
@@ -159,19 +172,19 @@ class _Rewriter:
     def _make_generic(self, plan: Plan, speller: Speller, brackets: bool) -> None:
         scope, source = plan.site.scope, self._source
         assert isinstance(scope.node, ast.ClassDef)
-        opening = re.compile(r"class\s+\w+(\s*\(\s*(object\s*,?\s*)?\))?")
-        found = opening.match(source.text, source.start(scope.node))
+        bases = [base for base in scope.node.bases if not tree.is_name(base, "object")]
+        found = _CLASS_OPENING.match(source.text, source.start(scope.node))
         assert found is not None
+        start, end = found.end("name"), found.end()
+        names = ", ".join(speller.lazily(variable, scope) for variable in plan.class_variables)
         if brackets:
-            text = (
-                f"[{', '.join(declarations.bracketed(plan.class_variables, speller, scope.outer))}]"
-            )
+            text = f"[{', '.join(self._bracketed(plan.class_variables, scope, speller))}]"
         else:
-            names = ", ".join(speller.lazily(variable, scope) for variable in plan.class_variables)
-            text = f"({speller.runtime_word('Generic', scope.outer)}[{names}])"
-        self._edits.append(
-            Edit(found.start(1) if found.group(1) else found.end(), found.end(), text)
-        )
+            text = f"{speller.runtime_word('Generic', scope.outer)}[{names}]"
+            if bases:
+                start = end = source.end(bases[-1])
+            text = f", {text}" if bases else f"({text})"
+        self._edits.append(Edit(start, end, text))
 
     def _protocol(self, site: Site, brackets: bool) -> str:
         attributes = site.effect.attributes

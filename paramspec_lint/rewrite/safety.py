@@ -48,8 +48,7 @@ def _has_same_text(left: ast.AST, right: ast.AST, old: SourceText, new: SourceTe
 
 
 def _field(node: ast.AST, name: str) -> object:
-    # The annotation of a variable can make a dataclass field, so it counts.
-    if name in _TYPING_FIELDS and not isinstance(node, ast.AnnAssign):
+    if name in _TYPING_FIELDS:
         return None
     if isinstance(node, ast.ClassDef) and name == "bases":
         return [base for base in node.bases if _base_name(base) not in ("object", "Generic")]
@@ -103,4 +102,5 @@ def _is_typing(node: object) -> bool:
 
 
 def _is_stub(node: ast.stmt) -> bool:
-    return isinstance(node, tree.Function) and [ast.unparse(item) for item in node.body] == ["..."]
+    body = node.body[0] if isinstance(node, tree.Function) and len(node.body) == 1 else None
+    return isinstance(body, ast.Expr) and getattr(body.value, "value", None) is ...

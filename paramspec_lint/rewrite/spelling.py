@@ -97,14 +97,8 @@ class Speller:
         return word.text
 
     def _prefers_alias(self, name: str, scope: Scope) -> bool:
-        text = self.style.module.source.text
         is_hidden = any(name in outer.bindings for outer in scope.chain())
-        is_habit = any(
-            text.count(f"{alias}[") > text.count(f"{plain}[") for plain, alias in _ALIASES.items()
-        )
-        return (
-            self.style.target < (3, 9) or is_hidden or (is_habit and self.style.uses_typing_aliases)
-        )
+        return self.style.target < (3, 9) or is_hidden or self.style.prefers_list_alias
 
     def _union(self, term: Standard, attempt: _Attempt) -> str:
         if self.style.uses_bars:

@@ -67,9 +67,18 @@ class Style:
         names = (alias.name for node in imports if node.module == "typing" for alias in node.names)
         return self.target < (3, 10) or any(re.fullmatch(old, name) for name in names)
 
+    @cached_property
+    def prefers_list_alias(self) -> bool:
+        """Whether it says `List[int]` rather than `list[int]`."""
+        found = re.findall(r"\b([LlDdTtSs])(?:ist|ict|uple|et)\[", self.module.source.text)
+        return self.uses_typing_aliases and sum(map(str.isupper, found)) * 2 > len(found)
+
+    @cached_property
+    def _words(self) -> frozenset[str]:
+        return frozenset(re.findall(r"\w+", self.module.source.text))
+
     def mentions(self, word: str) -> bool:
-        text = self.module.source.text
-        return word in text and bool(re.search(rf"\b{word}\b", text))
+        return word in self._words
 
     def quoted(self, text: str) -> str:
         quote = self.quote if self.quote not in text else "'" if self.quote == '"' else '"'

@@ -175,7 +175,8 @@ def _restore(tree: ast.Module, lowering: _Lowering) -> ast.Module:
         is_text = lowering.strings.get((node.lineno, node.col_offset))
         if is_text is None:
             return node
-        string = ast.copy_location(ast.JoinedStr(node.elts), node)
+        fields = [ast.copy_location(ast.FormattedValue(item, -1, None), item) for item in node.elts]
+        string = ast.copy_location(ast.JoinedStr([*fields]), node)
         # A t-string is no str, and nothing is assumed of a starred value.
         return string if is_text else ast.copy_location(ast.Starred(string, ast.Load()), node)
 

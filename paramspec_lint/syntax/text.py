@@ -1,7 +1,6 @@
 """A source file as text, with the way back to its exact bytes."""
 
 import ast
-import bisect
 import codecs
 import io
 import itertools
@@ -91,9 +90,6 @@ class SourceText:
 
     def line_start(self, line: int) -> int:
         return self._line_starts[line - 1]
-
-    def line_at(self, offset: int) -> int:
-        return bisect.bisect_right(self._line_starts, offset)
 
     def line(self, line: int) -> str:
         """A line without its ending."""

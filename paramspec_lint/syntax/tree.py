@@ -1,13 +1,19 @@
 """Small questions about a syntax tree that need no knowledge of names."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
 LOWERED_TYPE_PARAMETERS = "lowered_type_parameters"
-_BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
+_LAST_BLOCK_FIRST = ("finalbody", "orelse", "cases", "handlers", "body")
+_ALL_BLOCKS: dict[type, list[str]] = {
+    kind: fields
+    for kind in (*ast.stmt.__subclasses__(), ast.ExceptHandler, ast.match_case)
+    if (fields := [field for field in _LAST_BLOCK_FIRST if field in vars(kind)["_fields"]])
+}
+_OWN_BLOCKS = {kind: f for kind, f in _ALL_BLOCKS.items() if not issubclass(kind, Definition)}
 
 
 class TypeParameter(NamedTuple):
@@ -30,16 +36,18 @@ def type_parameters(node: ast.AST) -> tuple[TypeParameter, ...]:
     )
 
 
-def statements(block: Sequence[ast.AST], nested: bool = False) -> Iterator[ast.AST]:
+def statements(block: Sequence[ast.AST], nested: bool = False) -> list[ast.AST]:
     """Statements, handlers and cases in source order; those in definitions only if `nested`."""
+    blocks_of = _ALL_BLOCKS if nested else _OWN_BLOCKS
+    found = []
     stack = list(reversed(block))
     while stack:
         node = stack.pop()
-        yield node
-        if hasattr(node, "body") or hasattr(node, "cases"):
-            if nested or not isinstance(node, Definition):
-                for field in reversed(_BLOCKS):
-                    stack += reversed(getattr(node, field, ()))
+        found.append(node)
+        if type(node) in blocks_of:
+            for field in blocks_of[type(node)]:
+                stack += getattr(node, field)[::-1]
+    return found
 
 
 def positional(arguments: ast.arguments) -> list[ast.arg]:

@@ -1,0 +1,102 @@
+"""Time paramspec-fix against yardsticks that are measured in the same run.
+
+pip install autotyping
+python benchmarks/speed.py
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from packages import PINS, scratch_copy, tool
+
+PARSE_ALL = """
+import ast, pathlib, sys
+for path in pathlib.Path(sys.argv[1]).rglob("*.py"):
+    ast.parse(path.read_bytes())
+"""
+DECORATOR = """
+def logged{0}(fn):
+    def wrapper(*args, **kwargs):
+        return fn(*args, **kwargs)
+
+    return wrapper
+
+
+@logged{0}
+def area{0}(side: int) -> int:
+    return side * side
+
+"""
+CHECK = [tool("paramspec-fix"), "--check"]
+COLD = [*CHECK, "--no-cache"]
+# An installed package has its bytecode, so the first run may write it for a checkout too.
+ENVIRONMENT = {
+    name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"
+}
+
+
+def timed(folder, command, runs=3):
+    """The shortest wall time in seconds, and the most memory of any one process in MB."""
+    times, peak = [], 0
+    for _ in range(runs):
+        start = time.perf_counter()
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        process = subprocess.Popen(command, cwd=folder, env=ENVIRONMENT, **quiet)
+        _, status, usage = os.wait4(process.pid, 0)
+        times.append(time.perf_counter() - start)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode not in (0, 1):
+            sys.exit(f"{command} exited with {process.returncode}")
+        peak = max(peak, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+    return min(times), peak
+
+
+def row(work, measured, against, target):
+    seconds, memory = measured
+    ratio = seconds / against[0]
+    print(
+        f"| {work} | {seconds:.3g} s | {against[0]:.3g} s | {ratio:.3g} | {target} | {memory:.0f} MB |",
+        flush=True,
+    )
+
+
+def main():
+    print("| Work | Time | Yardstick | Ratio | Target | Memory |\n|---|---|---|---|---|---|")
+    with scratch_copy(PINS["torch"]) as folder:
+        parsing = timed(folder, [sys.executable, "-c", PARSE_ALL, "torch"])
+        cold = timed(folder, [*COLD, "torch"])
+        row("torch, no cache, against `ast.parse`", cold, parsing, "1.5")
+        row(
+            "torch, warm cache, against `ast.parse`",
+            timed(folder, [*CHECK, "torch"]),
+            parsing,
+            "0.2",
+        )
+
+        Path(folder, "plain.py").write_text("def area(side):\n    return side * side\n")
+        bare = timed(folder, [sys.executable, "-c", "pass"], runs=30)
+        hook = timed(folder, [tool("paramspec-fix"), "--force-exclude", "plain.py"], runs=30)
+        row("One file with no candidate, against `python -c pass`", hook, bare, "8")
+
+        for number in range(10):
+            shutil.copytree(folder / "torch", folder / f"copies/{number}/torch")
+        row(
+            "Ten copies of torch, against one", timed(folder, [*COLD, "copies"], runs=1), cold, "11"
+        )
+
+        for count in (200, 2000):
+            Path(folder, f"many{count}.py").write_text("".join(map(DECORATOR.format, range(count))))
+        few, many = (timed(folder, [*COLD, f"many{count}.py"]) for count in (200, 2000))
+        row("2,000 decorators in a file, against 200", many, few, "11")
+
+        ours = timed(folder, [*COLD, "torch/utils"])
+        theirs = timed(folder, [tool("autotyping"), "--none-return", "torch/utils"], runs=1)
+        row("`torch/utils`, against `autotyping --none-return`", ours, theirs, "0.05")
+
+
+if __name__ == "__main__":
+    main()
