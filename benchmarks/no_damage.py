@@ -22,9 +22,15 @@ PACKAGES = [
 ]
 # Source distributions that ship their tests: the folder to fix, and what pytest is given.
 SUITES = {
-    "tornado==6.4.2": ("tornado", ["tornado/test/gen_test.py", "tornado/test/web_test.py", "tornado/test/testing_test.py", "tornado/test/concurrent_test.py"]),
-    "sympy==1.13.3": ("sympy", ["sympy/core", "sympy/utilities/tests/test_decorator.py", "sympy/sets", "sympy/logic"]),
-}  # fmt: skip
+    "tornado==6.4.2": (
+        "tornado",
+        [f"tornado/test/{name}_test.py" for name in ("gen", "web", "testing", "concurrent")],
+    ),
+    "sympy==1.13.3": (
+        "sympy",
+        ["sympy/core", "sympy/sets", "sympy/logic", "sympy/utilities/tests/test_decorator.py"],
+    ),
+}
 # These are broken on purpose, to test the interpreter's own errors.
 NOT_PYTHON = ("site-packages", "__pycache__", "bad*.py", "lib2to3")
 

@@ -57,11 +57,8 @@ def timed(folder, command, runs=3):
 
 def row(work, measured, against, target):
     seconds, memory = measured
-    ratio = seconds / against[0]
-    print(
-        f"| {work} | {seconds:.3g} s | {against[0]:.3g} s | {ratio:.3g} | {target} | {memory:.0f} MB |",
-        flush=True,
-    )
+    times = f"{seconds:.3g} s | {against[0]:.3g} s | {seconds / against[0]:.3g}"
+    print(f"| {work} | {times} | {target} | {memory:.0f} MB |", flush=True)
 
 
 def main():
