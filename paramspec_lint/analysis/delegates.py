@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from paramspec_lint.analysis import calls, escapes, forms, types
-from paramspec_lint.analysis.exits import flow_of, swallows
+from paramspec_lint.analysis.exits import swallows
 from paramspec_lint.analysis.facts import IDENTITY, Effect, Parameters, Result, obstacle
 from paramspec_lint.analysis.names import (
     Defined,
@@ -17,6 +17,7 @@ from paramspec_lint.analysis.names import (
     member,
     resolve,
 )
+from paramspec_lint.analysis.registrars import gives_back
 from paramspec_lint.analysis.scopes import Scope
 from paramspec_lint.analysis.site import Kind
 from paramspec_lint.analysis.types import ANY, P, R
@@ -82,10 +83,12 @@ def applied_by(call: ast.Call, argument: ast.expr, scope: Scope) -> Delegate | N
         return found
     if not isinstance(call.func, ast.Call) and (callee := _callee(call.func, scope)):
         site = _site_at(callee.scope)
+        parameter = calls.parameter_for(argument, call, callee)
         if site and site.kind in (Kind.DECORATOR, Kind.OPTIONAL):
-            is_subject = site.subject is calls.parameter_for(argument, call, callee)
+            is_subject = parameter is not None and parameter in (site.subject, site.alternative)
             return _seen_from_outside(site, call, scope) if is_subject else None
-        if _gives_back(callee.scope, calls.parameter_for(argument, call, callee)):
+        # Nothing but this call shows that it is a decorator.
+        if parameter and gives_back(callee.scope, parameter):
             return Delegate(IDENTITY, is_typed=False)
     if call.args == [argument] and not call.keywords:
         return decorator_behind(call.func, scope)
@@ -124,19 +127,6 @@ def _instance(call: ast.Call, argument: ast.expr, scope: Scope) -> Delegate | No
     given_to = calls.parameter_for(argument, call, Defined(site.carrier.initialiser, bound=True))
     fits = given_to is site.subject and site.form.takes == types.function(P, R)
     return Delegate(Effect(instance_of=cls.scope.name)) if fits else None
-
-
-def _gives_back(function: Scope, parameter: ast.arg | None) -> bool:
-    """For a function that nothing shows to be a decorator, but this call."""
-    if not parameter or len(function.bindings[parameter.arg]) > 1:
-        return False
-    values = [node.value for node in function.statements if isinstance(node, ast.Return)]
-    is_plain = isinstance(function.node, ast.FunctionDef) and bool(values)
-    return (
-        is_plain
-        and all(tree.is_name(v, parameter.arg) for v in values)
-        and not flow_of(function).end
-    )
 
 
 def _callee(node: ast.expr, scope: Scope) -> Defined | None:

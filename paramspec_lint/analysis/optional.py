@@ -164,7 +164,9 @@ def _unfit_for_overloads(function: Scope, subject: ast.arg) -> Obstacle | None:
     arguments = function.arguments
     positional = tree.positional(arguments)
     for earlier in positional[: positional.index(subject)] if subject in positional else ():
-        if tree.default_of(arguments, earlier):
+        if tree.default_of(arguments, earlier) and (
+            arguments.vararg or subject in arguments.posonlyargs
+        ):
             return obstacle(earlier, function, "has a default and comes before the function")
     if subject is arguments.vararg and positional != [*filter(None, [function.receiver])]:
         return obstacle(positional[-1], function, "comes before the function")

@@ -44,6 +44,10 @@ class Site:
     """The decorators that a factory returns."""
     option: Type | None = None
     """What else an optional-parentheses decorator takes in the function's place."""
+    alternative: ast.arg | None = None
+    """A later parameter that takes the function when the first holds an option."""
+    parts: frozenset[Scope] = frozenset()
+    """Functions inside it that its overloads speak for, and that stay as they are."""
     forwarder: Wrapper | None = None
     """A helper's own body, or a class's `__call__`."""
     carrier: Carrier | None = None
@@ -116,7 +120,7 @@ class Site:
     def claims(self) -> set[Scope]:
         """The functions that this site annotates."""
         wrappers = (wrapper for decorator in self.decorators for wrapper in decorator.wrappers)
-        own = {self.scope, *(decorator.scope for decorator in self.decorators)}
+        own = {self.scope, *self.parts, *(decorator.scope for decorator in self.decorators)}
         if self.carrier:
             own |= {self.carrier.initialiser}
         return own | {wrapper.scope for wrapper in (*wrappers, self.forwarder) if wrapper}

@@ -15,6 +15,7 @@ from paramspec_lint.analysis.helpers import helper_site
 from paramspec_lint.analysis.modules import Module
 from paramspec_lint.analysis.names import Defined, member, overrides
 from paramspec_lint.analysis.optional import optional_site
+from paramspec_lint.analysis.registrars import registrar_site
 from paramspec_lint.analysis.scopes import Scope, once_per_scope
 from paramspec_lint.analysis.site import Kind, Site
 from paramspec_lint.syntax import tree
@@ -65,6 +66,8 @@ def own_site(scope: Scope) -> Site | None:
     subjects, is_factory = leads.possible_subjects(scope), bool(leads.may_be_a_factory(scope))
     if (subjects or is_factory) and not _may_return_a_function(scope):
         subjects, is_factory = [], False
+    if subjects and (registrar := registrar_site(scope)):
+        return registrar
     sites = list(_reached_directly(scope, subjects))
     best = max(sites, key=_merit, default=None)
     if best and best.is_certain and (best.kind is Kind.OPTIONAL or not best.effect.barrier):

@@ -9,7 +9,7 @@ import libcst as cst
 from paramspec_lint.errors import SourceError
 from paramspec_lint.rewrite import layout
 from paramspec_lint.rewrite.layout import PRAGMA, Layout
-from paramspec_lint.rewrite.plan import RETURN
+from paramspec_lint.rewrite.plan import RETURN, Signature
 from paramspec_lint.syntax import tree
 from paramspec_lint.syntax.text import Edit, SourceText, first_line, with_newlines
 
@@ -115,22 +115,24 @@ class Header:
         return Edit(self.start, end, "\n".join(laid_out).removeprefix(self.indent))
 
 
-def stub(node: cst.FunctionDef, required: str | None, indent: str, lines: Layout) -> list[str]:
+def stub(node: cst.FunctionDef, signature: Signature, indent: str, lines: Layout) -> list[str]:
     """The signature with `...` for its body and its defaults."""
-    items = []
+    items: list[str] = []
     for item in layout.parameter_items(node.params):
         if isinstance(item, str):
-            items.append(item)
+            items += [] if item in items else [item]
             continue
+        is_required = item.name.value in signature.required
+        items += ["*"] if is_required and signature.by_keyword else []
         text = f"{item.star if isinstance(item.star, str) else ''}{item.name.value}"
-        if item.name.value == required and item.star == "*" and item.annotation:
+        if is_required and item.star == "*" and item.annotation:
             items += [f"fn: {layout.flat(item.annotation.annotation)}", "/"]
             break
         annotation = item.annotation.annotation if item.annotation else None
         if annotation:
             spell = layout.flat if layout.can_reflow(annotation) else layout.code
             text += f": {spell(annotation)}"
-        if item.default and item.name.value != required:
+        if item.default and not is_required:
             is_none = annotation and layout.code(annotation) == layout.code(item.default) == "None"
             text += (" = " if annotation else "=") + ("None" if is_none else "...")
         items.append(text)

@@ -38,8 +38,10 @@ class Signature:
     annotations: dict[str, Type] = field(default_factory=dict)
     """By parameter, and the result under `RETURN`. What is not here stays as it is."""
     quoted: frozenset[str] = frozenset()
-    required: str | None = None
-    """In an overload, the parameter that loses its default, or the `*args` that becomes one."""
+    required: tuple[str, ...] = ()
+    """In an overload, the parameters that lose their defaults. A `*args` becomes one parameter."""
+    by_keyword: bool = False
+    """In an overload, make the required parameter keyword-only."""
 
 
 @dataclass
@@ -71,6 +73,11 @@ def plan_site(site: Site, mode: WrapperAnnotations, protocol: str | None) -> Pla
     if site.kind is Kind.FACTORY:
         _annotate(plan, site.scope, {RETURN: types.decorator(form.takes, form.gives)})
         plan.casts += casts.for_factory(site, form)
+    if site.subject and site.alternative:
+        plan.overloads[site.scope] = list(_ways_to_call(site, form))
+        _annotate(
+            plan, site.scope, dict.fromkeys((site.subject.arg, site.alternative.arg, RETURN), ANY)
+        )
     for decorator in site.decorators:
         if site.kind is Kind.OPTIONAL and decorator.scope is site.scope:
             _plan_optional(plan, decorator, mode)
@@ -200,14 +207,26 @@ def _wrapper_types(wrapper: Wrapper, plain: Form, form: Form) -> tuple[Variable 
     return param_spec, result if is_bound else ANY
 
 
+def _ways_to_call(site: Site, form: Form) -> Iterator[Signature]:
+    """The overloads of a decorator with optional parentheses."""
+    assert site.subject is not None and site.option is not None
+    arguments, first = site.scope.arguments, site.subject.arg
+    absent = _from_type_comment(site.scope) | {first: site.option}
+    absent |= {site.alternative.arg: NONE} if site.alternative else {}
+    positional = tree.positional(arguments)
+    for subject in filter(None, (site.subject, site.alternative)):
+        given = absent | {subject.arg: form.takes, RETURN: form.gives}
+        before = positional[: positional.index(subject)] if subject in positional else []
+        defaulted = tuple(p.arg for p in before if tree.default_of(arguments, p))
+        yield Signature(given, required=(*defaulted, subject.arg))
+        if defaulted:
+            yield Signature(given, required=(subject.arg,), by_keyword=True)
+    yield Signature(absent | {RETURN: types.decorator(form.takes, form.gives)})
+
+
 def _plan_optional(plan: Plan, direct: Decorator, mode: WrapperAnnotations) -> None:
     site, form, name = plan.site, plan.form, direct.subject.arg
-    assert site.option is not None
-    others = _from_type_comment(site.scope)
-    plan.overloads[site.scope] = [
-        Signature(others | {name: form.takes, RETURN: form.gives}, required=name),
-        Signature(others | {name: site.option, RETURN: types.decorator(form.takes, form.gives)}),
-    ]
+    plan.overloads[site.scope] = list(_ways_to_call(site, form))
     # A wrapper that is made before the test for None could not call an optional function.
     is_narrowed = site.option == NONE and all(
         Trait.NOT_NONE in flow_of(site.scope).traits(wrapper.scope.node, name)

@@ -162,7 +162,7 @@ class _Rewriter:
             )
             marks = [f"@{speller.runtime_word('overload', scope.outer)}", *kinds]
             lines += [header.indent + mark for mark in marks]
-            lines += headers.stub(node, stub.required, header.indent, self._lines)
+            lines += headers.stub(node, stub, header.indent, self._lines)
         self._insert_above(first_line(scope.node), "".join(f"{line}\n" for line in lines))
 
     def _insert_above(self, line: int, text: str) -> None:
