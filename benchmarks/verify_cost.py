@@ -19,7 +19,7 @@ from pathlib import Path
 from packages import PINS, scratch_copy, tool
 
 MOST_TIMES_MYPY = 6
-_ERROR = re.compile(r"^(.+?):\d+: error: (.*)$", re.M)
+_ERROR = re.compile(r"^(.+?):(\d+): error: (.*)$", re.M)
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,11 @@ def cold_mypy(folder: Path) -> Timed:
 
 def errors(run: Timed) -> Counter[tuple[str, str]]:
     """By file and the words of the message: lines move, and mypy varies the order of unions."""
-    return Counter(
-        (path, " ".join(sorted(re.findall(r"[\w.-]+", re.sub(r"line \d+|@\d+", "", message)))))
-        for path, message in _ERROR.findall(run.output)
-    )
+    found = {
+        (path, line, " ".join(sorted(re.findall(r"[\w.-]+", re.sub(r"line \d+|@\d+", "", text)))))
+        for path, line, text in _ERROR.findall(run.output)
+    }
+    return Counter((path, words) for path, _, words in found)
 
 
 def measure(package: str, flags: list[str], show_output: bool) -> bool:
@@ -83,6 +84,7 @@ def main() -> int:
     arguments = parser.parse_args()
     if unknown := set(arguments.packages) - PINS.keys():
         parser.error(f"no pinned package is named {', '.join(sorted(unknown))}")
+    os.environ["PYTHONHASHSEED"] = "0"  # Some of mypy's messages depend on the order of a set.
     flags = ["--ignore-revealed"] if arguments.ignore_revealed else []
     packages = arguments.packages or ["django", "torch"]
     results = [measure(package, flags, arguments.show_output) for package in packages]

@@ -78,8 +78,8 @@ def _finding_for(source: DecoratorSource, report: FileReport) -> Finding | None:
     if at_line := [finding for finding in named if finding.line == source.line]:
         return at_line[0]
     # A class may be fixed at its `__call__`, and mypy knows overloads by the first one's line.
-    matches = (f for f in named if source.fullname.endswith(f".{f.name.removesuffix('.__call__')}"))
-    return max(matches, key=lambda finding: len(finding.name), default=None)
+    matches = [f for f in named if source.fullname.endswith(f".{f.name.removesuffix('.__call__')}")]
+    return max(matches, key=lambda finding: len(finding.name)) if matches else None
 
 
 def _unique_name(finding: Finding, report: FileReport) -> str:

@@ -11,8 +11,9 @@ from paramspec_lint.typecheck.results import MypyError
 def added_errors(
     before: Sequence[MypyError], after: Sequence[MypyError], edits: Mapping[str, Edit]
 ) -> list[MypyError]:
+    # mypy drops a repeated error only if its union happens to be in the same order.
     originals = {unordered(error): error for error in after}
-    found = new_errors(map(unordered, before), map(unordered, after), edits)
+    found = new_errors(dict.fromkeys(map(unordered, before)), originals, edits)
     return [originals[error] for error in found]
 
 

@@ -102,7 +102,7 @@ def test_the_order_of_a_union_does_not_make_an_error_new():
 
     before = [error('got "list[A | B] | C", expected "D"')]
     same, swapped = 'got "C | list[B | A]", expected "D"', 'got "D", expected "list[A | B] | C"'
-    assert added_errors(before, [error(same), error(swapped)], {}) == [error(swapped)]
+    assert added_errors(before, [*before, error(same), error(swapped)], {}) == [error(swapped)]
 
 
 def test_a_folder_above_the_project_is_not_taken_for_it(tmp_path, monkeypatch):
