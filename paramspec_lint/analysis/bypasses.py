@@ -12,6 +12,13 @@ from paramspec_lint.syntax import tree
 
 def bypass(roles: Roles, forwards: list[Forward], known: frozenset[str]) -> Obstacle | None:
     """`known` are keywords that every function under the decorator is seen to have."""
+    own = {parameter.arg for parameter in tree.named_parameters(roles.scope.arguments)}
+    for handler in roles.scope.nodes(ast.ExceptHandler):
+        # Like `assertRaises`, which is given calls that are wrong on purpose.
+        if isinstance(handler.type, ast.Name) and handler.type.id in own:
+            return obstacle(
+                handler.type, roles.scope, "may catch the error of a call that is wrong"
+            )
     calls = [forward.call for forward in forwards if forward.scope is roles.scope]
     found = calls and (_returning(roles, calls, known) or _skipping(roles, calls, known))
     return (

@@ -3,7 +3,7 @@
 import ast
 from enum import IntEnum
 
-from paramspec_lint.analysis import annotations, calls, types, usage
+from paramspec_lint.analysis import annotations, calls, leads, types, usage
 from paramspec_lint.analysis.facts import Obstacle, obstacle
 from paramspec_lint.analysis.scopes import Scope
 from paramspec_lint.analysis.tracking import conditions_over
@@ -57,7 +57,7 @@ def evidence_for(function: Scope, parameter: ast.arg) -> Evidence:
 
 
 def _from_names(function: Scope, parameter: ast.arg, is_named: bool, has_a_name: bool) -> Evidence:
-    is_only, is_inner = _is_only_required(function, parameter), function.outer.is_function
+    is_only, is_inner = _is_only_required(function, parameter), _is_handed_out(function)
     if hints.names_a_function(parameter.arg) and (is_only or has_a_name):
         return Evidence.DECORATOR if is_named else Evidence.NAME
     may_be = hints.may_name_a_function(parameter.arg)
@@ -83,20 +83,22 @@ def _applications(function: Scope, parameter: ast.arg) -> list[usage.Application
     direct = [
         a for a in own if function.name == "__call__" or not isinstance(a.decorator, ast.Call)
     ]
-    outer = function.outer
-    is_returned = outer.is_function and any(
-        tree.is_name(branch, function.name) or branch is function.node
-        for node in outer.statements
-        if isinstance(node, ast.Return) and node.value
-        for branch in tree.branches(node.value)
-    )
-    if not is_returned:
+    if not _is_handed_out(function):
         return direct
-    return direct + [a for a in usage.applications_of(outer) if isinstance(a.decorator, ast.Call)]
+    made = usage.applications_of(function.outer)
+    return direct + [a for a in made if isinstance(a.decorator, ast.Call)]
+
+
+def _is_handed_out(function: Scope) -> bool:
+    """Whether the function around this one returns it."""
+    return function.outer.is_function and any(
+        tree.is_name(value, function.name) or value is function.node
+        for value in leads.returned(function.outer) or ()
+    )
 
 
 def _named_as_decorator(function: Scope, parameter: ast.arg) -> bool:
-    names = [usage.public_name(function), function.outer.name if function.outer.is_function else ""]
+    names = [usage.public_name(function), function.outer.name if _is_handed_out(function) else ""]
     return _is_only_required(function, parameter) and any(map(hints.names_a_decorator, names))
 
 

@@ -3,7 +3,7 @@
 import ast
 from dataclasses import replace
 
-from paramspec_lint.analysis import annotations, evidence, facts, types
+from paramspec_lint.analysis import annotations, calls, evidence, facts, types
 from paramspec_lint.analysis.exits import is_generator
 from paramspec_lint.analysis.facts import Effect, Parameters, obstacle
 from paramspec_lint.analysis.forms import Declared
@@ -17,6 +17,12 @@ from paramspec_lint.syntax import hints, tree
 
 def helper_site(function: Scope, subject: ast.arg) -> Site | None:
     if subject is function.receiver or subject.arg == "self" or hints.names_a_class(subject.arg):
+        return None
+    # Under another decorator, its signature is not the one that callers see.
+    if not (
+        calls.is_faithful(function)
+        or function.has_decorator("contextmanager", "asynccontextmanager")
+    ):
         return None
     name = subject.arg
     is_passed = hints.may_name_a_function(name) or "Callable" in ast.unparse(subject)
@@ -58,10 +64,6 @@ def outer_effect(wrapper: Wrapper) -> Effect:
         reason = obstacle(arguments.kwonlyargs[0], scope, "cannot stand beside a ParamSpec")
     elif len(wrapper.peeks) > MOST_CASTS:
         reason = facts.obstacle_around(wrapper.peeks[0], "looks inside the arguments")
-    own = {parameter.arg for parameter in tree.named_parameters(arguments)}
-    for handler in scope.nodes(ast.ExceptHandler):
-        if handler.type and tree.last_name(handler.type) in (*own, "TypeError"):
-            reason = obstacle(handler.type, scope, "may be there to catch calls that are wrong")
     for variadic in filter(None, (arguments.vararg, arguments.kwarg)):
         if not types.is_loose(annotations.parameter_type(scope, variadic)) and not _param_spec(
             scope

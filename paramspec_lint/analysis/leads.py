@@ -21,7 +21,7 @@ _CALLABLE_TYPE = re.compile("Callable|Fn|Func|Handler|Callback|Hook|Check|View|M
 
 
 @once_per_scope
-def _returned(function: Scope) -> list[ast.expr]:
+def returned(function: Scope) -> list[ast.expr]:
     """The returned expressions, and the values of the variables among them."""
     values = [n.value for n in function.statements if isinstance(n, ast.Return) and n.value]
     found = [branch for value in values for branch in tree.branches(value)]
@@ -38,7 +38,7 @@ def _returns_a_closure(function: Scope) -> bool:
     inner = {node.name for node in function.statements if isinstance(node, tree.Function)}
     if not inner and not function.mentions("lambda"):
         return False
-    return any(_holds_closure(value, inner) for value in _returned(function) or ())
+    return any(_holds_closure(value, inner) for value in returned(function) or ())
 
 
 def _holds_closure(node: ast.expr, inner: set[str]) -> bool:
@@ -66,9 +66,7 @@ def _possible_subjects(function: Scope) -> list[ast.arg]:
     is_inner = function.outer.is_function and len(parameters) == 1
     is_named = is_inner or hints.names_a_decorator(usage.public_name(function))
     likely = [p for p in parameters if is_named or _sounds_callable(p, function)]
-    return [
-        p for p in likely if any(_comes_back(p, v, function) for v in _returned(function) or ())
-    ]
+    return [p for p in likely if any(_comes_back(p, v, function) for v in returned(function) or ())]
 
 
 def _sounds_callable(parameter: ast.arg, function: Scope) -> bool:
@@ -105,7 +103,7 @@ def _is_made_here(name: str, scope: Scope) -> bool:
 def may_be_a_factory(function: Scope) -> bool:
     if _returns_a_closure(function) or usage.applications_of(function):
         return True
-    values = _returned(function) or []
+    values = returned(function) or []
     if not all(isinstance(value, ast.Name | ast.Call | ast.Attribute) for value in values):
         return False
     return any(_may_be_a_decorator(value, function) for value in values)

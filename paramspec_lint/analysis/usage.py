@@ -49,7 +49,9 @@ def public_name(function: Scope) -> str:
 
 def applications_of(function: Scope) -> list[Application]:
     """Matched by name alone, which is enough for a hint."""
-    return (_applications(function.module.scope) or {}).get(public_name(function), [])
+    found = (_applications(function.module.scope) or {}).get(public_name(function), [])
+    home = function.outer
+    return [a for a in found if not home.is_function or home in a.target.chain()]
 
 
 def is_applied(name: str, module: Scope) -> bool:

@@ -12,6 +12,7 @@ from paramspec_lint.analysis.forms import Form
 from paramspec_lint.analysis.narrowing import Trait
 from paramspec_lint.analysis.scopes import Scope, Use
 from paramspec_lint.analysis.site import Kind, Site
+from paramspec_lint.analysis.tracking import only_value
 from paramspec_lint.analysis.types import (
     ANY,
     ANY_FUNCTION,
@@ -183,7 +184,8 @@ def _stays_inside(wrapper: Wrapper) -> bool:
     is_stored = any(
         isinstance(h, ast.Assign) and isinstance(h.targets[0], ast.Subscript) for h in holders
     )
-    is_cached = scope.outer.mentions("cache(")
+    callees = (only_value(forward.call.func, forward.scope)[0] for forward in wrapper.forwards)
+    is_cached = any(isinstance(c, ast.Call) and "cache" in tree.last_name(c) for c in callees)
     return not (is_stored or is_cached)
 
 
