@@ -98,8 +98,8 @@ def _fix(arguments: argparse.Namespace) -> int:
 def _require_matches(run: Run) -> None:
     matched = {name for report in run.reports for name in report.matched}
     for name in run.arguments.only:
-        if name not in matched:
-            run.finish()
+        # A file that failed may be the one that has it, and its error says enough.
+        if name not in matched and not any(report.error for report in run.reports):
             raise ParamspecLintError(
                 f"--only: no decorator or helper is named `{name}` in these files"
             )

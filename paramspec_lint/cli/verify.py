@@ -14,8 +14,9 @@ from paramspec_lint.findings.finding import Finding
 from paramspec_lint.running.job import Job, failure
 from paramspec_lint.running.report import FileReport
 from paramspec_lint.typecheck.results import MypyError
+from paramspec_lint.typecheck.runner import mypy_runner
 from paramspec_lint.verify.applying import require_writable, write_together
-from paramspec_lint.verify.checker import Checker, open_checker
+from paramspec_lint.verify.checker import Checker
 from paramspec_lint.verify.facts import Fix, canonical
 from paramspec_lint.verify.holding import hold_back
 from paramspec_lint.verify.lines import after_edits, carried
@@ -107,7 +108,8 @@ def verify(run: Run, is_dry: bool) -> Verified:
             subject = "the project as it is" if number == 1 else "the fixes"
             progress.status(f"mypy run {number}: checking {subject}")
 
-        with open_checker(mypy_choice(arguments), show) as checker:
+        with mypy_runner(mypy_choice(arguments)) as mypy:
+            checker = Checker(mypy, show)
             checker.start(_named_paths(arguments.paths, full), arguments.ignore_revealed)
             outcome = (mark_revealed if arguments.ignore_revealed else hold_back)(variants, checker)
     chosen = {each.report.path: each.report for each in outcome.state.files.values()}

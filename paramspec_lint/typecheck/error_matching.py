@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 from paramspec_lint.typecheck.results import MypyError
@@ -25,14 +25,16 @@ def new_errors(
     before: Iterable[MypyError], after: Iterable[MypyError], edits: Mapping[str, Edit]
 ) -> list[MypyError]:
     """The errors of `after` that `before` does not account for. `edits` is by the new path."""
+    # mypy varies the order of a union, and drops a repeated error only if the order is the same.
+    originals = {_unordered(error): error for error in after}
     renamed = {edit.old_path: path for path, edit in edits.items() if edit.old_path}
     old_by_file, new_by_file = defaultdict(list), defaultdict(list)
-    for error in before:
+    for error in dict.fromkeys(map(_unordered, before)):
         old_by_file[renamed.get(error.path, error.path)].append(error)
-    for error in after:
+    for error in originals:
         new_by_file[error.path].append(error)
     return [
-        error
+        originals[error]
         for path, errors in new_by_file.items()
         for error in _new_in_file(old_by_file[path], errors, edits.get(path))
     ]
@@ -89,6 +91,16 @@ def _cancel(
         else:
             unmatched.append(error)
     return [error for errors in waiting.values() for error in errors], unmatched
+
+
+def _unordered(error: MypyError) -> MypyError:
+    return replace(error, message=re.sub(r'"[^"]*"', _sorted_if_union, error.message))
+
+
+def _sorted_if_union(quoted: re.Match[str]) -> str:
+    text = quoted.group()
+    is_union = " | " in text or "Union[" in text
+    return " ".join(sorted(re.findall(r"\w+|\S", text))) if is_union else text
 
 
 def _gist(error: MypyError) -> tuple[str | None, str]:

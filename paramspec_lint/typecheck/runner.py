@@ -7,6 +7,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.project.writing import signals_deferred
@@ -42,7 +43,7 @@ class MypyRunner:
         With no paths, mypy checks what its configuration names, or else the working directory.
         With `whole_project`, it checks what its configuration names as well as the paths.
         """
-        return self._run(self._request(paths, overlay, whole_project))
+        return self._run(self.request(paths, overlay, whole_project))
 
     def survey(
         self,
@@ -57,10 +58,10 @@ class MypyRunner:
 
         The files in `also` are checked besides. `trace_errors` fills in `MypyError.involves`.
         """
-        request = self._request(paths, overlay, whole_project)
+        request = self.request(paths, overlay, whole_project)
         return self._run(replace(request, survey=True, also=tuple(also), trace_errors=trace_errors))
 
-    def _request(self, paths: Sequence[str], overlay: Overlay | None, whole: bool) -> Request:
+    def request(self, paths: Sequence[str], overlay: Overlay | None, whole: bool) -> Request:
         return Request(
             arguments=self._environment.arguments,
             paths=tuple(paths),
@@ -70,19 +71,24 @@ class MypyRunner:
         )
 
     def _run(self, request: Request) -> Checked:
+        checked: Checked = self.ask("paramspec_lint.typecheck.child.building", request)
+        return checked
+
+    def ask(self, module: str, request: object) -> Any:
+        """What `answer(request)` of a module gives in the project's environment."""
         self.runs += 1
         question = os.path.join(self._scratch, "request")
         answer = os.path.join(self._scratch, f"answer-{self.runs}")
         with open(question, "wb") as file:
             pickle.dump(request, file, protocol=4)
-        command = [self._environment.python, _LAUNCHER, question, answer]
+        command = [self._environment.python, _LAUNCHER, module, question, answer]
         finished = run_process(command, self._environment.variables)
         if finished.status != 0 or not os.path.exists(answer):
             killed = f"it was killed by signal {-finished.status}"
             cause = killed if finished.status < 0 else _ending(finished.output)
             raise MypyFailedError(f"mypy could not finish: {cause or 'it gave no reason'}")
         with open(answer, "rb") as file:
-            result: Checked | Failed = pickle.load(file)
+            result = pickle.load(file)
         os.unlink(answer)
         if isinstance(result, Failed):
             raise MypyFailedError(result.cause)

@@ -7,12 +7,11 @@ from types import SimpleNamespace
 import pytest
 
 from paramspec_lint.errors import ParamspecLintError
-from paramspec_lint.typecheck.error_matching import Edit
+from paramspec_lint.typecheck.error_matching import Edit, new_errors
 from paramspec_lint.typecheck.results import MypyError, Request
 from paramspec_lint.verify.applying import write_together
 from paramspec_lint.verify.facts import Fix, NewError, Reach, Span
 from paramspec_lint.verify.holding import MOST_TRIALS, hold_back
-from paramspec_lint.verify.matching import added_errors
 from paramspec_lint.verify.scopes import scopes
 
 FIXES = [Fix("lib.py", f"fix{number:03}") for number in range(200)]
@@ -102,7 +101,7 @@ def test_the_order_of_a_union_does_not_make_an_error_new():
 
     before = [error('got "list[A | B] | C", expected "D"')]
     same, swapped = 'got "C | list[B | A]", expected "D"', 'got "D", expected "list[A | B] | C"'
-    assert added_errors(before, [*before, error(same), error(swapped)], {}) == [error(swapped)]
+    assert new_errors(before, [*before, error(same), error(swapped)], {}) == [error(swapped)]
 
 
 def test_a_folder_above_the_project_is_not_taken_for_it(tmp_path, monkeypatch):

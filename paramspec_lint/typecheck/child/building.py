@@ -1,12 +1,15 @@
 """Run one mypy build, and write down what it found."""
 
 import json
-import pickle
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 
 from mypy import build
 from mypy.errors import CompileError
+from mypy.modulefinder import BuildSource
+from mypy.options import Options
+from mypy.plugin import Plugin
 
 from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.plugin.settings import read_settings
@@ -15,23 +18,13 @@ from paramspec_lint.typecheck.child.overlay import OverlaidFileSystem
 from paramspec_lint.typecheck.child.statement_index import StatementIndex
 from paramspec_lint.typecheck.child.survey_plugin import SurveyPlugin
 from paramspec_lint.typecheck.child.tracing import trace
-from paramspec_lint.typecheck.results import Checked, Failed, MypyError, Request, shown_path
+from paramspec_lint.typecheck.results import Checked, MypyError, Request, shown_path
+
+# Keeps the last build alive until the process exits, which is quicker than freeing it.
+_builds: list[build.BuildResult] = []
 
 
-def answer(request_file: str, answer_file: str) -> None:
-    sys.setrecursionlimit(2**14)  # As mypy's own command does.
-    with open(request_file, "rb") as source:
-        request: Request = pickle.load(source)
-    result: Checked | Failed
-    try:
-        result = _build(request)
-    except ParamspecLintError as error:
-        result = Failed(str(error))
-    with open(answer_file, "wb") as target:
-        pickle.dump(result, target, protocol=4)
-
-
-def _build(request: Request) -> Checked:
+def answer(request: Request) -> Checked:
     files = OverlaidFileSystem(request.overlay)
     sources, options, warnings = configure(request, files)
     settings = read_settings(options.config_file)
@@ -39,26 +32,34 @@ def _build(request: Request) -> Checked:
         return Checked((), settings, warnings)
     index = StatementIndex() if request.trace_errors else None
     surveys = [SurveyPlugin(options, settings.root, index)] if request.survey else []
-    lines: list[str] = []
-    blockers: list[str] = []
-
-    def collect(file: str | None, messages: list[str], serious: bool) -> None:
-        blockers[:] = messages
-        lines.extend(messages)
-
-    try:
-        built = build.build(
-            sources, options, None, collect, files, sys.stdout, sys.stderr, extra_plugins=surveys
-        )
-    except CompileError:
-        raise ParamspecLintError(f"mypy could not finish: {_explain(blockers or lines)}") from None
-    errors = sorted(
-        filter(None, map(_parse, lines)), key=lambda each: (each.path, each.line, each.column)
-    )
+    built, errors = run_build(sources, options, files, surveys)
     if index:
         errors = [trace(error, index, built.types) for error in errors]
     checked = Checked(tuple(errors), settings, warnings)
     return replace(checked, modules=surveys[0].modules()) if surveys else checked
+
+
+def run_build(
+    sources: list[BuildSource],
+    options: Options,
+    files: OverlaidFileSystem,
+    plugins: Sequence[Plugin] = (),
+) -> tuple[build.BuildResult, list[MypyError]]:
+    batches: list[list[str]] = []
+
+    def collect(file: str | None, messages: list[str], serious: bool) -> None:
+        batches.append(messages)
+
+    try:
+        built = build.build(
+            sources, options, None, collect, files, sys.stdout, sys.stderr, extra_plugins=plugins
+        )
+    except CompileError:
+        blockers = next(filter(None, reversed(batches)), [])
+        raise ParamspecLintError(f"mypy could not finish: {_explain(blockers)}") from None
+    _builds.append(built)
+    errors = filter(None, (_parse(line) for batch in batches for line in batch))
+    return built, sorted(errors, key=lambda each: (each.path, each.line, each.column))
 
 
 def _parse(line: str) -> MypyError | None:

@@ -1,4 +1,7 @@
-"""The script that the project's interpreter runs: `launch.py REQUEST ANSWER`.
+"""The script that the project's interpreter runs: `launch.py MODULE QUESTION ANSWER`.
+
+The function `answer` of that module gets what is pickled in one file, and its result goes to the
+other.
 
 paramspec-lint may not be installed there. It is loaded from where this file lies, and not through
 `sys.path`, where mypy would take its neighbours for the project's packages.
@@ -6,6 +9,7 @@ paramspec-lint may not be installed there. It is loaded from where this file lie
 
 import importlib.util
 import os
+import pickle
 import sys
 import threading
 
@@ -36,11 +40,24 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
+def _answer(module: str, question_file: str, answer_file: str) -> None:
+    from paramspec_lint.errors import ParamspecLintError
+    from paramspec_lint.typecheck.results import Failed
+
+    sys.setrecursionlimit(2**14)  # As mypy's own command does.
+    with open(question_file, "rb") as source:
+        question = pickle.load(source)
+    try:
+        result = importlib.import_module(module).answer(question)
+    except ParamspecLintError as error:
+        result = Failed(str(error))
+    with open(answer_file, "wb") as target:
+        pickle.dump(result, target, protocol=4)
+
+
 if __name__ == "__main__":
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     _require_mypy()
     _load_package()
-    from paramspec_lint.typecheck.child.building import answer
-
-    answer(*sys.argv[1:])
+    _answer(*sys.argv[1:])
     os._exit(0)  # Freeing mypy's objects one by one takes seconds.
