@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from paramspec_lint.analysis.modules import Module, Project
-from paramspec_lint.analysis.site import Site
-from paramspec_lint.analysis.sites import find_sites
+from paramspec_lint.analysis.code.modules import Module, Project
+from paramspec_lint.analysis.sites.search import find_sites
+from paramspec_lint.analysis.sites.site import Site
 from paramspec_lint.errors import SourceError
 from paramspec_lint.findings import ignores, rules
 from paramspec_lint.findings.describe import describe

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from paramspec_lint.analysis import forms, types
-from paramspec_lint.analysis.forms import Form
-from paramspec_lint.analysis.site import Kind, Site
-from paramspec_lint.analysis.types import ELLIPSIS, P, R, Type, Variable, Written
+from paramspec_lint.analysis.code import types
+from paramspec_lint.analysis.code.types import ELLIPSIS, P, R, Type, Variable, Written
+from paramspec_lint.analysis.sites import forms
+from paramspec_lint.analysis.sites.forms import Form
+from paramspec_lint.analysis.sites.site import Kind, Site
 from paramspec_lint.findings import rules
 from paramspec_lint.findings.finding import Finding, Fixability
 from paramspec_lint.syntax import tree

@@ -4,17 +4,19 @@ import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from paramspec_lint.analysis import annotations, forms, types
-from paramspec_lint.analysis.decorators import Decorator, Handover, Outcome, Seen
-from paramspec_lint.analysis.evidence import FUNCTION_ATTRIBUTES
-from paramspec_lint.analysis.exits import flow_of
-from paramspec_lint.analysis.forms import Form
-from paramspec_lint.analysis.narrowing import Trait
-from paramspec_lint.analysis.scopes import Scope, Use
-from paramspec_lint.analysis.site import Site
-from paramspec_lint.analysis.tracking import conditions_over
-from paramspec_lint.analysis.types import ANY, Local, Type, Variable
-from paramspec_lint.analysis.wrappers import Wrapper
+from paramspec_lint.analysis.code import annotations, types
+from paramspec_lint.analysis.code.exits import flow_of
+from paramspec_lint.analysis.code.narrowing import Trait
+from paramspec_lint.analysis.code.scopes import Scope, Use
+from paramspec_lint.analysis.code.tracking import conditions_over
+from paramspec_lint.analysis.code.types import ANY, Local, Type, Variable
+from paramspec_lint.analysis.forwarding.wrappers import Wrapper
+from paramspec_lint.analysis.sites import forms
+from paramspec_lint.analysis.sites.decorators import Decorator, Handover
+from paramspec_lint.analysis.sites.evidence import FUNCTION_ATTRIBUTES
+from paramspec_lint.analysis.sites.forms import Form
+from paramspec_lint.analysis.sites.outcomes import Outcome, Seen
+from paramspec_lint.analysis.sites.site import Site
 
 # What `functools.wraps` returns has no more than these.
 _WRAPPED_ATTRIBUTES = {

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 
 import libcst as cst
 
-from paramspec_lint.analysis import types
-from paramspec_lint.analysis.facts import Attribute
-from paramspec_lint.analysis.scopes import Scope
-from paramspec_lint.analysis.types import ANY, NONE, Local, P, Type, Variable
+from paramspec_lint.analysis.code import types
+from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.code.types import ANY, NONE, Local, P, Type, Variable
+from paramspec_lint.analysis.forwarding.facts import Attribute
 from paramspec_lint.rewrite import headers, imports
 from paramspec_lint.rewrite.layout import Layout
 from paramspec_lint.rewrite.plan import Q

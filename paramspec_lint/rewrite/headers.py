@@ -9,7 +9,7 @@ import libcst as cst
 from paramspec_lint.errors import SourceError
 from paramspec_lint.rewrite import layout
 from paramspec_lint.rewrite.layout import PRAGMA, Layout
-from paramspec_lint.rewrite.plan import RETURN, Signature
+from paramspec_lint.rewrite.signature import RETURN, Signature
 from paramspec_lint.syntax import tree
 from paramspec_lint.syntax.text import Edit, SourceText, first_line, with_newlines
 

@@ -4,19 +4,13 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from paramspec_lint.analysis import annotations, forms, types
-from paramspec_lint.analysis.binding import Binder
-from paramspec_lint.analysis.decorators import Decorator
-from paramspec_lint.analysis.exits import flow_of, is_generator
-from paramspec_lint.analysis.forms import Form
-from paramspec_lint.analysis.narrowing import Trait
-from paramspec_lint.analysis.scopes import Scope, Use
-from paramspec_lint.analysis.site import Kind, Site
-from paramspec_lint.analysis.tracking import only_value
-from paramspec_lint.analysis.types import (
+from paramspec_lint.analysis.code import annotations, types
+from paramspec_lint.analysis.code.exits import flow_of, is_generator
+from paramspec_lint.analysis.code.narrowing import Trait
+from paramspec_lint.analysis.code.scopes import Scope, Use
+from paramspec_lint.analysis.code.types import (
     ANY,
     ANY_FUNCTION,
-    NEVER,
     NONE,
     Local,
     P,
@@ -24,25 +18,26 @@ from paramspec_lint.analysis.types import (
     Type,
     Variable,
 )
-from paramspec_lint.analysis.wrappers import Wrapper
+from paramspec_lint.analysis.forwarding.wrappers import Wrapper
+from paramspec_lint.analysis.sites import forms
+from paramspec_lint.analysis.sites.decorators import Decorator
+from paramspec_lint.analysis.sites.descriptors import Binder
+from paramspec_lint.analysis.sites.forms import Form
+from paramspec_lint.analysis.sites.site import Kind, Site
 from paramspec_lint.project.options import WrapperAnnotations
 from paramspec_lint.rewrite import casts
 from paramspec_lint.rewrite.casts import Cast
+from paramspec_lint.rewrite.signature import (
+    RETURN,
+    Signature,
+    declared_on,
+    from_type_comment,
+    variadics,
+)
+from paramspec_lint.rewrite.wrapper_types import wrapper_types
 from paramspec_lint.syntax import tree
 
-RETURN = "return"
 Q = Variable("Q", is_param_spec=True)
-
-
-@dataclass
-class Signature:
-    annotations: dict[str, Type] = field(default_factory=dict)
-    """By parameter, and the result under `RETURN`. What is not here stays as it is."""
-    quoted: frozenset[str] = frozenset()
-    required: tuple[str, ...] = ()
-    """In an overload, the parameters that lose their defaults. A `*args` becomes one parameter."""
-    by_keyword: bool = False
-    """In an overload, make the required parameter keyword-only."""
 
 
 @dataclass
@@ -113,36 +108,12 @@ def _with_authors_variables(site: Site) -> Form:
     return replace(form, takes=takes, gives=gives, value=value)
 
 
-def _declared(function: Scope, name: str) -> Type | None:
-    if name == RETURN:
-        return annotations.return_type(function)
-    parameter = next(p for p in tree.all_parameters(function.arguments) if p.arg == name)
-    return annotations.parameter_type(function, parameter)
-
-
 def _annotate(
     plan: Plan, function: Scope, wanted: dict[str, Type], quoted: frozenset[str] = frozenset()
 ) -> None:
-    changed = {name: term for name, term in wanted.items() if _declared(function, name) != term}
+    changed = {name: term for name, term in wanted.items() if declared_on(function, name) != term}
     if changed and not isinstance(function.node, ast.Lambda):
-        plan.signatures[function] = Signature(_from_type_comment(function) | changed, quoted)
-
-
-def _from_type_comment(function: Scope) -> dict[str, Type]:
-    """A function cannot have both, so its comment turns into annotations."""
-    if not annotations.type_comment_line(function):
-        return {}
-    names = [*(parameter.arg for parameter in tree.all_parameters(function.arguments)), RETURN]
-    return {name: term for name in names if (term := _declared(function, name))}
-
-
-def _variadics(function: Scope, param_spec: Variable | None) -> dict[str, Type]:
-    pairs = {"args": function.arguments.vararg, "kwargs": function.arguments.kwarg}
-    return {
-        parameter.arg: types.generic(f".{half}", param_spec) if param_spec else ANY
-        for half, parameter in pairs.items()
-        if parameter and types.is_loose(_declared(function, parameter.arg))
-    }
+        plan.signatures[function] = Signature(from_type_comment(function) | changed, quoted)
 
 
 def _plan_wrappers(
@@ -160,15 +131,15 @@ def _plan_wrappers(
         param_spec: Variable | None = None
         result: Type = ANY
         if form and not form.is_whole and not variants and mode is not WrapperAnnotations.ANY:
-            param_spec, result = _wrapper_types(wrapper, plan.site.form, form)
-        wanted = _variadics(scope, param_spec)
-        if types.is_loose(_declared(scope, RETURN)):
+            param_spec, result = wrapper_types(wrapper, plan.site.form, form)
+        wanted = variadics(scope, param_spec)
+        if types.is_loose(declared_on(scope, RETURN)):
             wanted[RETURN] = result
         quoted = [name for name, term in wanted.items() if types.variables(term)]
         wanted |= {
             p.arg: ANY
             for p in tree.named_parameters(scope.arguments)
-            if not _declared(scope, p.arg)
+            if not declared_on(scope, p.arg)
         }
         _annotate(
             plan, scope, wanted, frozenset(quoted if mode is WrapperAnnotations.QUOTED else ())
@@ -177,43 +148,11 @@ def _plan_wrappers(
     return typed
 
 
-def _stays_inside(wrapper: Wrapper) -> bool:
-    """False if the wrapper, or its arguments, meet code that is typed for something else."""
-    scope = wrapper.scope
-    holders = [where.parents[use] for use, where in scope.outer.uses(scope.name)]
-    is_stored = any(
-        isinstance(h, ast.Assign) and isinstance(h.targets[0], ast.Subscript) for h in holders
-    )
-    callees = (only_value(forward.call.func, forward.scope)[0] for forward in wrapper.forwards)
-    is_cached = any(isinstance(c, ast.Call) and "cache" in tree.last_name(c) for c in callees)
-    return not (is_stored or is_cached)
-
-
-def _wrapper_types(wrapper: Wrapper, plain: Form, form: Form) -> tuple[Variable | None, Type]:
-    _, rest = types.split_parameters(forms.halves(form.takes)[0])
-    fits = (
-        plain.param_spec
-        and casts.takes_anything(wrapper)
-        and casts.passes_as_declared(wrapper, form)
-    )
-    param_spec = (
-        rest
-        if fits and not wrapper.peeks and _stays_inside(wrapper) and isinstance(rest, Variable)
-        else None
-    )
-    is_direct = (bool(fits) or not plain.param_spec) and not casts.asks_more(wrapper, form)
-    if not (wrapper.checkable and form.follows_effect and is_direct) or wrapper.returns == NEVER:
-        return param_spec, ANY
-    result = types.substitute(wrapper.returns, {R: form.value})
-    is_bound = set(types.variables(result)) <= set(types.variables(form.takes))
-    return param_spec, result if is_bound else ANY
-
-
 def _ways_to_call(site: Site, form: Form) -> Iterator[Signature]:
     """The overloads of a decorator with optional parentheses."""
     assert site.subject is not None and site.option is not None
     arguments, first = site.scope.arguments, site.subject.arg
-    absent = _from_type_comment(site.scope) | {first: site.option}
+    absent = from_type_comment(site.scope) | {first: site.option}
     absent |= {site.alternative.arg: NONE} if site.alternative else {}
     positional = tree.positional(arguments)
     for subject in filter(None, (site.subject, site.alternative)):
@@ -235,9 +174,9 @@ def _plan_optional(plan: Plan, direct: Decorator, mode: WrapperAnnotations) -> N
         for wrapper in direct.wrappers
     )
     wanted: dict[str, Type] = {}
-    if is_narrowed or not _declared(site.scope, name):
+    if is_narrowed or not declared_on(site.scope, name):
         wanted[name] = types.union([form.takes, NONE]) if is_narrowed else ANY
-    if not _declared(site.scope, RETURN):
+    if not declared_on(site.scope, RETURN):
         wanted[RETURN] = ANY_FUNCTION
     _annotate(plan, site.scope, wanted)
     _plan_wrappers(plan, direct, form if is_narrowed else None, mode)
@@ -248,7 +187,7 @@ def _plan_forwarder(plan: Plan, forwarder: Wrapper, mode: WrapperAnnotations) ->
     """A helper or a `__call__`, whose own signature is the one that callers see."""
     site, form, scope = plan.site, plan.form, forwarder.scope
     assert site.subject is not None
-    wanted = _variadics(scope, form.param_spec)
+    wanted = variadics(scope, form.param_spec)
     result = forms.halves(form.gives)[1]
     if isinstance(scope.node, ast.AsyncFunctionDef) and not is_generator(scope):
         result = next(reversed(types.arguments_of(result, "Coroutine")), ANY)
@@ -263,7 +202,7 @@ def _plan_forwarder(plan: Plan, forwarder: Wrapper, mode: WrapperAnnotations) ->
             _plan_binder(plan, site.carrier.binder, form.param_spec)
     else:
         wanted[site.subject.arg] = form.takes
-    if forwarder.needs_bare_return and types.is_loose(_declared(scope, RETURN)):
+    if forwarder.needs_bare_return and types.is_loose(declared_on(scope, RETURN)):
         wanted = _plan_result_overloads(plan, scope, wanted, frozenset(quoted))
     _annotate(plan, scope, wanted, frozenset(quoted))
     plan.casts += casts.for_forwarder(site, forwarder, form)
@@ -283,7 +222,7 @@ def _plan_result_overloads(
     def with_result(value: Type) -> dict[str, Type]:
         return {name: types.substitute(term, {result: value}) for name, term in wanted.items()}
 
-    others = _from_type_comment(scope)
+    others = from_type_comment(scope)
     stubs = [Signature(others | with_result(value), quoted) for value in (NONE, result)]
     if plan.class_variables and scope.receiver:
         args = tuple(NONE if variable == result else variable for variable in plan.class_variables)

@@ -7,19 +7,20 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from paramspec_lint.analysis import annotations, types
-from paramspec_lint.analysis.facts import Attribute
-from paramspec_lint.analysis.modules import Module
-from paramspec_lint.analysis.names import without_cast
-from paramspec_lint.analysis.scopes import Scope
-from paramspec_lint.analysis.site import Site
-from paramspec_lint.analysis.types import Variable
+from paramspec_lint.analysis.code import annotations, types
+from paramspec_lint.analysis.code.modules import Module
+from paramspec_lint.analysis.code.names import without_cast
+from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.code.types import Variable
+from paramspec_lint.analysis.forwarding.facts import Attribute
+from paramspec_lint.analysis.sites.site import Site
 from paramspec_lint.project.options import Options, WrapperAnnotations
 from paramspec_lint.rewrite import declarations, headers, imports, statements
 from paramspec_lint.rewrite.casts import Cast
 from paramspec_lint.rewrite.headers import Header
 from paramspec_lint.rewrite.layout import Layout
-from paramspec_lint.rewrite.plan import RETURN, Plan, Signature, plan_site, terms_of
+from paramspec_lint.rewrite.plan import Plan, plan_site, terms_of
+from paramspec_lint.rewrite.signature import RETURN, Signature
 from paramspec_lint.rewrite.spelling import Speller
 from paramspec_lint.rewrite.style import Style
 from paramspec_lint.rewrite.unused import newly_unused

@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from functools import cached_property
 
-from paramspec_lint.analysis import annotations
-from paramspec_lint.analysis.modules import Module
+from paramspec_lint.analysis.code import annotations
+from paramspec_lint.analysis.code.modules import Module
 from paramspec_lint.project.options import Options
 from paramspec_lint.syntax import tree
 

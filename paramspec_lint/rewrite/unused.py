@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable
 
-from paramspec_lint.analysis.modules import Module
+from paramspec_lint.analysis.code.modules import Module
 from paramspec_lint.rewrite.vocabulary import TYPING_MODULES
 from paramspec_lint.syntax import tree
 

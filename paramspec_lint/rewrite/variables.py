@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from paramspec_lint.analysis import annotations, types
-from paramspec_lint.analysis.names import external_name
-from paramspec_lint.analysis.scopes import Scope
-from paramspec_lint.analysis.types import Variable
+from paramspec_lint.analysis.code import annotations, types
+from paramspec_lint.analysis.code.names import external_name
+from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.code.types import Variable
 from paramspec_lint.rewrite.style import Style
 from paramspec_lint.syntax import tree
 

@@ -5,8 +5,9 @@ from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
-from paramspec_lint.analysis.names import external_name
-from paramspec_lint.analysis.scopes import Binding, Scope
+from paramspec_lint.analysis.code.bindings import Binding
+from paramspec_lint.analysis.code.names import external_name
+from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.rewrite.style import Style
 from paramspec_lint.syntax import tree
 

@@ -6,8 +6,8 @@ import sysconfig
 from pathlib import Path
 
 from codemod.helpers import PLAIN, POPS, ROOT, commit, git, run
-from paramspec_lint.analysis.modules import Project
-from paramspec_lint.analysis.sites import find_sites
+from paramspec_lint.analysis.code.modules import Project
+from paramspec_lint.analysis.sites.search import find_sites
 from paramspec_lint.findings.describe import describe
 from paramspec_lint.project.disk import Disk
 from paramspec_lint.syntax import triage

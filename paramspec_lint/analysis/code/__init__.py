@@ -1,0 +1,1 @@
+"""What any Python code means: names, paths and types. Nothing here is about wrappers."""

@@ -1,0 +1,66 @@
+"""Match a call to the project function that it runs."""
+
+import ast
+
+from paramspec_lint.analysis.code.names import Defined, Instance, member, resolve
+from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.syntax import tree
+
+# Decorators under which a function still takes and returns what its body says.
+_FAITHFUL = frozenset(
+    {"staticmethod", "classmethod", "final", "override", "wraps", "lru_cache", "cache"}
+)
+
+
+def function_behind(node: ast.expr, scope: Scope) -> Defined | None:
+    """The function whose body runs when this expression is called, if that is certain."""
+    found = resolve(node, scope)
+    if isinstance(found, Instance):
+        found = member(found.of, "__call__")
+    if isinstance(found, Defined) and found.scope.is_function and is_faithful(found.scope):
+        return found
+    return None
+
+
+def is_faithful(function: Scope) -> bool:
+    return all(tree.last_name(decorator) in _FAITHFUL for decorator in function.decorators)
+
+
+def open_parameters(callee: Defined) -> list[ast.arg]:
+    """The positional parameters that a caller fills."""
+    return tree.positional(callee.scope.arguments)[callee.bound :]
+
+
+def parameter_for(argument: ast.expr, call: ast.Call, callee: Defined) -> ast.arg | None:
+    """The named parameter that receives one argument of a call."""
+    for given, parameter in zip(call.args, open_parameters(callee), strict=False):
+        if isinstance(given, ast.Starred):
+            break
+        if given is argument:
+            return parameter
+    keyword = next((keyword.arg for keyword in call.keywords if keyword.value is argument), None)
+    named = tree.named_parameters(callee.scope.arguments)
+    return next((parameter for parameter in named if parameter.arg == keyword), None)
+
+
+def given_arguments(call: ast.Call) -> list[ast.expr]:
+    return [*call.args, *(keyword.value for keyword in call.keywords)]
+
+
+def receiving_call(node: ast.expr, scope: Scope) -> ast.Call | None:
+    """The call to which an expression is passed whole, as one argument."""
+    holder = scope.parents.get(node)
+    if isinstance(holder, ast.keyword) and holder.arg:
+        holder = scope.parents[holder]
+    return holder if isinstance(holder, ast.Call) and holder.func is not node else None
+
+
+_LOG_METHODS = frozenset(
+    {"debug", "info", "warning", "warn", "error", "exception", "critical", "log"}
+)
+
+
+def is_logging(call: ast.Call) -> bool:
+    if not isinstance(call.func, ast.Attribute) or call.func.attr not in _LOG_METHODS:
+        return False
+    return call.func.attr != "error" or "log" in tree.last_name(call.func.value).lower()

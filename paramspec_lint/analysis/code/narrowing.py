@@ -1,0 +1,101 @@
+"""What a condition proves about a variable."""
+
+import ast
+import re
+from enum import Enum, auto
+
+from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.syntax import tree
+
+
+class Trait(Enum):
+    NONE = auto()
+    FALSY = auto()
+    NOT_NONE = auto()
+    NOT_CALLABLE = auto()
+    STRING = auto()
+    OF_A_CLASS = auto()
+    """A checker has narrowed it to a class."""
+    COROUTINE_FUNCTION = auto()
+    GENERATOR_FUNCTION = auto()
+    ASYNC_GENERATOR_FUNCTION = auto()
+
+
+# By name, since projects wrap the `inspect` tests to see through partials and the like.
+_PREDICATES = {
+    r"is(coroutine|coro|async)(function|func|fn|callable)?": Trait.COROUTINE_FUNCTION,
+    r"isgenerator(function|func|fn)": Trait.GENERATOR_FUNCTION,
+    r"isasyncgen(erator)?(function|func|fn)": Trait.ASYNC_GENERATOR_FUNCTION,
+}
+
+
+def proven(test: ast.expr, outcome: bool, scope: Scope) -> list[tuple[str, Trait]]:
+    """The traits that variables have when `test` comes out as `outcome`."""
+    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+        return proven(test.operand, not outcome, scope)
+    if isinstance(test, ast.BoolOp):
+        parts = [proven(value, outcome, scope) for value in test.values]
+        if isinstance(test.op, ast.And) == outcome:
+            return [trait for part in parts for trait in part]
+        return _common(parts)
+    if name := _variable(test):
+        truth = [(name, Trait.NOT_NONE if outcome else Trait.FALSY)]
+        stored = _stored_test(name, scope)
+        return truth + proven(stored, outcome, scope) if stored else truth
+    if isinstance(test, ast.Compare) and len(test.ops) == 1 and tree.is_none(test.comparators[0]):
+        is_none = isinstance(test.ops[0], ast.Is | ast.Eq) == outcome
+        name = _variable(test.left)
+        return [(name, Trait.NONE if is_none else Trait.NOT_NONE)] if name else []
+    if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Is | ast.IsNot):
+        is_same = isinstance(test.ops[0], ast.Is) == outcome
+        return [(name, Trait.NOT_CALLABLE) for name in _sentinel_of(test, scope) if is_same]
+    if isinstance(test, ast.Call) and test.args and (name := _variable(test.args[0])):
+        return [(name, trait) for trait in _called(test, outcome)]
+    return []
+
+
+def _sentinel_of(test: ast.Compare, scope: Scope) -> list[str]:
+    """The parameter in `fn is MISSING`, where `MISSING` is its default."""
+    return [
+        parameter.arg
+        for parameter in tree.named_parameters(scope.arguments)
+        if tree.is_name(test.left, parameter.arg)
+        and (default := tree.default_of(scope.arguments, parameter))
+        and ast.dump(default) == ast.dump(test.comparators[0])
+    ]
+
+
+def _common(parts: list[list[tuple[str, Trait]]]) -> list[tuple[str, Trait]]:
+    """What holds whichever of several conditions did."""
+    weaker = {Trait.NONE, Trait.FALSY}
+    widened = [
+        {*part, *((name, Trait.NOT_CALLABLE) for name, trait in part if trait in weaker)}
+        for part in parts
+    ]
+    return list(set.intersection(*widened))
+
+
+def _variable(node: ast.expr) -> str | None:
+    if isinstance(node, ast.NamedExpr):
+        node = node.target
+    return node.id if isinstance(node, ast.Name) else None
+
+
+def _stored_test(name: str, scope: Scope) -> ast.expr | None:
+    """The test in `is_async = iscoroutinefunction(fn)`."""
+    bindings = scope.bindings.get(name, [])
+    value = bindings[0].value if len(bindings) == 1 else None
+    return value if isinstance(value, ast.Call | ast.Compare) else None
+
+
+def _called(test: ast.Call, outcome: bool) -> list[Trait]:
+    name = tree.last_name(test.func).replace("_", "").lower()
+    if name == "callable":
+        return [Trait.NOT_NONE if outcome else Trait.NOT_CALLABLE]
+    if not outcome:
+        return []
+    if name == "isinstance" and tree.is_name(test.args[-1], "str"):
+        return [Trait.NOT_NONE, Trait.NOT_CALLABLE, Trait.STRING]
+    if name in ("isinstance", "isclass"):
+        return [Trait.NOT_NONE, Trait.OF_A_CLASS]
+    return [trait for pattern, trait in _PREDICATES.items() if re.fullmatch(pattern, name)]

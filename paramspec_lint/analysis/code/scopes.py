@@ -1,0 +1,262 @@
+"""Which names a module, class or function binds, and where they are used."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from paramspec_lint.analysis.code.bindings import Binding, bindings_of
+from paramspec_lint.syntax import hints, tree
+from paramspec_lint.syntax.text import last_line
+
+if TYPE_CHECKING:
+    from paramspec_lint.analysis.code.modules import Module
+
+_T = TypeVar("_T")
+ScopeNode = ast.Module | tree.Definition | ast.Lambda
+_BINDING_NOTHING = frozenset({ast.Expr, ast.If, ast.Return, ast.Assert, ast.Raise, ast.Pass})
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+class Scope:
+    def __init__(self, node: ScopeNode, parent: Scope | None, module: Module) -> None:
+        self.node = node
+        self.parent = parent
+        self.module = module
+        self.memo: dict[object, Any] = {}
+
+    @property
+    def is_function(self) -> bool:
+        return isinstance(self.node, tree.Function | ast.Lambda)
+
+    @property
+    def is_class(self) -> bool:
+        return isinstance(self.node, ast.ClassDef)
+
+    @property
+    def name(self) -> str:
+        return getattr(self.node, "name", "<lambda>")
+
+    @property
+    def qualified_name(self) -> str:
+        return ".".join(scope.name for scope in reversed(list(self.chain())) if scope.parent)
+
+    @property
+    def definition(self) -> tree.Definition | ast.Lambda:
+        assert not isinstance(self.node, ast.Module)
+        return self.node
+
+    @property
+    def arguments(self) -> ast.arguments:
+        assert isinstance(self.node, tree.Function | ast.Lambda)
+        return self.node.args
+
+    @property
+    def decorators(self) -> list[ast.expr]:
+        return getattr(self.node, "decorator_list", [])
+
+    @property
+    def return_annotation(self) -> ast.expr | None:
+        return getattr(self.node, "returns", None)
+
+    @property
+    def outer(self) -> Scope:
+        """Where this definition's decorators and annotations are evaluated."""
+        return self.parent or self
+
+    @cached_property
+    def body(self) -> list[ast.stmt]:
+        if isinstance(self.node, ast.Lambda):
+            return [ast.copy_location(ast.Return(self.node.body), self.node.body)]
+        return self.node.body
+
+    @cached_property
+    def statements(self) -> list[ast.AST]:
+        return tree.statements(self.body)
+
+    @cached_property
+    def receiver(self) -> ast.arg | None:
+        """The `self` or `cls` of a method."""
+        if not (self.is_function and self.outer.is_class) or self.has_decorator("staticmethod"):
+            return None
+        first = next(iter(tree.positional(self.arguments)), None)
+        # A decorator for the class's own methods is a plain function in its body.
+        return None if first and hints.names_a_function(first.arg) else first
+
+    def mentions(self, text: str) -> bool:
+        """Whether the text of a definition holds a string: far quicker than a walk."""
+        source, node = self.module.source, self.definition
+        start, end = source.line_start(node.lineno), source.line_start(last_line(node) + 1)
+        return source.text.find(text, start, end) >= 0
+
+    def has_decorator(self, *names: str) -> bool:
+        return any(tree.last_name(decorator) in names for decorator in self.decorators)
+
+    def chain(self) -> Iterator[Scope]:
+        """This scope and those around it, from the inside out."""
+        scope: Scope | None = self
+        while scope:
+            yield scope
+            scope = scope.parent
+
+    def child(self, node: tree.Definition | ast.Lambda) -> Scope:
+        if node not in self.module.scopes:
+            self.module.scopes[node] = Scope(node, self, self.module)
+        return self.module.scopes[node]
+
+    @cached_property
+    def definitions(self) -> list[Scope]:
+        """Every `def` and `class` below this scope, outer ones first."""
+        children = [self.child(n) for n in self.statements if isinstance(n, tree.Definition)]
+        return [scope for child in children for scope in (child, *child.definitions)]
+
+    @cached_property
+    def parents(self) -> dict[ast.AST, ast.AST]:
+        """Every node that runs in this scope, with the node that holds it."""
+        found: dict[ast.AST, ast.AST] = dict.fromkeys(self.body, self.node)
+        stack: list[ast.AST] = list(self.body)
+        while stack:
+            node = stack.pop()
+            for child in _evaluated_children(node):
+                found[child] = node
+                stack.append(child)
+        return found
+
+    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        while (node := self.parents.get(node, self.node)) is not self.node:
+            yield node
+
+    def statement_of(self, node: ast.AST) -> ast.stmt | None:
+        return next((n for n in (node, *self.ancestors(node)) if isinstance(n, ast.stmt)), None)
+
+    def nodes(self, kind: type[_T]) -> list[_T]:
+        """This scope's own nodes of one class, in source order."""
+        if kind not in self.memo:
+            found = [node for node in self.parents if isinstance(node, kind)]
+            self.memo[kind] = sorted(found, key=position)
+        nodes: list[_T] = self.memo[kind]
+        return nodes
+
+    @property
+    def conditions(self) -> list[ast.expr]:
+        return [node.test for node in self.nodes(ast.If)] + [n.test for n in self.nodes(ast.IfExp)]
+
+    @cached_property
+    def family(self) -> list[Scope]:
+        """This scope and all those inside it, lambdas included."""
+        inner = [node for node in self.parents if isinstance(node, tree.Definition | ast.Lambda)]
+        inner.sort(key=position)
+        return [self, *(scope for node in inner for scope in self.child(node).family)]
+
+    @cached_property
+    def _loads(self) -> dict[str, list[ast.Name]]:
+        found = defaultdict(list)
+        for node in self.nodes(ast.Name):
+            if isinstance(node.ctx, ast.Load):
+                found[node.id].append(node)
+        return found
+
+    def uses(self, name: str) -> list[tuple[ast.Name, Scope]]:
+        """Every read of this scope's variable, also from the scopes inside it."""
+        return [
+            (node, scope)
+            for scope in self.family
+            for node in scope._loads.get(name, ())
+            if scope.owner(name) is self and not scope.is_comprehension_variable(node)
+        ]
+
+    def is_comprehension_variable(self, node: ast.Name) -> bool:
+        return self.is_function and any(
+            node.id in tree.names_in(generator.target)
+            for holder in self.ancestors(node)
+            if isinstance(holder, _COMPREHENSIONS)
+            for generator in holder.generators
+        )
+
+    @cached_property
+    def _declared(self) -> dict[str, ast.Global | ast.Nonlocal]:
+        return {
+            name: node
+            for node in self.statements
+            if isinstance(node, ast.Global | ast.Nonlocal)
+            for name in node.names
+        }
+
+    @cached_property
+    def bindings(self) -> dict[str, list[Binding]]:
+        found: dict[str, list[Binding]] = {}
+        for binding in self._all_bindings():
+            found.setdefault(binding.name, []).append(binding)
+        return found
+
+    def _all_bindings(self) -> Iterator[Binding]:
+        if self.is_function:
+            for arg in tree.all_parameters(self.arguments):
+                yield Binding(arg.arg, arg, self.node, self, annotation=arg.annotation)
+        for statement in self.statements:
+            if type(statement) not in _BINDING_NOTHING:
+                yield from bindings_of(statement, self)
+        if self.is_function and self.mentions(":="):
+            for walrus in self.nodes(ast.NamedExpr):
+                holder = self.statement_of(walrus) or self.node
+                yield Binding(walrus.target.id, walrus.target, holder, self, walrus.value)
+
+    def owner(self, name: str) -> Scope | None:
+        """The scope whose variable a name means here; None for a builtin or an unknown name."""
+        for scope in self.chain():
+            if scope.is_class and scope is not self:
+                continue
+            declared = scope._declared.get(name) if scope.parent else None
+            if isinstance(declared, ast.Global):
+                return self.module.scope
+            if not declared and name in scope.bindings:
+                return scope
+        return None
+
+    def all_bindings_of(self, name: str) -> list[Binding]:
+        """Those made here, and those made from inside through `nonlocal`."""
+        inner = self.family[1:] if self.is_function else []
+        return self.bindings.get(name, []) + [
+            binding
+            for scope in inner
+            if name in scope._declared and scope.owner(name) is self
+            for binding in scope.bindings.get(name, ())
+        ]
+
+
+Use = tuple[ast.expr, Scope]
+"""An expression, and the scope that it stands in."""
+
+
+def position(node: object) -> tuple[int, int]:
+    return getattr(node, "lineno", 0), getattr(node, "col_offset", 0)
+
+
+def once_per_scope(compute: Callable[[Scope], _T]) -> Callable[[Scope], _T | None]:
+    """Remember an answer on its scope. A question that leads back to itself gets None."""
+
+    @wraps(compute)
+    def remembered(scope: Scope) -> _T | None:
+        if compute not in scope.memo:
+            scope.memo[compute] = None
+            scope.memo[compute] = compute(scope)
+        answer: _T | None = scope.memo[compute]
+        return answer
+
+    return remembered
+
+
+def _evaluated_children(node: ast.AST) -> Iterator[ast.AST]:
+    if isinstance(node, tree.Function | ast.Lambda):
+        yield from getattr(node, "decorator_list", ())
+        yield from filter(None, (*node.args.defaults, *node.args.kw_defaults))
+    elif isinstance(node, ast.ClassDef):
+        yield from (*node.decorator_list, *node.bases, *node.keywords)
+    elif not isinstance(node, ast.Name | ast.Constant):
+        for child in ast.iter_child_nodes(node):
+            # Contexts and operators have no fields, and one object stands for all of a kind.
+            if child._fields or isinstance(child, ast.stmt):
+                yield child

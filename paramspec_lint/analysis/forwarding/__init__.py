@@ -1,0 +1,1 @@
+"""The two facts about one wrapper: its parameters and its result."""

@@ -1,0 +1,138 @@
+"""Wrappers that answer some calls themselves, and so accept calls that the function would not."""
+
+import ast
+
+from paramspec_lint.analysis.code.exits import flow_of
+from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.code.tracking import conditions_over, only_value
+from paramspec_lint.analysis.forwarding.facts import Obstacle, obstacle
+from paramspec_lint.analysis.forwarding.routes import RECEIVERS, Forward, Roles
+from paramspec_lint.syntax import tree
+
+
+def bypass(roles: Roles, forwards: list[Forward], known: frozenset[str]) -> Obstacle | None:
+    """`known` are keywords that every function under the decorator is seen to have."""
+    own = {parameter.arg for parameter in tree.named_parameters(roles.scope.arguments)}
+    for handler in roles.scope.nodes(ast.ExceptHandler):
+        # Like `assertRaises`, which is given calls that are wrong on purpose.
+        if isinstance(handler.type, ast.Name) and handler.type.id in own:
+            return obstacle(
+                handler.type, roles.scope, "may catch the error of a call that is wrong"
+            )
+    calls = [forward.call for forward in forwards if forward.scope is roles.scope]
+    found = calls and (_returning(roles, calls, known) or _skipping(roles, calls, known))
+    return (
+        obstacle(found, roles.scope, "accepts calls that the function never sees")
+        if found
+        else None
+    )
+
+
+def _returning(roles: Roles, calls: list[ast.Call], known: frozenset[str]) -> ast.expr | None:
+    """The test that leads to a `return` which the function had no part in."""
+    scope = roles.scope
+    reached = [scope.statement_of(call) for call in calls]
+    # What decides whether the function is called also decides what comes after.
+    gates = [test for call in calls for test in conditions_over(call, scope)]
+    for statement in flow_of(scope).returns:
+        for value in tree.branches(statement.value) if statement.value else [statement]:
+            inside = set(ast.walk(value))
+            if inside.intersection(calls) or _follows(statement, reached, scope):
+                continue
+            if isinstance(value, ast.Subscript) and _tests_shape(value, roles, known):
+                return value
+            hands_on = any(isinstance(node, ast.Starred) for node in inside)
+            for test in (*conditions_over(value, scope), *gates):
+                if _tests_shape(test, roles, known) or (
+                    hands_on and _depends_on_arguments(test, roles)
+                ):
+                    return test
+    return None
+
+
+def _skipping(roles: Roles, calls: list[ast.Call], known: frozenset[str]) -> ast.expr | None:
+    """The test that leads past the function without a `return`, and without an error."""
+    scope = roles.scope
+    last = max(call.lineno for call in calls)
+    holders = {holder for call in calls for holder in scope.ancestors(call)}
+    for node in scope.nodes(ast.If):
+        if node.lineno > last or not _tests_shape(node.test, roles, known):
+            continue
+        is_final = (node.end_lineno or 0) >= last
+        for branch in (node.body, node.orelse):
+            if holders.intersection(branch) or (branch and isinstance(branch[-1], ast.Raise)):
+                continue
+            exits = bool(branch) and tree.last_name(getattr(branch[-1], "value", None)) == "exit"
+            if exits or (is_final and (branch or flow_of(scope).end)):
+                return node.test
+    return None
+
+
+def _follows(statement: ast.stmt, reached: list[ast.stmt | None], scope: Scope) -> bool:
+    """Whether the function was called on the way to a statement."""
+    tests = {n for n in scope.ancestors(statement) if isinstance(n, ast.If)}
+    return any(
+        call is not statement
+        and call.lineno < statement.lineno
+        and {n for n in scope.ancestors(call) if isinstance(n, ast.If)} <= tests
+        for call in reached
+        if call
+    )
+
+
+def _mentions_arguments(test: ast.expr, roles: Roles) -> bool:
+    return bool(tree.names_in(test) & {roles.args, roles.kwargs})
+
+
+def _depends_on_arguments(test: ast.expr, roles: Roles) -> bool:
+    bindings = (b for name in tree.names_in(test) for b in roles.scope.bindings.get(name, ()))
+    values = [binding.value for binding in bindings if binding.value]
+    return any(_mentions_arguments(node, roles) for node in (test, *values))
+
+
+def _tests_shape(test: ast.expr, roles: Roles, known: frozenset[str]) -> bool:
+    """Whether a condition asks which arguments there are, or of what type."""
+    if isinstance(test, ast.BoolOp):
+        return any(_tests_shape(value, roles, known) for value in test.values)
+    if isinstance(test, ast.UnaryOp):
+        return _tests_shape(test.operand, roles, known)
+    test, _ = only_value(test, roles.scope)
+    for node in ast.walk(test):
+        key = _keyword_asked(node, roles.kwargs)
+        if key is not None and tree.string_value(key) not in known:
+            return True
+        if isinstance(node, ast.Call) and tree.last_name(node.func) in ("isinstance", "len"):
+            if _mentions_arguments(test, roles) or any(_is_argument(a, roles) for a in node.args):
+                return True
+        if isinstance(node, ast.Compare) and any(map(tree.is_none, (node.left, *node.comparators))):
+            is_searched = (
+                node is not test
+                and _mentions_arguments(test, roles)
+                and tree.last_name(test) in ("any", "all")
+            )
+            if is_searched or any(
+                _is_argument(side, roles) for side in (node.left, *node.comparators)
+            ):
+                return True
+    return _is_argument(test, roles)
+
+
+def _keyword_asked(node: ast.AST, kwargs: str | None) -> ast.expr | None:
+    if isinstance(node, ast.Compare) and tree.is_name(node.comparators[0], kwargs):
+        return node.left
+    if isinstance(node, ast.Subscript) and tree.is_name(node.value, kwargs):
+        return node.slice
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.args:
+        return node.args[0] if tree.is_name(node.func.value, kwargs) else None
+    return None
+
+
+def _is_argument(node: ast.expr, roles: Roles) -> bool:
+    node, _ = only_value(node, roles.scope)
+    if isinstance(node, ast.Subscript):
+        return tree.is_name(node.value, roles.args)
+    loops = (b.statement for b in roles.scope.bindings.get(tree.last_name(node), ()))
+    if any(isinstance(loop, ast.For) and _mentions_arguments(loop.iter, roles) for loop in loops):
+        return isinstance(node, ast.Name)
+    names = {roles.args, roles.kwargs, *(p.arg for p in roles.named if p.arg not in RECEIVERS)}
+    return isinstance(node, ast.Name) and node.id in names

@@ -1,0 +1,201 @@
+"""The first fact: how the arguments that callers pass relate to those the function gets."""
+
+import ast
+from dataclasses import replace
+
+from paramspec_lint.analysis.code import annotations, types, usage
+from paramspec_lint.analysis.code.evident import instance_type
+from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.code.tracking import only_value
+from paramspec_lint.analysis.code.types import ANY, Type
+from paramspec_lint.analysis.forwarding import escapes, facts
+from paramspec_lint.analysis.forwarding.bypasses import bypass
+from paramspec_lint.analysis.forwarding.facts import Obstacle, Parameters, obstacle
+from paramspec_lint.analysis.forwarding.helper_types import declares_param_spec
+from paramspec_lint.analysis.forwarding.routes import (
+    RECEIVERS,
+    Forward,
+    Roles,
+    Route,
+    find_forwards,
+)
+from paramspec_lint.syntax import tree
+
+
+def parameters_of(roles: Roles, forwards: list[Forward], known: frozenset[str]) -> Parameters:
+    """`known` are keywords that every function under the decorator is seen to have."""
+    readable = [forward for forward in forwards if forward.route is not Route.OPAQUE]
+    if not readable:
+        reason = obstacle(forwards[0].call, forwards[0].scope, "runs it in a way that is not known")
+        return Parameters(obstacle=reason)
+    clash = obstacle(readable[-1].call, readable[-1].scope, "passes other arguments than elsewhere")
+    joined = facts.join_parameters([_passed(forward, roles) for forward in readable], clash)
+    reasons = [joined.obstacle, _rebound(roles), _reshaped(forwards, roles)]
+    if roles.kwargs:
+        reasons.append(escapes.mutation(roles.kwargs, roles.scope, [f.call for f in forwards]))
+    reasons.append(bypass(roles, forwards, known))
+    found = [reason for reason in reasons if reason]
+    if found:
+        return Parameters(obstacle=max(found, key=lambda reason: reason.certain))
+    return joined
+
+
+def _rebound(roles: Roles) -> Obstacle | None:
+    for name in filter(None, (roles.args, roles.kwargs)):
+        for binding in roles.scope.all_bindings_of(name)[1:]:
+            shown = binding.statement if isinstance(binding.statement, ast.stmt) else binding.node
+            if name == roles.kwargs and _adds_keywords(binding.statement):
+                return obstacle(shown, binding.scope, escapes.SETS, certain=True)
+            return obstacle(shown, binding.scope, "rebuilds the arguments")
+    return None
+
+
+def _adds_keywords(node: ast.AST) -> bool:
+    """`kwargs |= {"key": ...}`, `{**kwargs, "key": ...}` and the like."""
+    dicts = [inner for inner in ast.walk(node) if isinstance(inner, ast.Dict)]
+    reads = any(isinstance(inner, ast.Subscript | ast.Call) for inner in ast.walk(node))
+    return not reads and any(tree.string_value(key) for found in dicts for key in found.keys)
+
+
+def _reshaped(forwards: list[Forward], roles: Roles) -> Obstacle | None:
+    """Unreadable code that is given the function with extra keywords may well pass them on."""
+    for forward in forwards:
+        spread = any(
+            tree.is_name(k.value, roles.kwargs) for k in forward.call.keywords if not k.arg
+        )
+        if forward.route is Route.OPAQUE and spread and len(forward.call.keywords) > 1:
+            return obstacle(forward.call, forward.scope, "may supply a keyword")
+    return None
+
+
+def _is_own(node: ast.expr, name: str | None, scope: Scope, roles: Roles) -> bool:
+    return bool(name) and tree.is_name(node, name) and scope.owner(name or "") is roles.scope
+
+
+def _passed(forward: Forward, roles: Roles) -> Parameters:
+    inner = _through_helper(forward.helper) if forward.helper else Parameters()
+    if inner.obstacle:
+        return inner
+    if forward.route is Route.PACKED:
+        own = _leading([], forward, roles)
+    elif reason := _spread_fault(forward, roles) or _keyword_fault(forward, roles):
+        return Parameters(obstacle=reason)
+    else:
+        own = _leading(
+            [a for a in forward.arguments if not isinstance(a, ast.Starred)], forward, roles
+        )
+    if inner.unchanged or own.obstacle:
+        return own
+    if own.unchanged and not roles.named:
+        return inner
+    return Parameters(obstacle=obstacle(forward.call, forward.scope, "adds arguments on the way"))
+
+
+def _through_helper(helper: Roles) -> Parameters:
+    forwards = find_forwards(helper)
+    found = parameters_of(helper, forwards, frozenset()) if forwards else None
+    unproven = not found or (found.obstacle and not found.obstacle.certain)
+    if unproven and declares_param_spec(helper):
+        return Parameters()
+    reason = obstacle(helper.scope.definition, helper.scope, "does not call the function itself")
+    return found or Parameters(obstacle=reason)
+
+
+def _spread_fault(forward: Forward, roles: Roles) -> Obstacle | None:
+    """Both `*args` and `**kwargs` must go through whole, or the wrapper must have neither."""
+    call, scope = forward.call, forward.scope
+    stars = [argument for argument in forward.arguments if isinstance(argument, ast.Starred)]
+    doubles = [keyword.value for keyword in forward.keywords if keyword.arg is None]
+    if bool(roles.args) != bool(roles.kwargs):
+        kind = "keyword" if roles.args else "further positional"
+        return obstacle(roles.scope.definition, roles.scope, f"accepts no {kind} arguments")
+    if not roles.args and not stars and not doubles:
+        return None
+    last = forward.arguments[-1] if forward.arguments else None
+    if len(stars) != 1 or stars[0] is not last or len(doubles) != 1:
+        return obstacle(call, scope, "does not pass on the arguments as they came")
+    pairs = ((stars[0].value, roles.args), (doubles[0], roles.kwargs))
+    if _adds_keywords(doubles[0]):
+        return obstacle(call, scope, escapes.SETS, certain=True)
+    if not all(_is_own(node, name, scope, roles) for node, name in pairs):
+        return obstacle(call, scope, "passes rebuilt arguments")
+    return None
+
+
+def _keyword_fault(forward: Forward, roles: Roles) -> Obstacle | None:
+    arguments = roles.scope.arguments
+    own = {p.arg: p for p in roles.named if p in arguments.kwonlyargs}
+    for keyword in forward.keywords:
+        parameter = own.pop(keyword.arg or "", None)
+        if keyword.arg and not (parameter and _is_intact(keyword.value, parameter, forward, roles)):
+            named = keyword.arg in {parameter.arg for parameter in roles.named}
+            taken = f"{roles.kwargs}.pop(" in roles.scope.module.source.segment(
+                roles.scope.definition
+            )
+            phrase = "passes an argument by keyword" if named else escapes.SETS
+            return obstacle(keyword, forward.scope, phrase, certain=not (named or taken))
+        if parameter and tree.default_of(arguments, parameter):
+            return obstacle(parameter, roles.scope, "has a default that the function may lack")
+    for parameter in own.values():
+        return obstacle(parameter, roles.scope, escapes.POPS, certain=True)
+    return None
+
+
+def _is_intact(node: ast.expr, parameter: ast.arg, forward: Forward, roles: Roles) -> bool:
+    return (
+        _is_own(node, parameter.arg, forward.scope, roles)
+        and len(roles.scope.all_bindings_of(parameter.arg)) == 1
+    )
+
+
+def _leading(given: list[ast.expr], forward: Forward, roles: Roles) -> Parameters:
+    """Compare the arguments before `*args` with the wrapper's own named parameters."""
+    arguments = roles.scope.arguments
+    own = [parameter for parameter in roles.named if parameter not in arguments.kwonlyargs]
+    for parameter in own:
+        if tree.default_of(arguments, parameter):
+            return Parameters(
+                obstacle=obstacle(
+                    parameter, roles.scope, "has a default that the function may lack"
+                )
+            )
+    sources = [next((p for p in own if _is_intact(a, p, forward, roles)), None) for a in given]
+    by_position = [p for p in own if p in arguments.posonlyargs and p.arg not in RECEIVERS]
+    if sources == own and not (by_position and roles.args):
+        return Parameters(receiver=bool(roles.args) and len(own) == 1 and own[0].arg in RECEIVERS)
+    if not roles.args:
+        phrase = "passes other arguments than the wrapper takes"
+        return Parameters(obstacle=obstacle(forward.call, forward.scope, phrase))
+    for parameter in own:
+        if parameter not in arguments.posonlyargs and parameter.arg not in RECEIVERS:
+            phrase = f"changes the arguments, and `{parameter.arg}` may be passed by keyword"
+            return Parameters(obstacle=obstacle(forward.call, forward.scope, phrase))
+    gives = {p: _own_type(p, index, p in sources, roles.scope) for index, p in enumerate(own)}
+    takes = tuple(
+        gives[source] if source else _injected_type(argument, forward.scope)
+        for source, argument in zip(sources, given, strict=True)
+    )
+    return Parameters(takes, tuple(gives.values()))
+
+
+def _own_type(parameter: ast.arg, index: int, forwarded: bool, wrapper: Scope) -> Type:
+    declared = annotations.parameter_type(wrapper, parameter)
+    if declared and not types.is_loose(declared):
+        return declared if types.is_portable(declared) and not types.variables(declared) else ANY
+    if forwarded and parameter.arg not in RECEIVERS:
+        return replace(types.R, name="TUVW"[index]) if index < 4 else ANY
+    return ANY
+
+
+def _injected_type(argument: ast.expr, scope: Scope) -> Type:
+    """Its class, unless a function under the decorator is seen to ask for another."""
+    found = instance_type(*only_value(argument, scope))
+    if not isinstance(found, types.Written):
+        return ANY
+    for application in usage.applications_through(scope.outer):
+        target = application.target
+        parameters = tree.positional(target.arguments) if target.is_function else []
+        declared = [ast.unparse(p.annotation) for p in parameters if p.annotation]
+        if declared and not any(found.text in text for text in declared):
+            return ANY
+    return found

@@ -1,0 +1,126 @@
+"""What a wrapper does with the arguments and the result, besides handing them on."""
+
+import ast
+from collections.abc import Iterator
+
+from paramspec_lint.analysis.code import calls, types
+from paramspec_lint.analysis.code.evident import evident_type
+from paramspec_lint.analysis.code.names import is_call_to
+from paramspec_lint.analysis.code.scopes import Scope, Use, position
+from paramspec_lint.analysis.code.tracking import suits_any_object
+from paramspec_lint.analysis.forwarding.results import Evaluation
+from paramspec_lint.analysis.forwarding.routes import Forward, Roles, Route
+from paramspec_lint.syntax import tree
+
+
+def never_gives_none(evaluation: Evaluation, direct: list[Forward]) -> bool:
+    """A function that may return None no longer does, and its callers rely on that."""
+    holders = (_holder(_value_of(forward), forward.scope)[1] for forward in direct)
+    is_passed_at_once = any(isinstance(holder, ast.Return) for holder in holders)
+    carried = types.carried(evaluation.body)
+    gives_none = types.NONE in types.members(carried.value if carried else evaluation.body)
+    return evaluation.drops_none and not (
+        evaluation.may_pass_none or is_passed_at_once or gives_none
+    )
+
+
+def sorting_test(evaluation: Evaluation) -> Use | None:
+    """An `isinstance` by which some of the function's results never reach its callers."""
+    has_others = len(types.members(evaluation.body)) > 1
+    for name, owner in sorted(evaluation.holders, key=lambda holder: holder[0]):
+        for use, scope in owner.uses(name):
+            call = calls.receiving_call(use, scope)
+            branch = scope.statement_of(use)
+            if (
+                call
+                and tree.is_name(call.func, "isinstance")
+                and not isinstance(branch, ast.Assert)
+            ):
+                raises = (
+                    isinstance(branch, ast.If)
+                    and branch.test is call
+                    and isinstance(branch.body[-1], ast.Raise)
+                )
+                if has_others or raises:
+                    return call, scope
+    return None
+
+
+def _value_of(forward: Forward) -> ast.expr:
+    _, holder = _holder(forward.call, forward.scope)
+    return holder if isinstance(holder, ast.Await) else forward.call
+
+
+def is_awaited(forward: Forward) -> bool:
+    return isinstance(_holder(forward.call, forward.scope)[1], ast.Await)
+
+
+def _holder(node: ast.expr, scope: Scope) -> tuple[ast.expr, ast.AST]:
+    """An expression with any `cast` around it, and the node that holds that."""
+    while is_call_to(holder := scope.parents[node], scope, "typing.cast"):
+        assert isinstance(holder, ast.Call)
+        node = holder
+    return node, holder
+
+
+def _uses_of_value(node: ast.expr, scope: Scope) -> list[Use]:
+    """Where the value of an expression is used: there, or wherever its variable is read."""
+    outer, holder = _holder(node, scope)
+    if isinstance(holder, ast.Assign | ast.AnnAssign | ast.NamedExpr):
+        targets = holder.targets if isinstance(holder, ast.Assign) else [holder.target]
+        names = [target.id for target in targets if isinstance(target, ast.Name)]
+        if len(names) == len(targets):
+            return [use for name in names for use in (scope.owner(name) or scope).uses(name)]
+    return [(node if outer is node else outer, scope)]
+
+
+def is_tested(direct: list[Forward], evaluation: Evaluation) -> bool:
+    """Whether the wrapper asks what kind of result it got before it awaits or iterates."""
+    return any(
+        use not in evaluation.consumed
+        and (call := calls.receiving_call(use, scope))
+        and not calls.is_logging(call)
+        and tree.last_name(call) not in ("print", "cast")
+        for forward in direct
+        for use, scope in _uses_of_value(forward.call, forward.scope)
+    )
+
+
+def inspected_results(forwards: list[Forward], evaluation: Evaluation) -> Iterator[Use]:
+    uses: list[Use] = [use for name, owner in evaluation.holders for use in owner.uses(name)]
+    for forward in forwards:
+        if forward.route in (Route.DIRECT, Route.HELPER):
+            value = _value_of(forward)
+            if _shares_a_place(value, forward.scope):
+                yield value, forward.scope
+                return
+            uses += _uses_of_value(value, forward.scope)
+    for use, scope in sorted(uses, key=lambda use: position(use[0])):
+        if use not in evaluation.consumed and not suits_any_object(use, scope):
+            yield use, scope
+
+
+def _shares_a_place(value: ast.expr, scope: Scope) -> bool:
+    """Whether a result is assigned where values of another type go too."""
+    holder = scope.parents[value]
+    if not isinstance(holder, ast.Assign):
+        return False
+    if not all(isinstance(target, ast.Name) for target in holder.targets):
+        return True
+    others = (b.value for b in scope.bindings.get(tree.last_name(holder.targets[0]), ()))
+    return any(other and not tree.is_none(other) and evident_type(other, scope) for other in others)
+
+
+def peeked_arguments(roles: Roles, forwards: list[Forward]) -> Iterator[Use]:
+    passing = {f.call for f in forwards if f.route is not Route.PACKED}
+    for name in filter(None, (roles.args, roles.kwargs)):
+        for use, scope in roles.scope.uses(name):
+            holder = scope.parents[use]
+            if isinstance(holder, ast.Starred | ast.keyword) and scope.parents[holder] in passing:
+                continue
+            call = calls.receiving_call(use, scope)
+            counts = tree.last_name(call) in ("len", *(["sorted"] if name == roles.kwargs else []))
+            asks = isinstance(holder, ast.Compare) and isinstance(holder.ops[0], ast.In | ast.NotIn)
+            is_cast = is_call_to(call, scope, "typing.cast")
+            if not (counts or asks or is_cast or suits_any_object(use, scope)):
+                yield use, scope

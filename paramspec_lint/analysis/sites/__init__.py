@@ -1,0 +1,1 @@
+"""The ways to reach a wrapper, and the type that each decorator should have."""

@@ -1,0 +1,176 @@
+"""Whether a function is worth a closer look, judged without walking it or parsing another file.
+
+Most functions return a call, and following each of those through the project would take ten
+times as long as everything else.
+"""
+
+import ast
+import os
+import re
+
+from paramspec_lint.analysis.code import usage
+from paramspec_lint.analysis.code.bindings import Binding
+from paramspec_lint.analysis.code.modules import Module
+from paramspec_lint.analysis.code.scopes import Scope, once_per_scope
+from paramspec_lint.syntax import hints, tree
+
+_STANDARD_MAKERS = re.compile(
+    r"partial|wraps|skip\w*|deprecated|expectedFailure|abstractmethod|\w*contextmanager|cast"
+)
+_WRAPPERS = re.compile("wrap|cast|partial|MethodType|deco")
+_CALLABLE_TYPE = re.compile("Callable|Fn|Func|Handler|Callback|Hook|Check|View|Method|^_?F$")
+
+
+@once_per_scope
+def returned(function: Scope) -> list[ast.expr]:
+    """The returned expressions, and the values of the variables among them."""
+    values = [n.value for n in function.statements if isinstance(n, ast.Return) and n.value]
+    found = [branch for value in values for branch in tree.branches(value)]
+    seen = set()
+    for value in found:
+        if isinstance(value, ast.Name) and value.id not in seen:
+            seen.add(value.id)
+            assigned = (b.value for b in function.bindings.get(value.id, ()) if b.value)
+            found += [branch for value in assigned for branch in tree.branches(value)]
+    return found
+
+
+def _returns_a_closure(function: Scope) -> bool:
+    inner = {node.name for node in function.statements if isinstance(node, tree.Function)}
+    if not inner and not function.mentions("lambda"):
+        return False
+    return any(_holds_closure(value, inner) for value in returned(function) or ())
+
+
+def _holds_closure(node: ast.expr, inner: set[str]) -> bool:
+    if isinstance(node, ast.Call):
+        is_wrapping = len(node.args) == 1 or _WRAPPERS.search(tree.last_name(node))
+        return bool(is_wrapping) and any(_holds_closure(given, inner) for given in node.args)
+    return isinstance(node, ast.Lambda) or (isinstance(node, ast.Name) and node.id in inner)
+
+
+def possible_subjects(function: Scope) -> list[ast.arg]:
+    """The parameters that may be a function which comes back decorated."""
+    return _possible_subjects(function) or []
+
+
+@once_per_scope
+def _possible_subjects(function: Scope) -> list[ast.arg]:
+    parameters = [
+        p for p in tree.named_parameters(function.arguments) if p is not function.receiver
+    ]
+    if _returns_a_closure(function):
+        vararg = function.arguments.vararg
+        return parameters + ([vararg] if vararg and function.mentions(f"{vararg.arg}[0]") else [])
+    if not parameters or usage.applications_of(function):
+        return parameters
+    is_inner = function.outer.is_function and len(parameters) == 1
+    is_named = is_inner or hints.names_a_decorator(usage.public_name(function))
+    likely = [p for p in parameters if is_named or _sounds_callable(p, function)]
+    return [p for p in likely if any(_comes_back(p, v, function) for v in returned(function) or ())]
+
+
+def _sounds_callable(parameter: ast.arg, function: Scope) -> bool:
+    name = parameter.arg
+    if hints.may_name_a_function(name) or any(function.mentions(name + s) for s in ("(", ".__")):
+        return True
+    written = parameter.annotation and function.module.source.segment(parameter.annotation)
+    return bool(written and _CALLABLE_TYPE.search(written))
+
+
+def _comes_back(parameter: ast.arg, value: ast.expr, function: Scope) -> bool:
+    if not isinstance(value, ast.Call):
+        return tree.is_name(value, parameter.arg)
+    given = (*value.args, *(keyword.value for keyword in value.keywords))
+    passes = any(
+        parameter.arg in tree.names_in(node)
+        if isinstance(node, ast.Call)
+        else tree.is_name(node, parameter.arg)
+        for node in given
+    )
+    callee = value.func
+    is_local = isinstance(callee, ast.Name) and _is_made_here(callee.id, function)
+    return passes and (is_local or _may_be_a_decorator(callee, function))
+
+
+def _is_made_here(name: str, scope: Scope) -> bool:
+    """A variable or a class, which may be a decorator whatever it is called."""
+    owner = scope.owner(name)
+    bindings = owner.bindings.get(name, []) if owner else []
+    return any(binding.value or isinstance(binding.node, ast.ClassDef) for binding in bindings)
+
+
+@once_per_scope
+def may_be_a_factory(function: Scope) -> bool:
+    if _returns_a_closure(function) or usage.applications_of(function):
+        return True
+    values = returned(function) or []
+    if not all(isinstance(value, ast.Name | ast.Call | ast.Attribute) for value in values):
+        return False
+    return any(_may_be_a_decorator(value, function) for value in values)
+
+
+def _may_be_a_decorator(value: ast.expr, scope: Scope) -> bool:
+    node = value.func if isinstance(value, ast.Call) else value
+    path: list[str] = []
+    while isinstance(node, ast.Attribute):
+        path.insert(0, node.attr)
+        node = node.value
+    if isinstance(node, ast.Call):
+        is_inherited = tree.is_name(node.func, "super")
+        return is_inherited and hints.names_a_decorator(tree.last_name(value))
+    if not isinstance(node, ast.Name) or not (owner := scope.owner(node.id)):
+        return False
+    name = tree.last_name(value)
+    if _STANDARD_MAKERS.fullmatch(name) or usage.is_applied(name, scope.module.scope):
+        return True
+    binding = owner.bindings.get(node.id, [None])[0]
+    if binding is None:
+        return False
+    if isinstance(binding.node, ast.alias):
+        return _is_defined_as_one(binding, path)
+    if binding.node is owner.receiver and len(path) == 1 and name in owner.outer.bindings:
+        binding, path = owner.outer.bindings[name][-1], []
+    if path:
+        return hints.names_a_decorator(name)
+    if isinstance(binding.node, tree.Function):
+        target = binding.scope.child(binding.node)
+        return bool(
+            may_be_a_factory(target)
+            or (not isinstance(value, ast.Call) and possible_subjects(target))
+        )
+    if isinstance(binding.node, ast.ClassDef):
+        return "__call__" in owner.child(binding.node).bindings
+    if isinstance(binding.value, ast.Name | ast.Attribute | ast.Lambda):
+        return owner.parent is None
+    is_made = isinstance(binding.value, ast.Call) and owner.parent is None
+    return tree.last_name(binding.value) == "partial" or (
+        is_made and not isinstance(value, ast.Call)
+    )
+
+
+def _is_defined_as_one(imported: Binding, path: list[str]) -> bool:
+    statement, alias, module = imported.statement, imported.node, imported.scope.module
+    assert isinstance(alias, ast.alias)
+    if isinstance(statement, ast.ImportFrom):
+        location, path = module.locate(statement.module, statement.level), [alias.name, *path]
+    else:
+        location = module.locate(alias.name if alias.asname else imported.name)
+    return bool(location and path) and _defines(
+        os.path.join(location or "", *path[:-1]), path[-1], module
+    )
+
+
+def _defines(location: str, name: str, asking: Module, depth: int = 0) -> bool:
+    """Whether a module, or one that its package takes the name from, has such a function."""
+    project = asking.project
+    file = project.file_at(location)
+    if file is None or name in project.disk.closure_makers(file):
+        return file is not None
+    package = project.load(location) if file.endswith("__init__.py") and depth < 3 else None
+    for binding in package.scope.bindings.get(name, []) if package else ():
+        statement = binding.statement
+        if package and isinstance(statement, ast.ImportFrom):
+            origin = package.locate(statement.module, statement.level)
+            return origin is not None and _defines(origin, name, asking, depth + 1)
+    return False
