@@ -27,6 +27,8 @@ for name in sys.argv[1:]:
     with contextlib.redirect_stdout(io.StringIO()) as output:
         try:
             runpy.run_path(name, run_name="__main__")
+        except SystemExit as stop:
+            print("exited with", stop.code)
         except Exception as error:
             print("raised", repr(error))
     printed[name] = output.getvalue()
@@ -142,3 +144,13 @@ def test_files_stay_clean_under_ruff(tmp_path, width, target):
     fix_all(tmp_path)
     assert run(tmp_path, *lint).stdout.strip() == "All checks passed!"
     assert run(tmp_path, "ruff", "format", "--no-cache", "--diff", ".").stdout == ""
+
+
+def test_fixes_never_trip_the_mypy_plugin(tmp_path):
+    copy_cases(tmp_path)
+    with (tmp_path / "pyproject.toml").open("a") as config:
+        config.write('[tool.mypy]\nplugins = ["paramspec_lint.mypy_plugin"]\n')
+    assert run(tmp_path, "paramspec-lint", "baseline").returncode == 0
+    assert (tmp_path / "paramspec-baseline.txt").read_text().count('"erases') > 100
+    fix_all(tmp_path)
+    assert "[decorator-" not in run(tmp_path, sys.executable, "-m", "mypy", ".").stdout
