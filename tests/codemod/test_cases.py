@@ -18,8 +18,8 @@ from codemod.helpers import ROOT, mypy_errors, run
 
 CASES = sorted((ROOT / "fixtures" / "cases").glob("*.py"))
 NAMES = [path.name for path in CASES]
-# The module's fixture is slow, so its tests stay on one worker.
-pytestmark = pytest.mark.xdist_group("cases")
+# The fixture `states` is slow, so the tests that use it stay on one worker.
+shares_states = pytest.mark.xdist_group("cases")
 RUN_ALL = """
 import contextlib, io, json, runpy, sys
 printed = {}
@@ -80,6 +80,7 @@ def states(tmp_path_factory):
 
 
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
+@shares_states
 def test_case(path, states):
     before, after = states
     name, expected = path.name, header(path, "expect")
@@ -92,10 +93,13 @@ def test_case(path, states):
         assert (after.sources[name] == before.sources[name]) == (expected == "untouched")
 
 
+@shares_states
 def test_a_second_run_changes_nothing(states):
     fix_all(states[1].folder, "--check")
 
 
+@pytest.mark.other_tools
+@shares_states
 def test_basedpyright_accepts_the_fixed_cases(states):
     folder = states[1].folder
     settings = {
@@ -121,6 +125,7 @@ def test_basedpyright_accepts_the_fixed_cases(states):
 
 
 @pytest.mark.parametrize("mode", ["quoted", "any"])
+@shares_states
 def test_other_wrapper_annotations_give_callers_the_same_types(tmp_path, states, mode):
     copy_cases(tmp_path)
     shutil.copytree(states[1].folder / ".mypy_cache", tmp_path / ".mypy_cache")
@@ -133,6 +138,7 @@ def test_other_wrapper_annotations_give_callers_the_same_types(tmp_path, states,
 
 
 @pytest.mark.parametrize(("width", "target"), [(88, "3.10"), (72, "3.8"), (110, "3.12")])
+@pytest.mark.other_tools
 def test_files_stay_clean_under_ruff(tmp_path, width, target):
     copy_cases(tmp_path)
     project = f'[project]\nname = "x"\nrequires-python = ">={target}"\n'

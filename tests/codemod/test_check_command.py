@@ -182,6 +182,7 @@ def sarif_schema(tmp_path):
         return json.load(package.extractfile("package/lib/schemas/sarif-2.1.0-rtm.5.json"))
 
 
+@pytest.mark.other_tools
 def test_sarif_is_valid(project, sarif_schema):
     project.write({ODD_NAME: POPS.replace('"timeout"', '"{0}"')})
     log = json.loads(project.check("--output-format", "sarif").stdout)
@@ -191,6 +192,7 @@ def test_sarif_is_valid(project, sarif_schema):
     assert (uri, "{{0}}" in result["message"]["text"]) == ("a%20b%2Cc%3Ad%25%C3%A9.py", True)
 
 
+@pytest.mark.other_tools
 def test_lintrunner_shows_findings_and_applies_replacements(project):
     config = """
         [[linter]]

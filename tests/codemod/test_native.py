@@ -6,7 +6,6 @@ import shutil
 import sys
 
 import pytest
-import typing_extensions
 
 from codemod.helpers import PLAIN, PLAIN_FIXED, fixed, mypy_errors, run, write
 
@@ -172,25 +171,13 @@ def old_python(version):
 
 
 @pytest.mark.parametrize("version", ["3.8", "3.9"])
+@pytest.mark.other_tools
 def test_output_for_old_targets_runs_on_them(tmp_path, version):
     attribute = PLAIN.replace("    return wrapper", "    wrapper.calls = 0\n    return wrapper")
     samples = [SWALLOWS, NAMED, attribute, SWALLOWS.replace("(*args", "(self, *args")]
     python = old_python(version)
-    install = (
-        sys.executable,
-        "-m",
-        "pip",
-        "install",
-        "-q",
-        "--target",
-        tmp_path,
-        "--python-version",
-        version,
-    )
-    if version == "3.9":
-        shutil.copy(typing_extensions.__file__, tmp_path)
-    else:
-        assert run(tmp_path, *install, "--only-binary=:all:", "typing_extensions").returncode == 0
+    backport = ("install", "-q", "--target", tmp_path, "typing_extensions==4.12.2")
+    assert run(tmp_path, sys.executable, "-m", "pip", *backport).returncode == 0
     for top in ("", "from collections.abc import Callable\n"):
         for sample in samples:
             source = fixed(f"{top}{sample}\nprint(logged(abs)(-2))\n", target_version=version)

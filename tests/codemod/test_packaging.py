@@ -4,11 +4,14 @@ import json
 import shutil
 import sys
 
+import pytest
+
 from codemod.helpers import PLAIN, PLAIN_FIXED, POPS, ROOT, commit, git, run
 
 SHIPPED = ("pyproject.toml", "README.md", "LICENSE", ".pre-commit-hooks.yaml")
 
 
+@pytest.mark.other_tools
 def test_both_hooks(project, tmp_path):
     clone = tmp_path / "clone"
     shutil.copytree(

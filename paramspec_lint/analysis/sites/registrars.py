@@ -17,7 +17,7 @@ from paramspec_lint.analysis.sites.forms import Declared
 from paramspec_lint.analysis.sites.site import Kind, Site
 from paramspec_lint.syntax import hints, tree
 
-_Assumed = frozenset[ast.arg]
+_MOST_FUNCTIONS = 5
 
 
 def _returned(function: Scope) -> list[ast.expr] | None:
@@ -34,29 +34,46 @@ def _returned(function: Scope) -> list[ast.expr] | None:
     return [branch for value in values if value for branch in tree.branches(value)]
 
 
-def gives_back(function: Scope, parameter: ast.arg, assumed: _Assumed = frozenset()) -> bool:
+def gives_back(function: Scope, parameter: ast.arg) -> bool:
     """Whether a function returns this argument whenever it is given one."""
-    if parameter in assumed:
-        return True
-    if len(assumed) > 4 or not function.mentions("return"):
-        return False
-    values = _returned(function) or []
-    given = [v for v in values if Trait.NONE not in flow_of(function).traits(v, parameter.arg)]
-    return bool(given) and all(_is(v, parameter, function, assumed | {parameter}) for v in given)
+    return _Proof().holds_for(function, parameter)
 
 
-def _is(value: ast.expr, parameter: ast.arg, function: Scope, assumed: _Assumed) -> bool:
-    value = without_cast(value, function)
-    if isinstance(value, ast.Name):
-        return [reach.binding.node for reach in reaching(value, function)] == [parameter]
-    if not isinstance(value, ast.Call):
+class _Proof:
+    def __init__(self) -> None:
+        self._assumed: set[ast.arg] = set()
+        self._is_grounded = False
+        """Some path returns the argument itself, and does not only pass it round."""
+
+    def holds_for(self, function: Scope, parameter: ast.arg) -> bool:
+        return self._follows(function, parameter) and self._is_grounded
+
+    def _follows(self, function: Scope, parameter: ast.arg) -> bool:
+        if parameter in self._assumed:
+            return True
+        self._assumed.add(parameter)
+        values = _returned(function) if len(self._assumed) <= _MOST_FUNCTIONS else None
+        given = [
+            v for v in values or () if Trait.NONE not in flow_of(function).traits(v, parameter.arg)
+        ]
+        return bool(given) and all(self.is_argument(v, parameter, function) for v in given)
+
+    def is_argument(self, value: ast.expr, parameter: ast.arg, function: Scope) -> bool:
+        value = without_cast(value, function)
+        if not isinstance(value, ast.Call):
+            self._is_grounded = True
+            return _is_parameter(value, parameter, function)
+        for argument in calls.given_arguments(value):
+            if _is_parameter(argument, parameter, function):
+                callee = calls.function_behind(value.func, function)
+                target = callee and calls.parameter_for(argument, value, callee)
+                return bool(callee and target and self._follows(callee.scope, target))
         return False
-    for argument in calls.given_arguments(value):
-        if isinstance(argument, ast.Name) and _is(argument, parameter, function, assumed):
-            callee = calls.function_behind(value.func, function)
-            target = callee and calls.parameter_for(argument, value, callee)
-            return bool(callee and target and gives_back(callee.scope, target, assumed))
-    return False
+
+
+def _is_parameter(node: ast.expr, parameter: ast.arg, function: Scope) -> bool:
+    found = reaching(node, function) if isinstance(node, ast.Name) else []
+    return [reach.binding.node for reach in found] == [parameter]
 
 
 def _decorators_behind(value: ast.expr, function: Scope) -> list[Defined | None]:
@@ -74,8 +91,8 @@ def registrar_site(function: Scope) -> Site | None:
         return None
     first, second = own
     is_bare = not (first.annotation or second.annotation or function.return_annotation)
-    is_typed_by_us = len(function.outer.bindings.get(function.name, [])) > 1
-    if not (is_bare or is_typed_by_us) or not function.mentions(f"callable({first.arg})"):
+    has_overloads = len(function.outer.bindings.get(function.name, [])) > 1
+    if not (is_bare or has_overloads) or not function.mentions(f"callable({first.arg})"):
         return None
     if not (
         tree.is_none(tree.default_of(function.arguments, second)) and gives_back(function, second)
@@ -86,7 +103,7 @@ def registrar_site(function: Scope) -> Site | None:
         if Trait.NONE not in flow.traits(value, second.arg):
             continue
         if not flow.traits(value, first.arg) & {Trait.NONE, Trait.NOT_CALLABLE}:
-            if not _is(value, first, function, frozenset()):
+            if not _Proof().is_argument(value, first, function):
                 return None
             continue
         for decorator in _decorators_behind(value, function):
