@@ -181,7 +181,9 @@ def _made_by(call: ast.Call, scope: Scope, depth: int) -> Delegate | None:
         target, *given = call.args
         if any(isinstance(argument, ast.Starred) for argument in call.args):
             return None
-        return _with_arguments(target, scope, len(given))
+        found = _with_arguments(target, scope, len(given))
+        # Older mypy loses the type variables of a generic function under `partial`.
+        return found and replace(found, is_typed=False)
     maker = resolve(call.func, scope)
     if isinstance(maker, External) and maker.name in _FACTORIES:
         return Delegate(IDENTITY)
