@@ -1,9 +1,7 @@
 """One file, from text to sites to findings and checked edits. Every command goes through here."""
 
-import ast
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from paramspec_lint.analysis.code.modules import Module, Project
@@ -19,13 +17,12 @@ from paramspec_lint.rewrite import safety
 from paramspec_lint.running.report import FileReport
 from paramspec_lint.running.timing import Stopwatch
 from paramspec_lint.syntax import tree, triage
-from paramspec_lint.syntax.parsing import parse, room_to_recurse
+from paramspec_lint.syntax.parsing import room_to_recurse
 from paramspec_lint.syntax.text import Edit, SourceText
 
 
 @dataclass(frozen=True)
 class _Survey:
-    module: Module
     reported: list[tuple[Site, Finding]]
     unused_ignores: list[Finding]
     matched: set[str]
@@ -53,9 +50,11 @@ class _Run:
         self.clock = Stopwatch()
 
     def report(self, source: SourceText) -> FileReport:
-        with self.clock.phase("parse"):
-            node = parse(source.text)
-        with self._surveyed(source, node, "analyse") as before:
+        with self._project() as project:
+            with self.clock.phase("parse"):
+                module = project.start(source, self._path)
+            with self.clock.phase("analyse"):
+                before = self._survey(module)
             chosen = self._chosen(before)
             report = FileReport(
                 self._name,
@@ -68,21 +67,20 @@ class _Run:
             if not chosen:
                 return report
             with self.clock.phase("rewrite"):
-                edits, needs_backport, cast_names = self._edits(before.module, chosen)
+                edits, needs_backport, cast_names = self._edits(module, chosen)
+            old = safety.Version(source, module.node)
+        with self.clock.phase("check"):
+            remaining = self._check(old, edits, cast_names)
         return replace(
             report,
             fixed=tuple(finding for _, finding in chosen),
-            remaining=self._check(safety.Version(source, node), edits, cast_names),
+            remaining=remaining,
             edits=tuple(edits),
             needs_typing_extensions=needs_backport,
         )
 
-    @contextlib.contextmanager
-    def _surveyed(self, source: SourceText, node: ast.Module, phase: str) -> Iterator[_Survey]:
-        with contextlib.closing(Project(self.disk, self._options.root)) as project:
-            with self.clock.phase(phase):
-                survey = self._survey(project.start(source, node, self._path))
-            yield survey
+    def _project(self) -> contextlib.closing[Project]:
+        return contextlib.closing(Project(self.disk, self._options.root))
 
     def _survey(self, module: Module) -> _Survey:
         options = self._options
@@ -102,7 +100,7 @@ class _Run:
                 reported.append((site, finding))
         is_wanted = rules.UNUSED_IGNORE not in options.disabled_rules and not options.only
         unused = [self._unused(comment, used[comment]) for comment in comments if is_wanted]
-        return _Survey(module, reported, [finding for finding in unused if finding], matched)
+        return _Survey(reported, [finding for finding in unused if finding], matched)
 
     def _unused(self, comment: ignores.Ignore, used: set[str]) -> Finding | None:
         idle = [rule for rule in comment.rules or () if rule not in used]
@@ -147,16 +145,16 @@ class _Run:
         self, old: safety.Version, edits: list[Edit], cast_names: frozenset[str]
     ) -> tuple[Finding, ...]:
         """Refuse a result that is broken, different or unstable, and say what remains in it."""
-        with self.clock.phase("check"):
-            source = old.source.edited(edits)
+        source = old.source.edited(edits)
+        with self._project() as project:
             try:
-                node = parse(source.text)
+                module = project.start(source, self._path)
             except SourceError as error:
                 raise _refusal(f"would not parse ({error})") from error
-            line = safety.first_difference(old, safety.Version(source, node), cast_names)
+            line = safety.first_difference(old, safety.Version(source, module.node), cast_names)
             if line is not None:
                 raise _refusal(f"would change the program near line {line}")
-        with self._surveyed(source, node, "check") as after:
+            after = self._survey(module)
             for _, finding in self._chosen(after):
                 raise _refusal(f"would be changed again by a second run, at `{finding.name}`")
             return after.findings

@@ -1,5 +1,6 @@
 """Break a signature or a statement that has grown too long, as black and ruff would."""
 
+import functools
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -18,6 +19,7 @@ def code(node: cst.CSTNode) -> str:
     return _PRINTER.code_for_node(node)
 
 
+@functools.lru_cache(maxsize=256)
 def flat(node: cst.CSTNode) -> str:
     text = re.sub(r"(?<=[(\[{])\s*\n\s*|\s*\n\s*(?=[)\]}])", "", code(node))
     return re.sub(r"\s*\n\s*", " ", text).strip()

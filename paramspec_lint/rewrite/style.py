@@ -36,7 +36,8 @@ class Style:
     @cached_property
     def type_parameter_names(self) -> list[str]:
         """The names in all of the file's `def f[T]` brackets."""
-        if not re.search(r"\b(def|class|type) +\w+\[", self.module.source.text):
+        text = self.module.source.text
+        if not any(re.search(rf"{word} +\w+\[", text) for word in ("def", "class", "type")):
             return []
         nodes = tree.statements(self.module.node.body, nested=True)
         return [parameter.name for node in nodes for parameter in tree.type_parameters(node)]
@@ -49,8 +50,8 @@ class Style:
     def uses_bars(self) -> bool:
         """Whether unions are written `X | None` rather than `Optional[X]`."""
         text = self.module.source.text
-        bars = len(re.findall(r" \| None\b|\bNone \| ", text))
-        named = len(re.findall(r"\b(?:Optional|Union)\[", text))
+        bars = len(re.findall(r" \| None\b|None \| ", text))
+        named = text.count("Optional[") + text.count("Union[")
         if self.target < (3, 10):
             return self.postponed and bars > named
         return bars >= named
@@ -73,12 +74,8 @@ class Style:
         found = re.findall(r"\b([LlDdTtSs])(?:ist|ict|uple|et)\[", self.module.source.text)
         return self.uses_typing_aliases and sum(map(str.isupper, found)) * 2 > len(found)
 
-    @cached_property
-    def _words(self) -> frozenset[str]:
-        return frozenset(re.findall(r"\w+", self.module.source.text))
-
     def mentions(self, word: str) -> bool:
-        return word in self._words
+        return bool(self.module.source.lines_with(word))
 
     def quoted(self, text: str) -> str:
         quote = self.quote if self.quote not in text else "'" if self.quote == '"' else '"'

@@ -5,6 +5,7 @@ from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
+from paramspec_lint.analysis.code import usage
 from paramspec_lint.analysis.code.bindings import Binding
 from paramspec_lint.analysis.code.names import external_name
 from paramspec_lint.analysis.code.scopes import Scope
@@ -153,7 +154,7 @@ class Vocabulary:
         if key not in self._scope.memo:
             self._scope.memo[key] = any(
                 tree.is_name(node, name) or (isinstance(node, ast.alias) and node.name == name)
-                for node in ast.walk(self._scope.node)
+                for node in usage.nodes_near(name, self._scope)
             )
         return bool(self._scope.memo[key])
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from paramspec_lint.findings.finding import Finding
+from paramspec_lint.project.disk import ABSENT, PRESENT
 from paramspec_lint.syntax.text import Edit
 
 
@@ -26,3 +27,8 @@ class FileReport:
     seen: dict[str, str] = field(default_factory=dict, compare=False)
     """The other files that the result depends on; see `Disk`."""
     seconds: dict[str, float] = field(default_factory=dict, compare=False)
+
+    @property
+    def read(self) -> list[str]:
+        """The other files whose content was needed."""
+        return [path for path, state in self.seen.items() if state not in (PRESENT, ABSENT)]

@@ -6,18 +6,19 @@ import multiprocessing
 import os
 import signal
 import sys
-from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
 from paramspec_lint.project.writing import signals_deferred
 from paramspec_lint.running.job import Job, failure, run_job
 from paramspec_lint.running.report import FileReport
+from paramspec_lint.running.schedule import Route, Schedule
 
 # Forking saves each worker its imports, and is safe only on Linux.
 _FORKS = sys.platform == "linux"
 _CONTEXT: Any = multiprocessing.get_context("fork" if _FORKS else "spawn")
+_JOBS_BETWEEN_COLLECTIONS = 1500
 
 
 def available_cores() -> int:
@@ -32,23 +33,26 @@ def _serve(connection: Connection, inherited: list[Connection]) -> None:
         other.close()
     if not os.environ.get("PARAMSPEC_LINT_TRACEBACK"):
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # A native panic prints its own traceback.
-    # Collecting while a tree is built doubles the time, and finds nothing.
+    # Collecting while a tree is built doubles the time, and there is little to find.
     gc.disable()
     gc.freeze()
+    # After freeing so large a block, glibc keeps the parser's memory from one file to the next.
+    bytes(16_000_000)
     with contextlib.suppress(EOFError, OSError):
         while True:
-            connection.send(run_job(connection.recv()))
-            gc.collect(0)
-            gc.freeze()
+            for _ in range(_JOBS_BETWEEN_COLLECTIONS):
+                connection.send(run_job(connection.recv()))
+            gc.collect()
 
 
 class _Worker:
-    def __init__(self, others: Sequence["_Worker"]) -> None:
+    def __init__(self, others: Sequence["_Worker"], route: Route) -> None:
         self.connection, theirs = _CONTEXT.Pipe()
         inherited = [self.connection, *(other.connection for other in others)] if _FORKS else []
         self._process = _CONTEXT.Process(target=_serve, args=(theirs, inherited), daemon=True)
         self._process.start()
         theirs.close()
+        self.route = route
         self.index = -1
 
     def stop(self) -> int | None:
@@ -66,11 +70,11 @@ def run_in_workers(
     """Each job's index and report, as they finish."""
     import paramspec_lint.pipeline  # noqa: F401  (once here, and not in every forked worker)
 
-    waiting = deque(range(len(jobs)))
+    waiting = Schedule([job.path for job in jobs])
     busy: list[_Worker] = []
 
-    def give_work(worker: _Worker) -> None:
-        worker.index = waiting.popleft()
+    def give_work(worker: _Worker, just_read: Iterable[str] = ()) -> None:
+        worker.index = waiting.take(worker.route, just_read)
         with contextlib.suppress(OSError):  # A dead worker shows when it is read.
             worker.connection.send(jobs[worker.index])
 
@@ -78,7 +82,7 @@ def run_in_workers(
         while waiting or busy:
             while waiting and len(busy) < count:
                 with signals_deferred():
-                    busy.append(_Worker(busy))
+                    busy.append(_Worker(busy, waiting.route(len(busy) / count)))
                 give_work(busy[-1])
             ready = wait([worker.connection for worker in busy])
             for worker in [worker for worker in busy if worker.connection in ready]:
@@ -90,7 +94,7 @@ def run_in_workers(
                     report = failure(jobs[index].path, _death(worker.stop()))
                 else:
                     if waiting:
-                        give_work(worker)
+                        give_work(worker, report.read)
                     else:
                         worker.stop()
                         busy.remove(worker)

@@ -1,6 +1,7 @@
 """A source file as text, with the way back to its exact bytes."""
 
 import ast
+import bisect
 import codecs
 import io
 import itertools
@@ -11,6 +12,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from paramspec_lint.errors import SourceError
+from paramspec_lint.syntax.words import Words
 
 Located = ast.expr | ast.stmt | ast.arg | ast.alias | ast.keyword | ast.excepthandler | ast.pattern
 # str.splitlines also breaks at form feeds and more, which Python's parser does not.
@@ -27,7 +29,9 @@ class Edit(NamedTuple):
 
 
 def split_lines(text: str) -> list[str]:
-    return _LINE.findall(text)
+    lines = text.splitlines(keepends=True)
+    breaks = text.count("\n") + (not text.endswith("\n"))
+    return lines if len(lines) == breaks else _LINE.findall(text)
 
 
 def with_newlines(text: str, newline: str) -> str:
@@ -87,6 +91,15 @@ class SourceText:
     @cached_property
     def _line_starts(self) -> list[int]:
         return [0, *itertools.accumulate(map(len, self.lines))]
+
+    @cached_property
+    def _words(self) -> Words:
+        return Words(self.text)
+
+    def lines_with(self, word: str) -> list[int]:
+        """The line of each use of a whole word, in order."""
+        starts = self._line_starts
+        return [bisect.bisect_right(starts, offset) for offset in self._words.offsets(word)]
 
     def line_start(self, line: int) -> int:
         return self._line_starts[line - 1]

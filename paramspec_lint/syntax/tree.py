@@ -7,6 +7,7 @@ from typing import NamedTuple
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
 LOWERED_TYPE_PARAMETERS = "lowered_type_parameters"
+_LEAF_FIELDS = frozenset({"ctx", "op", "ops"})
 _LAST_BLOCK_FIRST = ("finalbody", "orelse", "cases", "handlers", "body")
 _ALL_BLOCKS: dict[type, list[str]] = {
     kind: fields
@@ -93,8 +94,27 @@ def string_value(node: ast.AST | None) -> str | None:
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
 
 
+def children(node: ast.AST) -> list[ast.AST]:
+    """Like `ast.iter_child_nodes`, but quicker, and without contexts and operators."""
+    found: list[ast.AST] = []
+    for field in node._fields:
+        value = None if field in _LEAF_FIELDS else getattr(node, field, None)
+        if type(value) is list:
+            found += [item for item in value if isinstance(item, ast.AST)]
+        elif isinstance(value, ast.AST):
+            found.append(value)
+    return found
+
+
 def names_in(node: ast.AST) -> set[str]:
-    return {found.id for found in ast.walk(node) if isinstance(found, ast.Name)}
+    found, stack = set(), [node]
+    while stack:
+        node = stack.pop()
+        if isinstance(node, ast.Name):
+            found.add(node.id)
+        else:
+            stack += children(node)
+    return found
 
 
 def branches(node: ast.expr) -> list[ast.expr]:

@@ -1,6 +1,5 @@
 """The cheap first pass, the cache and the workers change speed, never results."""
 
-import ast
 import sys
 import sysconfig
 from pathlib import Path
@@ -23,7 +22,7 @@ def test_triage_hides_no_site_that_the_full_analysis_finds():
     found = 0
     for path in paths:
         source = SourceText.decode(path.read_bytes())
-        module = Project(Disk(), None).start(source, ast.parse(source.text), None)
+        module = Project(Disk(), None).start(source, None)
         passed = triage.candidates(module.node)
         for site in find_sites(module, is_candidate=lambda node: True):
             if describe(site, path.name):

@@ -6,7 +6,8 @@ import re
 from dataclasses import dataclass, replace
 
 from paramspec_lint.analysis.code import types
-from paramspec_lint.analysis.code.names import External, Value, external_name, resolve
+from paramspec_lint.analysis.code.glimpses import is_imported_class
+from paramspec_lint.analysis.code.names import External, Referent, Value, external_name, resolve
 from paramspec_lint.analysis.code.scopes import Scope, once_per_scope
 from paramspec_lint.analysis.code.types import (
     ANY,
@@ -151,7 +152,7 @@ def _standard(node: ast.expr, place: _Place, own: _Own) -> Type | None:
     head = node.value if isinstance(node, ast.Subscript) else node
     if not isinstance(head, ast.Name | ast.Attribute):
         return None
-    found = resolve(head, place.scope)
+    found = _meaning(head, place.scope)
     if isinstance(found, Value):
         return _alias(node, found, place, own)
     if not isinstance(found, External):
@@ -170,6 +171,11 @@ def _standard(node: ast.expr, place: _Place, own: _Own) -> Type | None:
         return None
     omitted = (NONE,) * (len(_GENERICS[name]) - len(args))
     return Standard(name, args + omitted if args else _GENERICS[name])
+
+
+def _meaning(node: ast.expr, scope: Scope) -> Referent:
+    """Most names in annotations are classes, of which there is nothing more to learn."""
+    return None if is_imported_class(node, scope) else resolve(node, scope)
 
 
 def _subscripts(node: ast.expr, place: _Place, own: _Own) -> tuple[Type, ...]:
@@ -200,7 +206,7 @@ def _variable(node: ast.expr, place: _Place, own: _Own) -> Variable | None:
         for parameter in (*own.values(), *around):
             if parameter.name == node.id:
                 return Variable(node.id, parameter.is_param_spec, declared=True)
-    found = resolve(node, place.scope)
+    found = _meaning(node, place.scope)
     if isinstance(found, Value) and isinstance(found.node, ast.Call):
         maker = external_name(found.node.func, found.scope)
         if maker in ("typing.TypeVar", "typing.ParamSpec", "typing.TypeVarTuple"):

@@ -1,11 +1,13 @@
 """Calls that never come back, and context managers that swallow errors."""
 
 import ast
+import functools
 import itertools
 import re
 
 from paramspec_lint.analysis.code.calls import is_faithful, is_logging
 from paramspec_lint.analysis.code.flow import Exit, Flow
+from paramspec_lint.analysis.code.glimpses import glimpse
 from paramspec_lint.analysis.code.names import Defined, External, Instance, Value, member, resolve
 from paramspec_lint.analysis.code.scopes import Scope, once_per_scope
 from paramspec_lint.syntax import tree
@@ -47,7 +49,7 @@ class _Surroundings:
 
 def exit_of(node: ast.expr, scope: Scope) -> Exit:
     call = node.value if isinstance(node, ast.Await) else node
-    if not isinstance(call, ast.Call) or is_logging(call):
+    if not isinstance(call, ast.Call) or is_logging(call) or _plainly_returns(call, scope):
         return Exit.RETURNS
     callee = resolve(call.func, scope)
     if isinstance(callee, External) and callee.name in _EXITS:
@@ -62,6 +64,19 @@ def exit_of(node: ast.expr, scope: Scope) -> Exit:
     name = tree.last_name(call.func)
     is_callback = name.startswith("on_")
     return Exit.PERHAPS_NEVER if _SOUNDS_FINAL.search(name) and not is_callback else Exit.RETURNS
+
+
+def _plainly_returns(call: ast.Call, scope: Scope) -> bool:
+    texts = [] if _SOUNDS_FINAL.search(tree.last_name(call)) else glimpse(call.func, scope)
+    return bool(texts) and not any(map(_may_end_it_all, texts))
+
+
+@functools.lru_cache(maxsize=512)
+def _may_end_it_all(definition: bytes) -> bool:
+    text = definition.decode("latin-1")
+    called = re.findall(r"(\w+) *\(", text)
+    is_suspect = re.search("raise|NoReturn|Never", text) or any(map(_SOUNDS_FINAL.search, called))
+    return text.startswith("def") and bool(is_suspect)
 
 
 @once_per_scope

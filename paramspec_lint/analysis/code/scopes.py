@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _T = TypeVar("_T")
 ScopeNode = ast.Module | tree.Definition | ast.Lambda
 _BINDING_NOTHING = frozenset({ast.Expr, ast.If, ast.Return, ast.Assert, ast.Raise, ast.Pass})
+_SCOPES = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda})
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
@@ -27,18 +28,10 @@ class Scope:
         self.parent = parent
         self.module = module
         self.memo: dict[object, Any] = {}
-
-    @property
-    def is_function(self) -> bool:
-        return isinstance(self.node, tree.Function | ast.Lambda)
-
-    @property
-    def is_class(self) -> bool:
-        return isinstance(self.node, ast.ClassDef)
-
-    @property
-    def name(self) -> str:
-        return getattr(self.node, "name", "<lambda>")
+        self.is_class = type(node) is ast.ClassDef
+        self.is_function = parent is not None and not self.is_class
+        self.name: str = getattr(node, "name", "<lambda>")
+        self.decorators: list[ast.expr] = getattr(node, "decorator_list", [])
 
     @property
     def qualified_name(self) -> str:
@@ -53,10 +46,6 @@ class Scope:
     def arguments(self) -> ast.arguments:
         assert isinstance(self.node, tree.Function | ast.Lambda)
         return self.node.args
-
-    @property
-    def decorators(self) -> list[ast.expr]:
-        return getattr(self.node, "decorator_list", [])
 
     @property
     def return_annotation(self) -> ast.expr | None:
@@ -110,8 +99,12 @@ class Scope:
     @cached_property
     def definitions(self) -> list[Scope]:
         """Every `def` and `class` below this scope, outer ones first."""
-        children = [self.child(n) for n in self.statements if isinstance(n, tree.Definition)]
-        return [scope for child in children for scope in (child, *child.definitions)]
+        found: list[Scope] = []
+        for node in self.statements:
+            if isinstance(node, tree.Definition):
+                child = self.child(node)
+                found += (child, *child.definitions)
+        return found
 
     @cached_property
     def parents(self) -> dict[ast.AST, ast.AST]:
@@ -249,14 +242,11 @@ def once_per_scope(compute: Callable[[Scope], _T]) -> Callable[[Scope], _T | Non
     return remembered
 
 
-def _evaluated_children(node: ast.AST) -> Iterator[ast.AST]:
-    if isinstance(node, tree.Function | ast.Lambda):
-        yield from getattr(node, "decorator_list", ())
-        yield from filter(None, (*node.args.defaults, *node.args.kw_defaults))
-    elif isinstance(node, ast.ClassDef):
-        yield from (*node.decorator_list, *node.bases, *node.keywords)
-    elif not isinstance(node, ast.Name | ast.Constant):
-        for child in ast.iter_child_nodes(node):
-            # Contexts and operators have no fields, and one object stands for all of a kind.
-            if child._fields or isinstance(child, ast.stmt):
-                yield child
+def _evaluated_children(node: ast.AST) -> Sequence[ast.AST]:
+    if type(node) not in _SCOPES:
+        return tree.children(node)
+    if isinstance(node, ast.ClassDef):
+        return (*node.decorator_list, *node.bases, *node.keywords)
+    assert isinstance(node, tree.Function | ast.Lambda)
+    defaults = filter(None, (*node.args.defaults, *node.args.kw_defaults))
+    return (*getattr(node, "decorator_list", ()), *defaults)

@@ -2,7 +2,6 @@
 
 import ast
 import bisect
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,8 +9,6 @@ from dataclasses import dataclass
 from paramspec_lint.analysis.code.scopes import Scope, once_per_scope, position
 from paramspec_lint.syntax import tree
 from paramspec_lint.syntax.text import first_line, last_line
-
-_WORD = re.compile(r"\w+")
 
 
 @dataclass(frozen=True)
@@ -83,16 +80,7 @@ def may_be_sent_values(decorator: Scope) -> bool:
         (t, point) for t in targets for point in (*t.nodes(ast.Yield), *t.nodes(ast.YieldFrom))
     ]
     listens = any(not isinstance(target.parents[point], ast.Expr) for target, point in points)
-    return not targets or listens or "send" in (_lines_by_word(decorator.module.scope) or {})
-
-
-@once_per_scope
-def _lines_by_word(module: Scope) -> dict[str, list[int]]:
-    found = defaultdict(list)
-    for number, line in enumerate(module.module.source.lines, 1):
-        for word in _WORD.findall(line):
-            found[word].append(number)
-    return found
+    return not targets or listens or bool(decorator.module.source.lines_with("send"))
 
 
 def _statement_at(scope: Scope, line: int) -> ast.stmt | None:
@@ -100,9 +88,9 @@ def _statement_at(scope: Scope, line: int) -> ast.stmt | None:
     return scope.body[index] if index < len(scope.body) else None
 
 
-def _nodes_near(word: str, module: Scope) -> Iterator[ast.AST]:
+def nodes_near(word: str, module: Scope) -> Iterator[ast.AST]:
     """The nodes on the lines that hold a word. Walking the whole module is slow."""
-    lines = (_lines_by_word(module) or {}).get(word, [])
+    lines = module.module.source.lines_with(word)
     stack: list[ast.AST] = list(filter(None, {_statement_at(module, line) for line in lines}))
     while stack:
         node = stack.pop()
@@ -110,13 +98,13 @@ def _nodes_near(word: str, module: Scope) -> Iterator[ast.AST]:
         last = getattr(node, "end_lineno", 0)
         if not first or bisect.bisect_left(lines, first) < bisect.bisect_right(lines, last):
             yield node
-            stack += ast.iter_child_nodes(node)
+            stack += tree.children(node)
 
 
 def _results_of(maker: Scope, calls: int) -> set[str]:
     """The globals in `g = decorator(f)` or, with two calls, `g = factory(...)(f)`."""
     found = set()
-    for node in _nodes_near(maker.name, maker.module.scope):
+    for node in nodes_near(maker.name, maker.module.scope):
         value = node.value if isinstance(node, ast.Assign) else None
         for _ in range(calls):
             value = value.func if isinstance(value, ast.Call) else None
@@ -136,7 +124,7 @@ def attributes_used(decorator: Scope) -> list[ast.Attribute]:
     found = {
         node
         for name, home in homes
-        for node in _nodes_near(name, module)
+        for node in nodes_near(name, module)
         if isinstance(node, ast.Attribute) and _refers_to(node.value, name, home)
     }
     return sorted(found, key=position)
@@ -163,7 +151,7 @@ def reads_through_variables(decorator: Scope, attribute: str) -> bool:
         and node.attr == attribute
         and (scope := _scope_at(module, node.lineno)) not in decorator.family
         and comes_from_it(node.value, scope, 0)
-        for node in _nodes_near(attribute, module)
+        for node in nodes_near(attribute, module)
     )
 
 
@@ -183,7 +171,7 @@ def _scope_at(scope: Scope, line: int) -> Scope:
 
 
 def calls_of(function: Scope) -> list[ast.Call]:
-    nodes = _nodes_near(function.name, function.module.scope)
+    nodes = nodes_near(function.name, function.module.scope)
     found = (
         n for n in nodes if isinstance(n, ast.Call) and tree.last_name(n.func) == function.name
     )

@@ -11,7 +11,7 @@ from paramspec_lint.analysis.code.types import ANY, Type
 from paramspec_lint.analysis.forwarding import facts
 from paramspec_lint.analysis.forwarding.facts import IDENTITY, Effect, Obstacle, obstacle
 from paramspec_lint.analysis.forwarding.routes import passes_arguments_on
-from paramspec_lint.analysis.sites import delegates, evidence, forms
+from paramspec_lint.analysis.sites import delegates, evidence, forms, leads
 from paramspec_lint.analysis.sites.decorators import (
     Decorator,
     Handover,
@@ -157,14 +157,16 @@ class Made:
 
 
 def factory_site(function: Scope) -> Site | None:
-    made = Made(function)
-    values = returned_values(function)
-    for value in values:
-        made.add(value)
     is_applied = any(
         isinstance(a.decorator, ast.Call) and a.target.is_function
         for a in usage.applications_of(function)
     )
+    if not (is_applied or _may_make_a_decorator(function)):
+        return None
+    made = Made(function)
+    values = returned_values(function)
+    for value in values:
+        made.add(value)
     outcomes = made.outcomes
     if not outcomes or not (is_applied or any(outcome.related for outcome in outcomes)):
         return None
@@ -184,6 +186,14 @@ def factory_site(function: Scope) -> Site | None:
         made=tuple(made.handovers),
         is_certain=is_applied or made.is_certain,
     )
+
+
+def _may_make_a_decorator(function: Scope) -> bool:
+    """Asked of the likely values first, as following the others through the project is slow."""
+    made = Made(function)
+    for value in leads.promising(function):
+        made.add(value)
+    return any(outcome.related for outcome in made.outcomes)
 
 
 def _made_type(returns: Type | None) -> Declared:

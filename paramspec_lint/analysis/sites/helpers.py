@@ -44,9 +44,10 @@ def helper_site(function: Scope, subject: ast.arg) -> Site | None:
     if not (is_typed or (types.is_loose(takes) and _is_plain_function(function, subject))):
         return None
     roles = replace(wrapper_roles(function, is_parameter(function, subject)), named=())
+    if not passes_arguments_on(roles):
+        return None
     wrapper = analyse_wrapper(roles)
-    keeps_result = types.R in types.variables(wrapper.effect.result.gives)
-    if not (passes_arguments_on(roles) and (roles.kwargs or keeps_result)):
+    if not (roles.kwargs or types.R in types.variables(wrapper.effect.result.gives)):
         return None
     effect = replace(outer_effect(wrapper), barrier=evidence.other_values(function, subject))
     declared = Declared(takes, declared_call(function))

@@ -5,17 +5,20 @@ times as long as everything else.
 """
 
 import ast
-import os
+import functools
 import re
 
 from paramspec_lint.analysis.code import usage
-from paramspec_lint.analysis.code.bindings import Binding
-from paramspec_lint.analysis.code.modules import Module
+from paramspec_lint.analysis.code.glimpses import dotted, glimpse, is_imported_class
 from paramspec_lint.analysis.code.scopes import Scope, once_per_scope
 from paramspec_lint.syntax import hints, tree
 
 _STANDARD_MAKERS = re.compile(
     r"partial|wraps|skip\w*|deprecated|expectedFailure|abstractmethod|\w*contextmanager|cast"
+)
+_GIVES_A_FUNCTION = re.compile(
+    rb"def __call__|return (lambda|(\w*fn|\w*func|f)\s)"
+    rb"|return [\w.]*(partial|skip|deco(?!d|mp)|wrap|regist)"
 )
 _WRAPPERS = re.compile("wrap|cast|partial|MethodType|deco")
 _CALLABLE_TYPE = re.compile("Callable|Fn|Func|Handler|Callback|Hook|Check|View|Method|^_?F$")
@@ -110,12 +113,25 @@ def may_be_a_factory(function: Scope) -> bool:
     return any(_may_be_a_decorator(value, function) for value in values)
 
 
+def promising(function: Scope) -> list[ast.expr]:
+    """The returned values that may be decorators."""
+
+    def is_promising(value: ast.expr) -> bool:
+        own = function.bindings.get(value.id, []) if isinstance(value, ast.Name) else []
+        if own:
+            inner = (function.child(b.node) for b in own if isinstance(b.node, tree.Function))
+            return any(map(possible_subjects, inner))
+        if not _may_be_a_decorator(value, function):
+            return isinstance(value, ast.Lambda)
+        # For an instance, the class is the place to mend.
+        return not (isinstance(value, ast.Call) and is_imported_class(value.func, function))
+
+    return list(filter(is_promising, returned(function) or ()))
+
+
 def _may_be_a_decorator(value: ast.expr, scope: Scope) -> bool:
-    node = value.func if isinstance(value, ast.Call) else value
-    path: list[str] = []
-    while isinstance(node, ast.Attribute):
-        path.insert(0, node.attr)
-        node = node.value
+    named = value.func if isinstance(value, ast.Call) else value
+    node, path = dotted(named)
     if isinstance(node, ast.Call):
         is_inherited = tree.is_name(node.func, "super")
         return is_inherited and hints.names_a_decorator(tree.last_name(value))
@@ -128,7 +144,7 @@ def _may_be_a_decorator(value: ast.expr, scope: Scope) -> bool:
     if binding is None:
         return False
     if isinstance(binding.node, ast.alias):
-        return _is_defined_as_one(binding, path)
+        return any(map(_may_give_a_function, glimpse(named, scope)))
     if binding.node is owner.receiver and len(path) == 1 and name in owner.outer.bindings:
         binding, path = owner.outer.bindings[name][-1], []
     if path:
@@ -149,28 +165,8 @@ def _may_be_a_decorator(value: ast.expr, scope: Scope) -> bool:
     )
 
 
-def _is_defined_as_one(imported: Binding, path: list[str]) -> bool:
-    statement, alias, module = imported.statement, imported.node, imported.scope.module
-    assert isinstance(alias, ast.alias)
-    if isinstance(statement, ast.ImportFrom):
-        location, path = module.locate(statement.module, statement.level), [alias.name, *path]
-    else:
-        location = module.locate(alias.name if alias.asname else imported.name)
-    return bool(location and path) and _defines(
-        os.path.join(location or "", *path[:-1]), path[-1], module
-    )
-
-
-def _defines(location: str, name: str, asking: Module, depth: int = 0) -> bool:
-    """Whether a module, or one that its package takes the name from, has such a function."""
-    project = asking.project
-    file = project.file_at(location)
-    if file is None or name in project.disk.closure_makers(file):
-        return file is not None
-    package = project.load(location) if file.endswith("__init__.py") and depth < 3 else None
-    for binding in package.scope.bindings.get(name, []) if package else ():
-        statement = binding.statement
-        if package and isinstance(statement, ast.ImportFrom):
-            origin = package.locate(statement.module, statement.level)
-            return origin is not None and _defines(origin, name, asking, depth + 1)
-    return False
+@functools.lru_cache(maxsize=512)
+def _may_give_a_function(body: bytes) -> bool:
+    inner = re.findall(rb" def (\w+)", body)
+    returned = re.findall(rb"return (?:.*[( ])?(\w+)\)*\s", body) if inner else []
+    return bool(_GIVES_A_FUNCTION.search(body) or set(inner) & set(returned))
