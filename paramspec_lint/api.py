@@ -7,6 +7,7 @@ from typing import AnyStr, Generic
 from paramspec_lint.errors import ParamspecLintError, SourceError
 from paramspec_lint.findings.finding import Finding
 from paramspec_lint.pipeline import process
+from paramspec_lint.project.disk import Disk
 from paramspec_lint.project.options import DEFAULT_LINE_LENGTH, Options
 from paramspec_lint.project.values import parse_target_version, parse_wrapper_annotations
 from paramspec_lint.syntax.text import SourceText
@@ -38,9 +39,10 @@ def fix_source(
     options = Options(parse_target_version(target_version), line_length, unsafe_fixes=unsafe_fixes)
     options = replace(options, wrapper_annotations=parse_wrapper_annotations(wrapper_annotations))
     name = os.fspath(filename) if filename else "<source>"
+    path = os.path.realpath(name) if filename else None
     try:
         text = SourceText.decode(source) if isinstance(source, bytes) else _from_string(source)
-        report = process(text, name, os.path.realpath(name) if filename else None, options)
+        report = process(text, name, path, options, Disk())
     except (SourceError, UnicodeEncodeError) as error:
         raise ParamspecLintError(f"{name}: {error}") from error
     new = text.edited(report.edits).raw

@@ -16,7 +16,7 @@ from paramspec_lint.project.options import Options
 from paramspec_lint.rewrite import safety
 from paramspec_lint.running.report import FileReport
 from paramspec_lint.running.timing import Stopwatch
-from paramspec_lint.syntax import tree, triage
+from paramspec_lint.syntax import tree
 from paramspec_lint.syntax.parsing import room_to_recurse
 from paramspec_lint.syntax.text import Edit, SourceText
 
@@ -33,20 +33,22 @@ class _Survey:
         return tuple(sorted(found, key=lambda finding: (finding.line, finding.column)))
 
 
-def process(source: SourceText, name: str, path: str | None, options: Options) -> FileReport:
+def process(
+    source: SourceText, name: str, path: str | None, options: Options, disk: Disk
+) -> FileReport:
     """`name` is shown in findings, and imports are followed from `path`. Raises `SourceError`."""
-    run = _Run(name, path, options)
+    run = _Run(name, path, options, disk)
     with room_to_recurse():
         report = run.report(source)
-    return replace(report, seen=run.disk.seen, seconds=dict(run.clock.seconds))
+    return replace(report, seen=disk.seen, seconds=dict(run.clock.seconds))
 
 
 class _Run:
-    def __init__(self, name: str, path: str | None, options: Options) -> None:
+    def __init__(self, name: str, path: str | None, options: Options, disk: Disk) -> None:
         self._name = name
         self._path = path
         self._options = options
-        self.disk = Disk()
+        self._disk = disk
         self.clock = Stopwatch()
 
     def report(self, source: SourceText) -> FileReport:
@@ -80,14 +82,14 @@ class _Run:
         )
 
     def _project(self) -> contextlib.closing[Project]:
-        return contextlib.closing(Project(self.disk, self._options.root))
+        return contextlib.closing(Project(self._disk, self._options.root))
 
     def _survey(self, module: Module) -> _Survey:
         options = self._options
         comments = ignores.read_ignores(module.source, module.node)
         used: dict[ignores.Ignore, set[str]] = defaultdict(set)
         reported, matched = [], set()
-        for site in find_sites(module, triage.candidates(module.node).__contains__):
+        for site in find_sites(module):
             names = _names_matching(site, options.only)
             matched |= names
             finding = describe(site, self._name)

@@ -1,5 +1,6 @@
 """Read the files that an analysis follows imports into, and remember what it saw."""
 
+import functools
 import hashlib
 import os
 import stat
@@ -29,20 +30,29 @@ def read_source(path: str) -> bytes:
 
 def observe(path: str, content_matters: bool) -> str:
     """What `Disk` would note of a path now."""
-    if not content_matters:
-        return PRESENT if os.path.isfile(path) else ABSENT
+    if content_matters:
+        return _snapshot(path)[1]
+    return PRESENT if os.path.isfile(path) else ABSENT
+
+
+def _snapshot(path: str) -> tuple[bytes, str]:
     try:
-        return digest(read_source(path))
+        content = read_source(path)
     except SourceError:
-        return ABSENT
+        return b"", ABSENT
+    return content, digest(content)
+
+
+_earlier_snapshot = functools.lru_cache(maxsize=256)(_snapshot)
 
 
 class Disk:
     """One analysis's view of the disk. `seen` is all that its result depends on."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_steady: bool = False) -> None:
+        """`is_steady` takes files to stay as they are for as long as this process lives."""
         self.seen: dict[str, str] = {}
-        self._contents: dict[str, bytes] = {}
+        self._snapshot = functools.cache(_earlier_snapshot if is_steady else _snapshot)
 
     def exists(self, path: str) -> bool:
         if path not in self.seen:
@@ -51,10 +61,5 @@ class Disk:
 
     def read(self, path: str) -> bytes:
         """Empty for a file that cannot be read, whose names then stay unknown."""
-        if path not in self._contents:
-            try:
-                self._contents[path] = read_source(path)
-                self.seen[path] = digest(self._contents[path])
-            except SourceError:
-                self._contents[path], self.seen[path] = b"", ABSENT
-        return self._contents[path]
+        content, self.seen[path] = self._snapshot(path)
+        return content

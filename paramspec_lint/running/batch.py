@@ -87,6 +87,6 @@ def _has_no_candidate(path: str) -> bool:
             return False
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return not triage.candidates(ast.parse(content.decode("utf-8-sig")))
+            return not triage.has_candidate(ast.parse(content.decode("utf-8-sig")))
     except (SourceError, SyntaxError, ValueError, RecursionError, MemoryError):
         return False

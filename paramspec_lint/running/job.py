@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from paramspec_lint.errors import SourceError
 from paramspec_lint.findings.finding import Finding
 from paramspec_lint.findings.rules import FILE_ERROR
-from paramspec_lint.project.disk import digest, read_source
+from paramspec_lint.project.disk import Disk, digest, read_source
 from paramspec_lint.project.options import Options
 from paramspec_lint.running.report import FileReport
 from paramspec_lint.syntax.text import SourceText
@@ -25,12 +25,15 @@ def failure(path: str, cause: str, line: int = 1) -> FileReport:
 
 
 def run_job(job: Job) -> FileReport:
+    """Only for a worker, which ends before any file is written."""
     from paramspec_lint.pipeline import process
 
     try:
         content = read_source(job.path) if job.content is None else job.content
         source = SourceText.decode(content)
-        report = process(source, job.path, os.path.realpath(job.path), job.options)
+        report = process(
+            source, job.path, os.path.realpath(job.path), job.options, Disk(is_steady=True)
+        )
         fixed = digest(source.edited(report.edits).raw) if report.edits else ""
         return replace(report, digest=digest(content), fixed_digest=fixed)
     except SourceError as error:

@@ -67,7 +67,8 @@ class SourceText:
             raise SourceError("cannot decode: Python does not read UTF-16; save it as UTF-8")
         # Only the coding line matters here, and other bytes would make the detection fail.
         start = raw[:4096].removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
-        start = re.sub(rb"[\x80-\xff]", b"?", start.replace(b"\r", b"\n"))
+        start = b"\n".join(start.replace(b"\r", b"\n").split(b"\n", 2)[:2])
+        start = re.sub(rb"[\x80-\xff]", b"?", start)
         bom = codecs.BOM_UTF8 if raw.startswith(codecs.BOM_UTF8) else b""
         try:
             encoding, _ = tokenize.detect_encoding(io.BytesIO(bom + start).readline)

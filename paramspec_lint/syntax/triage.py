@@ -5,6 +5,7 @@ hold back what the full analysis would find.
 """
 
 import ast
+from collections.abc import Sequence
 
 from paramspec_lint.syntax import tree
 
@@ -14,15 +15,20 @@ _PLAIN_GENERICS = frozenset({"List", "Dict", "Tuple", "Set", "Sequence", "Iterat
 _PLAIN_CALLS = _PLAIN_RESULTS | {"len", "isinstance", "sorted", "repr", "sum", "any", "all"}
 
 
-def candidates(module: ast.Module) -> set[ast.AST]:
-    return {node for node in tree.statements(module.body, nested=True) if _is_candidate(node)}
+def has_candidate(module: ast.Module) -> bool:
+    return any(
+        is_candidate(node, tree.statements(node.body))
+        for node in tree.statements(module.body, nested=True)
+        if isinstance(node, tree.Definition)
+    )
 
 
-def _is_candidate(node: ast.AST) -> bool:
+def is_candidate(node: ast.AST, statements: Sequence[ast.AST]) -> bool:
+    """`statements` are the definition's own."""
     if isinstance(node, ast.ClassDef):
         return any(
             isinstance(item, tree.Function) and item.name == "__call__" and item.args.vararg
-            for item in tree.statements(node.body)
+            for item in statements
         )
     if not isinstance(node, tree.Function):
         return False
@@ -32,7 +38,7 @@ def _is_candidate(node: ast.AST) -> bool:
         return False
     return any(
         _may_be_a_function(branch)
-        for statement in tree.statements(node.body)
+        for statement in statements
         if isinstance(statement, ast.Return) and statement.value
         for branch in tree.branches(statement.value)
     )

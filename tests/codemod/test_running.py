@@ -23,11 +23,12 @@ def test_triage_hides_no_site_that_the_full_analysis_finds():
     for path in paths:
         source = SourceText.decode(path.read_bytes())
         module = Project(Disk(), None).start(source, None)
-        passed = triage.candidates(module.node)
-        for site in find_sites(module, is_candidate=lambda node: True):
+        for site in find_sites(module, use_triage=False):
             if describe(site, path.name):
                 found += 1
-                assert site.scope.node in passed, f"{path}: {site.scope.qualified_name}"
+                passes = triage.is_candidate(site.scope.node, site.scope.statements)
+                assert passes, f"{path}: {site.scope.qualified_name}"
+                assert triage.has_candidate(module.node)
     assert found > 100
 
 

@@ -217,10 +217,9 @@ def _variable(node: ast.expr, place: _Place, own: _Own) -> Variable | None:
 def _written(node: ast.expr, place: _Place, own: _Own) -> Written:
     module = place.scope.module
     home = module.project.home
-    text = ast.unparse(node)
-    if not place.quoted and node.lineno == node.end_lineno:
-        text = module.source.segment(node)
-    inner = [node, *_unquoted(node)]
+    is_as_written = not place.quoted and node.lineno == node.end_lineno
+    text = module.source.segment(node) if is_as_written else ast.unparse(node)
+    inner = [node, *(_unquoted(node) if "'" in text or '"' in text else ())]
     words = [word for part in inner for word in ast.walk(part) if isinstance(word, ast.Name)]
     variables = tuple(filter(None, (_variable(word, place, own) for word in words)))
     names = frozenset(word.id for word in words) - {variable.name for variable in variables}
@@ -229,7 +228,7 @@ def _written(node: ast.expr, place: _Place, own: _Own) -> Written:
         portable = owners <= {None, module.scope}
     else:
         at_home = not any(home.owner(name) for name in names)
-        portable = at_home and not variables and owners <= {None} and names <= set(dir(builtins))
+        portable = at_home and not variables and owners <= {None} and names <= vars(builtins).keys()
     lazy = place.quoted or postpones_annotations(module.scope) or module is not home.module
     return Written(text, names, variables, bool(lazy), portable)
 

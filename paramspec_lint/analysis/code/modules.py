@@ -118,7 +118,7 @@ class _Shelf:
     """Modules that were imported lately. One in use is off the shelf, so none is used twice."""
 
     # A tree takes about 35 times the memory of its source.
-    _MOST_SOURCE_BYTES = 2_500_000
+    _MOST_SOURCE_BYTES = 1_800_000
 
     def __init__(self) -> None:
         self._modules: dict[str | None, Module] = {}
@@ -162,7 +162,9 @@ class Project:
 
     def start(self, source: SourceText, path: str | None) -> Module:
         """Raises `SourceError`."""
-        if module := _shelf.take(path, source.raw):
+        # Text from the API is UTF-8 whatever its coding line says, unlike the same bytes on disk.
+        module = _shelf.take(path, source.raw) if source.text.isascii() else None
+        if module:
             self._imported.append(module)
         self.first = self._modules[path] = module or Module(source, path)
         self.first.project = self

@@ -28,6 +28,8 @@ from paramspec_lint.syntax import tree
 
 def decorator_site(function: Scope, subject: ast.arg, found: Evidence) -> Site | None:
     """A function that is given the decorated function."""
+    if found is not Evidence.DECORATOR and _only_makes_plain_closures(function):
+        return None
     values = returned_values(function)
     decorator = analyse_decorator(function, subject, values)
     if not _is_decorator(decorator, found):
@@ -49,6 +51,17 @@ def decorator_site(function: Scope, subject: ast.arg, found: Evidence) -> Site |
         (decorator,),
         is_certain=is_certain,
     )
+
+
+def _only_makes_plain_closures(function: Scope) -> bool:
+    """It returns an inner function, and none of those has `*args` to pass on."""
+    inner = [scope for scope in function.family[1:] if scope.is_function]
+    if any(scope.arguments.vararg for scope in inner):
+        return False
+    closures = {s.name for s in inner if len(function.bindings.get(s.name, ())) == 1}
+    last = function.body[-1]
+    value = last.value if isinstance(last, ast.Return) else None
+    return isinstance(value, ast.Lambda) or (isinstance(value, ast.Name) and value.id in closures)
 
 
 def _is_decorator(decorator: Decorator, found: Evidence) -> bool:

@@ -1,7 +1,7 @@
 """Find every site in a module."""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from paramspec_lint.analysis.code import annotations, types
@@ -24,14 +24,16 @@ from paramspec_lint.analysis.sites.namesakes import (
 from paramspec_lint.analysis.sites.optional import optional_site
 from paramspec_lint.analysis.sites.registrars import registrar_site
 from paramspec_lint.analysis.sites.site import Kind, Site
-from paramspec_lint.syntax import tree
+from paramspec_lint.syntax import tree, triage
 
 
-def find_sites(module: Module, is_candidate: Callable[[ast.AST], bool]) -> Iterator[Site]:
+def find_sites(module: Module, use_triage: bool = True) -> Iterator[Site]:
     """Outer sites first. A function that one site annotates is never the start of another."""
     claimed: set[Scope] = set()
     for scope in module.scope.definitions:
-        if scope in claimed or not is_candidate(scope.node) or _is_stub(scope):
+        if use_triage and not triage.is_candidate(scope.node, scope.statements):
+            continue
+        if scope in claimed or _is_stub(scope):
             continue
         site = site_at(scope)
         if site and (site.is_certain or _has_certain_namesakes(scope)):
