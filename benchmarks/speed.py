@@ -67,6 +67,8 @@ def main():
         parsing = timed(folder, [sys.executable, "-c", PARSE_ALL, "torch"])
         cold = timed(folder, [*COLD, "torch"])
         row("torch, no cache, against `ast.parse`", cold, parsing, "1.5")
+        patch = timed(folder, [*COLD, "--diff", "torch"])
+        row("The same with `--diff`, which adds the checks before a write", patch, parsing, "none")
         row(
             "torch, warm cache, against `ast.parse`",
             timed(folder, [*CHECK, "torch"]),

@@ -71,15 +71,14 @@ class _Run:
             with self.clock.phase("rewrite"):
                 edits, needs_backport, cast_names = self._edits(module, chosen)
             old = safety.Version(source, module.node)
-        with self.clock.phase("check"):
-            remaining = self._check(old, edits, cast_names)
-        return replace(
-            report,
-            fixed=tuple(finding for _, finding in chosen),
-            remaining=remaining,
-            edits=tuple(edits),
-            needs_typing_extensions=needs_backport,
+        fixed = tuple(finding for _, finding in chosen)
+        report = replace(
+            report, fixed=fixed, edits=tuple(edits), needs_typing_extensions=needs_backport
         )
+        if self._options.only_reports:
+            return replace(report, has_unchecked_edits=True)
+        with self.clock.phase("check"):
+            return replace(report, remaining=self._check(old, edits, cast_names))
 
     def _project(self) -> contextlib.closing[Project]:
         return contextlib.closing(Project(self._disk, self._options.root))

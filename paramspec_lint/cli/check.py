@@ -21,10 +21,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    analysed = sources.analyse(arguments, Options(add_ignores=arguments.add_ignores))
+    output_format = arguments.output_format
+    only_reports = formats.fails_on_findings(output_format) and not arguments.add_ignores
+    base = Options(add_ignores=arguments.add_ignores, only_reports=only_reports)
+    analysed = sources.analyse(arguments, base)
     if arguments.add_ignores:
         return _add_ignores(analysed)
-    output_format = arguments.output_format
     findings = [finding for report in analysed.reports for finding in report.findings]
     if not formats.fails_on_findings(output_format):
         errors = [report.error for report in analysed.reports if report.error]

@@ -68,7 +68,9 @@ def _misuse(arguments: argparse.Namespace) -> str | None:
 
 
 def _fix(arguments: argparse.Namespace) -> int:
-    run = sources.analyse(arguments, Options(only=frozenset(arguments.only)))
+    only_reports = arguments.check and not (arguments.diff or arguments.verify)
+    base = Options(only=frozenset(arguments.only), only_reports=only_reports)
+    run = sources.analyse(arguments, base)
     _require_matches(run)
     is_dry = arguments.check or arguments.diff
     verified = None

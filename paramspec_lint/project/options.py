@@ -44,3 +44,5 @@ class Options:
     """Sites whose wrappers get `Any`, whatever `wrapper_annotations` says."""
     add_ignores: bool = False
     """Write ignore comments in place of fixes."""
+    only_reports: bool = False
+    """The edits are neither written nor shown, so the checks before a write are not needed."""

@@ -39,6 +39,7 @@ def _tool() -> str:
 @functools.cache
 def _key(options: Options) -> str:
     fields = {n: sorted(v) if isinstance(v, frozenset) else v for n, v in vars(options).items()}
+    del fields["only_reports"]  # Most files have no edits, and their reports serve both ways.
     return disk.digest(ascii((_tool(), fields)).encode())
 
 
@@ -63,7 +64,8 @@ class Cache:
             entry = self._shards[shard][name]
             if entry["key"] == _key(job.options):
                 report = _decoded(entry["report"], job.path)
-                if self._is_current(report, os.path.realpath(job.path)):
+                is_enough = job.options.only_reports or not report.has_unchecked_edits
+                if is_enough and self._is_current(report, os.path.realpath(job.path)):
                     return report
         return None
 

@@ -2,7 +2,10 @@
 
 import itertools
 
+import pytest
+
 from codemod.helpers import mypy_errors
+from paramspec_lint import fix_source
 
 FILES = {
     "shop/__init__.py": "from .base import forgiving as forgiving\n",
@@ -80,6 +83,24 @@ def test_the_cache_notices_a_change_in_an_imported_file(project):
     assert "_R | None" in project.fix("--diff", "shop/views.py").stdout
     project.write({"shop/errors.py": FILES["shop/errors.py"].replace("return None", "raise")})
     assert "_R | None" not in project.fix("--diff", "shop/views.py").stdout
+
+
+def test_the_api_notices_a_change_in_an_imported_file(project):
+    project.write(FILES)
+    path = project.folder / "shop/views.py"
+    assert "_R | None" in fix_source(path.read_text(), filename=path).source
+    project.write({"shop/errors.py": FILES["shop/errors.py"].replace("return None", "raise")})
+    assert "_R | None" not in fix_source(path.read_text(), filename=path).source
+
+
+@pytest.mark.parametrize(("start", "newline"), [("\ufeff", "\n"), ("", "\r\n"), ("", "\r")])
+def test_imported_files_as_people_save_them(project, start, newline):
+    project.write(FILES)
+    expected = project.fix("--diff", "shop/views.py").stdout
+    for name in ("shop/__init__.py", "shop/base.py", "shop/errors.py"):
+        text = start + project.read(name).lstrip().replace("\n", newline)
+        (project.folder / name).write_bytes(text.encode())
+    assert project.fix("--diff", "shop/views.py").stdout == expected
 
 
 def test_the_cache_notices_a_file_that_appears(project):

@@ -1,14 +1,16 @@
 """The cheap first pass, the cache and the workers change speed, never results."""
 
+import os
 import sys
 import sysconfig
 from pathlib import Path
 
-from codemod.helpers import PLAIN, POPS, ROOT, commit, git, run
+from codemod.helpers import PLAIN, PLAIN_FIXED, POPS, ROOT, commit, git, run
 from paramspec_lint.analysis.code.modules import Project
 from paramspec_lint.analysis.sites.search import find_sites
 from paramspec_lint.findings.describe import describe
 from paramspec_lint.project.disk import Disk
+from paramspec_lint.running.schedule import Schedule
 from paramspec_lint.syntax import triage
 from paramspec_lint.syntax.text import SourceText
 
@@ -45,6 +47,33 @@ def test_a_warm_cache_needs_no_worker_and_hides_from_git(project):
     assert "workers" in project.fix("--check", "--timing").stderr
     assert "workers" not in project.fix("--check", "--timing").stderr
     assert git(project.folder, "status", "--porcelain") == ""
+
+
+def test_a_fix_after_a_cached_check_is_still_checked(project):
+    project.write({"a.py": PLAIN})
+    assert " check, " not in project.fix("--check", "--timing").stderr
+    assert " check, " in project.fix("--timing").stderr
+    assert project.read("a.py") == PLAIN_FIXED
+
+
+def test_a_worker_takes_what_it_imported_and_every_file_is_taken_once():
+    paths = [f"m{number}.py" for number in range(6)]
+    schedule = Schedule(paths)
+    first, second = schedule.route(0), schedule.route(0.5)
+    taken = [schedule.take(first), schedule.take(second)]
+    taken.append(schedule.take(first, [os.path.abspath(name) for name in ("m5.py", "m3.py", "x")]))
+    while schedule:
+        taken.append(schedule.take(second))
+    assert taken == [0, 3, 5, 4, 1, 2]
+
+
+def test_words_are_found_alike_before_and_after_all_are_listed():
+    text = "größe = f(a, aa, _a)  # a\n" + "".join(f"w{n} = a.b\n" for n in range(200))
+    source = SourceText(text)
+    early = [source.lines_with(word) for word in ("a", "größe", "gr", "w1")]
+    assert early == [[1, 1, *range(2, 202)], [1], [], [3]]
+    assert [source.lines_with(f"w{n}") for n in range(200)] == [[n + 2] for n in range(200)]
+    assert [source.lines_with(word) for word in ("a", "größe", "gr", "w1")] == early
 
 
 def test_the_cache_is_keyed_by_content_and_settings(project):
