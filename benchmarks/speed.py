@@ -6,6 +6,7 @@ python benchmarks/speed.py
 
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import time
@@ -33,6 +34,8 @@ def area{0}(side: int) -> int:
 """
 CHECK = [tool("paramspec-fix"), "--check"]
 COLD = [*CHECK, "--no-cache"]
+# This also makes the edits and checks them, as a run that writes does.
+PATCH = [*COLD, "--diff"]
 # An installed package has its bytecode, so the first run may write it for a checkout too.
 ENVIRONMENT = {
     name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"
@@ -40,7 +43,7 @@ ENVIRONMENT = {
 
 
 def timed(folder, command, runs=3):
-    """The shortest wall time in seconds, and the most memory of any one process in MB."""
+    """The median wall time in seconds, and the most memory of any one process in MB."""
     times, peak = [], 0
     for _ in range(runs):
         start = time.perf_counter()
@@ -52,7 +55,7 @@ def timed(folder, command, runs=3):
         if process.returncode not in (0, 1):
             sys.exit(f"{command} exited with {process.returncode}")
         peak = max(peak, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
-    return min(times), peak
+    return statistics.median(times), peak
 
 
 def row(work, measured, against, target):
@@ -65,16 +68,11 @@ def main():
     print("| Work | Time | Yardstick | Ratio | Target | Memory |\n|---|---|---|---|---|---|")
     with scratch_copy(PINS["torch"]) as folder:
         parsing = timed(folder, [sys.executable, "-c", PARSE_ALL, "torch"])
-        cold = timed(folder, [*COLD, "torch"])
+        cold, patch = (timed(folder, [*command, "torch"]) for command in (COLD, PATCH))
         row("torch, no cache, against `ast.parse`", cold, parsing, "1.5")
-        patch = timed(folder, [*COLD, "--diff", "torch"])
-        row("The same with `--diff`, which adds the checks before a write", patch, parsing, "none")
-        row(
-            "torch, warm cache, against `ast.parse`",
-            timed(folder, [*CHECK, "torch"]),
-            parsing,
-            "0.2",
-        )
+        row("The same with `--diff`", patch, parsing, "none")
+        warm = timed(folder, [*CHECK, "torch"])
+        row("torch, warm cache, against `ast.parse`", warm, parsing, "0.2")
 
         Path(folder, "plain.py").write_text("def area(side):\n    return side * side\n")
         bare = timed(folder, [sys.executable, "-c", "pass"], runs=30)
@@ -83,18 +81,18 @@ def main():
 
         for number in range(10):
             shutil.copytree(folder / "torch", folder / f"copies/{number}/torch")
-        row(
-            "Ten copies of torch, against one", timed(folder, [*COLD, "copies"], runs=1), cold, "11"
-        )
+        tenfold = timed(folder, [*COLD, "copies"], runs=1)
+        row("Ten copies of torch, against one", tenfold, cold, "11")
 
         for count in (200, 2000):
             Path(folder, f"many{count}.py").write_text("".join(map(DECORATOR.format, range(count))))
-        few, many = (timed(folder, [*COLD, f"many{count}.py"]) for count in (200, 2000))
-        row("2,000 decorators in a file, against 200", many, few, "11")
+        few, many = (timed(folder, [*PATCH, f"many{count}.py"]) for count in (200, 2000))
+        row("`--diff` on 2,000 decorators in a file, against 200", many, few, "11")
 
-        ours = timed(folder, [*COLD, "torch/utils"])
+        cold, patch = (timed(folder, [*command, "torch/utils"]) for command in (COLD, PATCH))
         theirs = timed(folder, [tool("autotyping"), "--none-return", "torch/utils"], runs=1)
-        row("`torch/utils`, against `autotyping --none-return`", ours, theirs, "0.05")
+        row("`torch/utils`, against `autotyping --none-return`", cold, theirs, "0.05")
+        row("The same with `--diff`", patch, theirs, "none")
 
 
 if __name__ == "__main__":

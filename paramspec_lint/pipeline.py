@@ -58,27 +58,21 @@ class _Run:
             with self.clock.phase("analyse"):
                 before = self._survey(module)
             chosen = self._chosen(before)
+            matched = tuple(sorted(before.matched))
+            fixed = tuple(finding for _, finding in chosen)
             report = FileReport(
-                self._name,
-                "",
-                before.findings,
-                (),
-                before.findings,
-                matched=tuple(sorted(before.matched)),
+                self._name, "", before.findings, fixed, before.findings, matched=matched
             )
-            if not chosen:
+            if not chosen or self._options.only_reports:
                 return report
             with self.clock.phase("rewrite"):
                 edits, needs_backport, cast_names = self._edits(module, chosen)
             old = safety.Version(source, module.node)
-        fixed = tuple(finding for _, finding in chosen)
-        report = replace(
-            report, fixed=fixed, edits=tuple(edits), needs_typing_extensions=needs_backport
-        )
-        if self._options.only_reports:
-            return replace(report, has_unchecked_edits=True)
         with self.clock.phase("check"):
-            return replace(report, remaining=self._check(old, edits, cast_names))
+            remaining = self._check(old, edits, cast_names)
+        return replace(
+            report, remaining=remaining, edits=tuple(edits), needs_typing_extensions=needs_backport
+        )
 
     def _project(self) -> contextlib.closing[Project]:
         return contextlib.closing(Project(self._disk, self._options.root))

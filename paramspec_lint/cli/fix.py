@@ -94,7 +94,7 @@ def _fix(arguments: argparse.Namespace) -> int:
     _warn_of_typing_extensions(run)
     if run.finish():
         return ERROR
-    return FOUND if arguments.check and any(report.edits for report in run.reports) else CLEAN
+    return FOUND if arguments.check and any(report.fixed for report in run.reports) else CLEAN
 
 
 def _require_matches(run: Run) -> None:
@@ -123,11 +123,12 @@ def _print_patches(run: Run) -> None:
 
 def _account(run: Run, is_dry: bool, verified: "Verified | None") -> Iterator[str]:
     fixed = [finding for report in run.reports for finding in report.fixed]
+    pending = set(fixed) if is_dry else set()
     left = [
         finding
         for report in run.reports
         for finding in (report.findings if is_dry else report.remaining)
-        if not (is_dry and finding in report.fixed) and not (verified and verified.is_held(finding))
+        if finding not in pending and not (verified and verified.is_held(finding))
     ]
     verb = "would fix" if is_dry else "fixed"
     for finding in fixed:
@@ -136,7 +137,7 @@ def _account(run: Run, is_dry: bool, verified: "Verified | None") -> Iterator[st
         yield f"{finding.path}:{finding.line}: {verb} `{finding.name}`{how}{partly}"
     yield from (f"{finding.path}:{finding.line}: {_why_left(finding)}" for finding in left)
     yield from verified.account() if verified else ()
-    files = count(sum(bool(report.edits) for report in run.reports), "file")
+    files = count(sum(bool(report.fixed) for report in run.reports), "file")
     unsafe = sum(finding.fixability is Fixability.UNSAFE for finding in left)
     nothing = "No fix kept" if verified and verified.outcome.held else "Nothing to fix"
     done = f"{verb.capitalize()} {count(len(fixed), 'site')} in {files}" if fixed else nothing

@@ -45,4 +45,4 @@ class Options:
     add_ignores: bool = False
     """Write ignore comments in place of fixes."""
     only_reports: bool = False
-    """The edits are neither written nor shown, so the checks before a write are not needed."""
+    """Say what would be fixed, without making the edits."""

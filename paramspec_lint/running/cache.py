@@ -64,7 +64,7 @@ class Cache:
             entry = self._shards[shard][name]
             if entry["key"] == _key(job.options):
                 report = _decoded(entry["report"], job.path)
-                is_enough = job.options.only_reports or not report.has_unchecked_edits
+                is_enough = job.options.only_reports or report.edits or not report.fixed
                 if is_enough and self._is_current(report, os.path.realpath(job.path)):
                     return report
         return None

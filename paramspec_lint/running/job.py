@@ -47,8 +47,6 @@ def run_job(job: Job) -> FileReport:
 
 def rewritten(report: FileReport, content: bytes | None = None) -> tuple[bytes, bytes]:
     """A file's bytes before and after a report's edits. Raises `SourceError`."""
-    if report.has_unchecked_edits:
-        raise SourceError("not written: the rewrite was not checked; please report this")
     old = read_source(report.path) if content is None else content
     if digest(old) == report.fixed_digest:
         return old, old  # Another run has just made the same fix.

@@ -19,7 +19,7 @@ class FileReport:
     remaining: tuple[Finding, ...] = ()
     """What is still wrong after the edits, at the new lines."""
     edits: tuple[Edit, ...] = ()
-    has_unchecked_edits: bool = False
+    """Left empty under `Options.only_reports`."""
     fixed_digest: str = ""
     matched: tuple[str, ...] = ()
     """The names in `Options.only` that some site here has."""

@@ -49,10 +49,11 @@ def test_a_warm_cache_needs_no_worker_and_hides_from_git(project):
     assert git(project.folder, "status", "--porcelain") == ""
 
 
-def test_a_fix_after_a_cached_check_is_still_checked(project):
+def test_a_check_makes_no_edits_and_does_not_hide_them_from_the_next_fix(project):
     project.write({"a.py": PLAIN})
-    assert " check, " not in project.fix("--check", "--timing").stderr
-    assert " check, " in project.fix("--timing").stderr
+    checked = project.fix("--check", "--timing")
+    assert (checked.returncode, "rewrite" in checked.stderr) == (1, False)
+    assert "rewrite" in project.fix("--timing").stderr
     assert project.read("a.py") == PLAIN_FIXED
 
 
