@@ -126,8 +126,18 @@ def stub(node: cst.FunctionDef, signature: Signature, indent: str, lines: Layout
         items += ["*"] if is_required and signature.by_keyword else []
         text = f"{item.star if isinstance(item.star, str) else ''}{item.name.value}"
         if is_required and item.star == "*" and item.annotation:
-            items += [f"fn: {layout.flat(item.annotation.annotation)}", "/"]
-            break
+            keywords = [other.name.value for other in node.params.kwonly_params]
+            function = layout.flat(item.annotation.annotation)
+            # After a `/`, `**kwargs` could hold a `self`, which the implementation refuses.
+            if items and "/" not in items and node.params.star_kwarg and signature.takes_keywords:
+                items.append(f"__fn: {function}")
+            else:
+                items = [other for other in items if other != "/"]
+                items += [f"{'_fn' if 'fn' in keywords else 'fn'}: {function}", "/"]
+            if not signature.takes_keywords:
+                break
+            items += ["*"] if keywords else []
+            continue
         annotation = item.annotation.annotation if item.annotation else None
         if annotation:
             spell = layout.flat if layout.can_reflow(annotation) else layout.code

@@ -155,11 +155,15 @@ def _ways_to_call(site: Site, form: Form) -> Iterator[Signature]:
     absent = from_type_comment(site.scope) | {first: site.option}
     absent |= {site.alternative.arg: NONE} if site.alternative else {}
     positional = tree.positional(arguments)
+    # Under `if callable(args[0]) and not kwargs`, a function with keywords is only an option.
+    keywords = {p.arg for p in (*arguments.kwonlyargs, arguments.kwarg) if p}
+    tested = (tree.names_in(test) for test in site.scope.conditions)
+    asks_for_none = any(first in names and names & keywords for names in tested)
     for subject in filter(None, (site.subject, site.alternative)):
         given = absent | {subject.arg: form.takes, RETURN: form.gives}
         before = positional[: positional.index(subject)] if subject in positional else []
         defaulted = tuple(p.arg for p in before if tree.default_of(arguments, p))
-        yield Signature(given, required=(*defaulted, subject.arg))
+        yield Signature(given, required=(*defaulted, subject.arg), takes_keywords=not asks_for_none)
         if defaulted:
             yield Signature(given, required=(subject.arg,), by_keyword=True)
     yield Signature(absent | {RETURN: types.decorator(form.takes, form.gives)})
@@ -177,7 +181,8 @@ def _plan_optional(plan: Plan, direct: Decorator, mode: WrapperAnnotations) -> N
     if is_narrowed or not declared_on(site.scope, name):
         wanted[name] = types.union([form.takes, NONE]) if is_narrowed else ANY
     if not declared_on(site.scope, RETURN):
-        wanted[RETURN] = ANY_FUNCTION
+        # An item of `*args` is `Any`, and so is what a decorator makes of it.
+        wanted[RETURN] = ANY if direct.subject is site.scope.arguments.vararg else ANY_FUNCTION
     _annotate(plan, site.scope, wanted)
     _plan_wrappers(plan, direct, form if is_narrowed else None, mode)
     plan.casts += casts.for_body(direct, form if is_narrowed else None)

@@ -23,6 +23,8 @@ class Signature:
     """In an overload, the parameters that lose their defaults. A `*args` becomes one parameter."""
     by_keyword: bool = False
     """In an overload, make the required parameter keyword-only."""
+    takes_keywords: bool = True
+    """In an overload, keep the parameters after a `*args` that became one."""
 
 
 def declared_on(function: Scope, name: str) -> Type | None:

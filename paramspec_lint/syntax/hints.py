@@ -8,6 +8,7 @@ _PERHAPS_FUNCTION = re.compile(
     r"(^|_)(f|meth|method|callback|cb|view|handler|hook|wrapped|impl|test|command|listener"
     r"|receiver|factory|target|obj)\d?_?$"
 )
+_CALLBACK = re.compile(r"(^|_)(f|callback|cb|view|hook|listener|receiver)\d?_?$")
 _DECORATOR = re.compile(r"deco(?!d|mp)|wrap(?<!unwrap)|(?<!un)regist|^_?mark", re.IGNORECASE)
 _CLASS_WORDS = ("cls", "klass", "class", "clazz", "kls")
 
@@ -18,6 +19,10 @@ def names_a_function(name: str) -> bool:
 
 def may_name_a_function(name: str) -> bool:
     return names_a_function(name) or bool(_PERHAPS_FUNCTION.search(name))
+
+
+def names_a_callback(name: str) -> bool:
+    return bool(_CALLBACK.search(name))
 
 
 def names_a_decorator(name: str) -> bool:

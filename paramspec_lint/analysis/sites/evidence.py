@@ -65,7 +65,20 @@ def _from_names(function: Scope, parameter: ast.arg, is_named: bool, has_a_name:
     if (has_a_name and (may_be or is_named)) or (is_inner and is_only and (may_be or is_named)):
         return Evidence.NAME
     marks = any(isinstance(node.ctx, ast.Store) for node in function.nodes(ast.Attribute))
-    return Evidence.GUESS if is_only and may_be and (is_named or marks) else Evidence.NONE
+    registers = hints.names_a_callback(parameter.arg) and _is_collected(function, parameter)
+    is_likely = may_be and (is_named or marks or registers)
+    return Evidence.GUESS if is_only and is_likely else Evidence.NONE
+
+
+def _is_collected(function: Scope, parameter: ast.arg) -> bool:
+    """`hooks.append(hook)` or `hooks[key] = hook`."""
+    for use, scope in function.uses(parameter.arg):
+        holder, call = scope.parents[use], calls.receiving_call(use, scope)
+        if tree.last_name(call) in ("append", "add", "insert", "setdefault", "appendleft"):
+            return True
+        if isinstance(holder, ast.Assign) and isinstance(holder.targets[0], ast.Subscript):
+            return True
+    return False
 
 
 def _open_parameters(function: Scope) -> list[ast.arg]:

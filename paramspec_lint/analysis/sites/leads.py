@@ -62,9 +62,13 @@ def _possible_subjects(function: Scope) -> list[ast.arg]:
     parameters = [
         p for p in tree.named_parameters(function.arguments) if p is not function.receiver
     ]
+    vararg = function.arguments.vararg
+    uses = (f"({vararg.arg}[0])", f"(*{vararg.arg})") if vararg else ()
+    starred = [vararg] if vararg and any(map(function.mentions, uses)) else []
     if _returns_a_closure(function):
-        vararg = function.arguments.vararg
-        return parameters + ([vararg] if vararg and function.mentions(f"{vararg.arg}[0]") else [])
+        return parameters + starred
+    if starred and not parameters:
+        return starred if may_be_a_factory(function) else []
     if not parameters or usage.applications_of(function):
         return parameters
     is_inner = function.outer.is_function and len(parameters) == 1

@@ -51,6 +51,7 @@ def optional_site(function: Scope, subject: ast.arg) -> Site | None:
         return None  # A factory that chooses by an option.
     # `return inner(fn)` does what `inner` does, which is known better from the inside.
     inner = {decorator.scope.name for decorator in made.decorators}
+    inner |= {ast.unparse(h.node) for h in made.handovers if isinstance(h.node, ast.Call)}
     own = [h for h in direct.returned if not _applies(h.node, inner, subject, function)]
     if own and not any(outcome.related for outcome in direct.outcomes):
         if not (made.is_certain and evidence_for(function, subject)):
@@ -89,14 +90,12 @@ def _is_a_decorator_itself(function: Scope) -> bool:
 
 
 def _is_given_first(value: ast.expr, vararg: ast.arg, function: Scope) -> bool:
-    """`return inner(args[0])`, under a test that `args[0]` can be called."""
+    """`return inner(args[0])`, under a test that `args[0]` is there or can be called."""
     first = f"{vararg.arg}[0]"
-    is_tested = any(
-        f"callable({first})" in ast.unparse(t) for t in conditions_over(value, function)
-    )
-    return (
-        is_tested and isinstance(value, ast.Call) and list(map(ast.unparse, value.args)) == [first]
-    )
+    given = list(map(ast.unparse, value.args)) if isinstance(value, ast.Call) else []
+    tests = [ast.unparse(test) for test in conditions_over(value, function)]
+    is_tested = tests == [vararg.arg] or any(f"callable({first})" in test for test in tests)
+    return is_tested and given in ([first], [f"*{vararg.arg}"])
 
 
 def _applies(node: ast.expr, names: set[str], subject: ast.arg, function: Scope) -> bool:
@@ -111,7 +110,8 @@ def _applies(node: ast.expr, names: set[str], subject: ast.arg, function: Scope)
         bool(found) and all(b.node is subject or tree.is_name(b.value, subject.arg) for b in found)
     )
     if isinstance(node.func, ast.Call):
-        return is_subject and not node.func.args and _is_itself(node.func.func, function)
+        is_itself = not node.func.args and _is_itself(node.func.func, function)
+        return is_subject and (is_itself or ast.unparse(node.func) in names)
     return is_subject and isinstance(node.func, ast.Name) and node.func.id in names
 
 
