@@ -9,7 +9,6 @@ the same time, so that whatever else the machine does slows both alike.
 import argparse
 import difflib
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -19,6 +18,7 @@ from pathlib import Path
 from statistics import mean
 from subprocess import PIPE, STDOUT
 
+from mypy_output import steady_errors
 from packages import PINS, scratch_copy, tool
 
 MODES = {"default": [], "strict": ["--strict", "--warn-unreachable"]}
@@ -73,12 +73,11 @@ def sameness(without: list[str], beside: list[str]) -> str:
         return "yes"
     if places(without) != places(beside):
         return "NO"
-    return f"all but the wording of {sum(a != b for a, b in zip(without, beside, strict=True))}"
+    return f"all but the wording of {len(set(without[:-1]) - set(beside))}"
 
 
-def places(lines: list[str]) -> list[str]:
-    """Without quoted types: on torch, plain mypy words a few differently from run to run."""
-    return [re.sub(r'"[^"]*"', '""', line) for line in lines]
+def places(lines: list[str]) -> set[tuple[str, int, str]]:
+    return steady_errors("\n".join(lines))
 
 
 def side_by_side(project: Path, flags: list[str]) -> list[Run]:

@@ -86,8 +86,10 @@ def main():
 
         for count in (200, 2000):
             Path(folder, f"many{count}.py").write_text("".join(map(DECORATOR.format, range(count))))
-        few, many = (timed(folder, [*PATCH, f"many{count}.py"]) for count in (200, 2000))
-        row("`--diff` on 2,000 decorators in a file, against 200", many, few, "11")
+        titles = ("2,000 decorators in a file, against 200", "The same with `--diff`")
+        for title, command in zip(titles, (COLD, PATCH), strict=True):
+            few, many = (timed(folder, [*command, f"many{n}.py"], runs=5) for n in (200, 2000))
+            row(title, many, few, "11")
 
         cold, patch = (timed(folder, [*command, "torch/utils"]) for command in (COLD, PATCH))
         theirs = timed(folder, [tool("autotyping"), "--none-return", "torch/utils"], runs=1)

@@ -7,7 +7,6 @@ The check does not rely on paramspec-lint: plain mypy runs cold before and after
 
 import argparse
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -16,10 +15,10 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from mypy_output import steady_errors
 from packages import PINS, scratch_copy, tool
 
 MOST_TIMES_MYPY = 6
-_ERROR = re.compile(r"^(.+?):(\d+): error: (.*)$", re.M)
 
 
 @dataclass(frozen=True)
@@ -46,12 +45,8 @@ def cold_mypy(folder: Path) -> Timed:
 
 
 def errors(run: Timed) -> Counter[tuple[str, str]]:
-    """By file and the words of the message: lines move, and mypy varies the order of unions."""
-    found = {
-        (path, line, " ".join(sorted(re.findall(r"[\w.-]+", re.sub(r"line \d+|@\d+", "", text)))))
-        for path, line, text in _ERROR.findall(run.output)
-    }
-    return Counter((path, words) for path, _, words in found)
+    """By file and message, as lines move."""
+    return Counter((path, gist) for path, _, gist in steady_errors(run.output))
 
 
 def measure(package: str, flags: list[str], show_output: bool) -> bool:
@@ -84,7 +79,6 @@ def main() -> int:
     arguments = parser.parse_args()
     if unknown := set(arguments.packages) - PINS.keys():
         parser.error(f"no pinned package is named {', '.join(sorted(unknown))}")
-    os.environ["PYTHONHASHSEED"] = "0"  # Some of mypy's messages depend on the order of a set.
     flags = ["--ignore-revealed"] if arguments.ignore_revealed else []
     packages = arguments.packages or ["django", "torch"]
     results = [measure(package, flags, arguments.show_output) for package in packages]

@@ -60,6 +60,9 @@ def _new_in_file(old: list[MypyError], new: list[MypyError], edit: Edit | None) 
     )
     # An old error is worded anew when a type that it quotes changes, and some at mypy's whim.
     old, new = _cancel(old, new, lambda e: (moved.get(e.line), e.code), lambda e: (e.line, e.code))
+    # mypy's whim also turns a union into `object`, which changes how many errors an access gives.
+    lacking = {(moved.get(each.line), _missing_attribute(each)) for each in old}
+    new = [e for e in new if not (name := _missing_attribute(e)) or (e.line, name) not in lacking]
     if edit:
         # On lines that were edited or moved far, only the message is left to go by.
         intact = set(moved.values())
@@ -105,6 +108,11 @@ def _sorted_if_union(quoted: re.Match[str]) -> str:
 
 def _gist(error: MypyError) -> tuple[str | None, str]:
     return error.code, _LINE_IN_MESSAGE.sub("", error.message)
+
+
+def _missing_attribute(error: MypyError) -> str | None:
+    found = re.search(r'has no attribute "(\w+)"', error.message)
+    return found[1] if found else None
 
 
 def _lines(content: bytes) -> list[bytes]:

@@ -104,6 +104,17 @@ def test_the_order_of_a_union_does_not_make_an_error_new():
     assert new_errors(before, [*before, error(same), error(swapped)], {}) == [error(swapped)]
 
 
+def test_a_union_that_mypy_sometimes_joins_does_not_make_an_error_new():
+    def error(code, holder, name):
+        return MypyError("app.py", 1, 1, code, f'{holder} has no attribute "{name}"')
+
+    joined = [error("attr-defined", '"object"', "users")]
+    apart = [error("union-attr", f'Item "{item}" of "A | B"', "users") for item in "AB"]
+    other = error("union-attr", 'Item "A" of "A | B"', "name")
+    assert new_errors(joined, [*apart, other], {}) == [other]
+    assert new_errors(apart, joined, {}) == []
+
+
 def test_a_folder_above_the_project_is_not_taken_for_it(tmp_path, monkeypatch):
     (tmp_path / "shop" / "pkg").mkdir(parents=True)
     for name in ("setup.py", "pkg/__init__.py", "pkg/lib.py"):
