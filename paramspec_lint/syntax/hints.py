@@ -29,6 +29,10 @@ def names_a_decorator(name: str) -> bool:
     return bool(_DECORATOR.search(name))
 
 
+def is_special(name: str) -> bool:
+    return name.startswith("__") and name.endswith("__")
+
+
 def names_a_class(name: str) -> bool:
     words = name.strip("_").split("_")
     return words[-1] in _CLASS_WORDS and "or" not in words

@@ -210,3 +210,32 @@ def test_lintrunner_shows_findings_and_applies_replacements(project):
     assert names == ["decorator-loses-types"] * 2 + ["file-error", "helper-loses-types"]
     run(project.folder, *command, "--apply-patches", env=home)
     assert project.read("a b.py") == fix_source(two).source != two
+
+
+def test_tells_a_decorator_in_a_class_body_from_a_method(project):
+    source = """
+        from functools import wraps
+        from elsewhere import validate
+
+
+        class Worker:
+            def on_loop(f):
+                @wraps(f)
+                def wrapper(self, *args, **kwargs):
+                    return f(self, *args, **kwargs)
+
+                return wrapper
+
+            @on_loop
+            @validate("name")
+            def run(self): ...
+
+            def validate(self, value):
+                return super().validate(value)
+
+            def __array_ufunc__(ufunc, method, *inputs, **kwargs):
+                return ufunc(*inputs, **kwargs)
+        """
+    project.write({"a.py": source})
+    findings = json.loads(project.check("--output-format=json").stdout)
+    assert [(f["name"], f["fixability"]) for f in findings] == [("Worker.on_loop", "manual")]

@@ -72,8 +72,18 @@ class Scope:
         if not (self.is_function and self.outer.is_class) or self.has_decorator("staticmethod"):
             return None
         first = next(iter(tree.positional(self.arguments)), None)
-        # A decorator for the class's own methods is a plain function in its body.
-        return None if first and hints.names_a_function(first.arg) else first
+        return None if first and self._is_plain_function(first.arg) else first
+
+    def _is_plain_function(self, first: str) -> bool:
+        """A decorator for a class's own methods is a plain function in its body."""
+        if first in ("self", "cls") or hints.is_special(self.name):
+            return False
+        below = (node for node in self.outer.statements if isinstance(node, tree.Function))
+        return hints.names_a_function(first) or any(
+            tree.is_name(decorator, self.name)
+            for node in below
+            for decorator in node.decorator_list
+        )
 
     def mentions(self, text: str) -> bool:
         """Whether the text of a definition holds a string: far quicker than a walk."""

@@ -45,10 +45,21 @@ def public_name(function: Scope) -> str:
 
 
 def applications_of(function: Scope) -> list[Application]:
-    """Matched by name alone, which is enough for a hint."""
+    """Matched by name, which is enough for a hint."""
     found = (_applications(function.module.scope) or {}).get(public_name(function), [])
     home = function.outer
+    if home.is_class:
+        where = home.outer if function.receiver else home
+        return [a for a in found if not _is_imported(a.decorator, where)]
     return [a for a in found if not home.is_function or home in a.target.chain()]
+
+
+def _is_imported(decorator: ast.expr, scope: Scope) -> bool:
+    while isinstance(decorator, ast.Call | ast.Attribute):
+        decorator = decorator.func if isinstance(decorator, ast.Call) else decorator.value
+    name = tree.last_name(decorator)
+    bindings = owner.bindings.get(name, []) if (owner := scope.owner(name)) else []
+    return bool(bindings) and all(isinstance(binding.node, ast.alias) for binding in bindings)
 
 
 def is_applied(name: str, module: Scope) -> bool:
@@ -139,7 +150,7 @@ def reads_through_variables(decorator: Scope, attribute: str) -> bool:
     def comes_from_it(node: ast.AST, scope: Scope, depth: int) -> bool:
         names = tree.names_in(node)
         owners = ((name, scope.owner(name)) for name in names if depth < 3)
-        return bool(names & sources) or any(
+        return any(not _is_a_variable(name, scope) for name in names & sources) or any(
             comes_from_it(origin, owner, depth + 1)
             for name, owner in owners
             for binding in (owner.bindings[name] if owner and name in owner.bindings else ())
@@ -153,6 +164,12 @@ def reads_through_variables(decorator: Scope, attribute: str) -> bool:
         and comes_from_it(node.value, scope, 0)
         for node in nodes_near(attribute, module)
     )
+
+
+def _is_a_variable(name: str, scope: Scope) -> bool:
+    owner = scope.owner(name)
+    bindings = owner.bindings[name] if owner and owner.is_function else []
+    return bool(bindings) and not any(isinstance(b.node, tree.Definition) for b in bindings)
 
 
 def _refers_to(node: ast.expr, name: str, home: Scope) -> bool:

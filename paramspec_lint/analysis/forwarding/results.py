@@ -315,9 +315,17 @@ def _doubtful_none(found: list[Reach]) -> Binding | None:
         around = list(scope.ancestors(binding.node))
         if scope is not start.scope or any(isinstance(n, ast.For | ast.While) for n in around):
             return start
+        tested = (name for t in conditions_over(binding.node, scope) for name in tree.names_in(t))
+        if any(_is_a_flag(name, scope) for name in tested):
+            return start
         for later in scope.nodes(ast.Raise):
             handled = any(isinstance(n, ast.ExceptHandler) for n in scope.ancestors(later))
             guarded = any(conditions_over(later, scope))
             if guarded and not handled and position(later) > position(binding.node):
                 return start
     return None
+
+
+def _is_a_flag(name: str, scope: Scope) -> bool:
+    values = {getattr(binding.value, "value", None) for binding in scope.bindings.get(name, ())}
+    return {True, False} <= values

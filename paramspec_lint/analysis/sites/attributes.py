@@ -85,6 +85,12 @@ def _is_in_use(decorator: Scope) -> bool:
     )
 
 
+def _is_asked_for(name: str, decorator: Scope) -> bool:
+    tests = (call for call in decorator.nodes(ast.Call) if tree.is_name(call.func, "hasattr"))
+    asked = (tree.string_value(call.args[-1]) for call in tests if call.args)
+    return not name.startswith("_") and name in asked
+
+
 def needed_attributes(
     decorator: Scope, stores: list[Store], always_wraps: bool, ever_wraps: bool
 ) -> tuple[tuple[Attribute, ...], Obstacle | None]:
@@ -93,6 +99,8 @@ def needed_attributes(
     used = {node.attr for node in by_callers}
     wanted = {store.name for store in stores} | ({"__wrapped__"} if ever_wraps else set())
     used |= {n for n in wanted - FUNCTION_ATTRIBUTES if usage.reads_through_variables(decorator, n)}
+    # `if hasattr(fn, "calls"): return fn` shows that the attribute is meant to be there either way.
+    used |= {s.name for s in stores if s.on_wrapper and _is_asked_for(s.name, decorator)}
     retyped = {node.attr for node in by_callers if isinstance(node.ctx, ast.Store)}
     needed: dict[str, Type] = {"__wrapped__": ANY} if ever_wraps and "__wrapped__" in used else {}
     for store in stores:

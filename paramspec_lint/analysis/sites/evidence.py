@@ -7,7 +7,7 @@ from paramspec_lint.analysis.code import annotations, calls, types, usage
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.tracking import conditions_over
 from paramspec_lint.analysis.forwarding.facts import Obstacle, obstacle
-from paramspec_lint.analysis.sites import leads
+from paramspec_lint.analysis.sites import delegates, leads
 from paramspec_lint.syntax import hints, tree
 
 # What a checker grants to any `Callable`.
@@ -66,7 +66,7 @@ def _from_names(function: Scope, parameter: ast.arg, is_named: bool, has_a_name:
         return Evidence.NAME
     marks = any(isinstance(node.ctx, ast.Store) for node in function.nodes(ast.Attribute))
     registers = hints.names_a_callback(parameter.arg) and _is_collected(function, parameter)
-    is_likely = may_be and (is_named or marks or registers)
+    is_likely = (may_be and (is_named or marks or registers)) or (has_a_name and marks)
     return Evidence.GUESS if is_only and is_likely else Evidence.NONE
 
 
@@ -133,6 +133,10 @@ def _evidence_at(use: ast.Name, scope: Scope, function: Scope) -> Evidence:
     if call := calls.receiving_call(use, scope):
         if tree.last_name(call.func) in ("wraps", "update_wrapper"):
             return Evidence.DECORATOR
+        if isinstance(call.func, ast.Call) and call.args == [use]:
+            made = delegates.decorator_behind(call.func, scope)
+            is_known = made and made.is_certain and not made.effect.takes_anything
+            return Evidence.FUNCTION if is_known else Evidence.NONE
         if tree.last_name(call.func) in (*_INTROSPECTION, "callable", "partial"):
             return Evidence.FUNCTION if call.args[:1] == [use] else Evidence.NONE
     return Evidence.NONE

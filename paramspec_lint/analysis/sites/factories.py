@@ -166,7 +166,9 @@ class Made:
             return self._unknown(node)
         self.is_certain |= found.is_certain
         seen = Seen.FUNCTION if found.effect is IDENTITY else Seen.CALLABLE
-        return Outcome(found.effect, seen if found.is_typed else Seen.OTHER)
+        # What `wraps` makes has a type of its own in typeshed.
+        is_typed = found.is_typed and not is_call_to(node, self.function, "functools.wraps")
+        return Outcome(found.effect, seen if is_typed else Seen.OTHER)
 
 
 def factory_site(function: Scope) -> Site | None:

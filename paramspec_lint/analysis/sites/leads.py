@@ -71,10 +71,24 @@ def _possible_subjects(function: Scope) -> list[ast.arg]:
         return starred if may_be_a_factory(function) else []
     if not parameters or usage.applications_of(function):
         return parameters
+    if wrapped := [p for p in parameters if _is_plainly_decorated(p, function)]:
+        return wrapped
     is_inner = function.outer.is_function and len(parameters) == 1
     is_named = is_inner or hints.names_a_decorator(usage.public_name(function))
     likely = [p for p in parameters if is_named or _sounds_callable(p, function)]
     return [p for p in likely if any(_comes_back(p, v, function) for v in returned(function) or ())]
+
+
+def _is_plainly_decorated(parameter: ast.arg, function: Scope) -> bool:
+    """`return factory(...)(parameter)`, or `return wraps(parameter)(...)`."""
+    if not function.mentions(")("):
+        return False
+    for value in returned(function) or ():
+        if isinstance(value, ast.Call) and isinstance(maker := value.func, ast.Call):
+            given = maker.args[:1] if tree.last_name(maker) == "wraps" else value.args
+            if len(given) == 1 and tree.is_name(given[0], parameter.arg):
+                return _may_be_a_decorator(maker, function)
+    return False
 
 
 def _sounds_callable(parameter: ast.arg, function: Scope) -> bool:

@@ -8,7 +8,7 @@ from paramspec_lint.analysis.code.exits import flow_of
 from paramspec_lint.analysis.code.names import is_call_to, without_cast
 from paramspec_lint.analysis.code.narrowing import Trait
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.code.tracking import conditions_over, reaching
+from paramspec_lint.analysis.code.tracking import conditions_over, only_value, reaching
 from paramspec_lint.analysis.code.types import ANY, NONE, Type
 from paramspec_lint.analysis.forwarding.facts import Obstacle, obstacle
 from paramspec_lint.analysis.sites.decorators import (
@@ -51,7 +51,8 @@ def optional_site(function: Scope, subject: ast.arg) -> Site | None:
         return None  # A factory that chooses by an option.
     # `return inner(fn)` does what `inner` does, which is known better from the inside.
     inner = {decorator.scope.name for decorator in made.decorators}
-    inner |= {ast.unparse(h.node) for h in made.handovers if isinstance(h.node, ast.Call)}
+    for call in (h.node for h in made.handovers if isinstance(h.node, ast.Call)):
+        inner |= {ast.unparse(call), f"{ast.unparse(call.func)}()"}
     own = [h for h in direct.returned if not _applies(h.node, inner, subject, function)]
     if own and not any(outcome.related for outcome in direct.outcomes):
         if not (made.is_certain and evidence_for(function, subject)):
@@ -117,7 +118,7 @@ def _applies(node: ast.expr, names: set[str], subject: ast.arg, function: Scope)
 
 def _calls_itself_later(node: ast.expr, function: Scope, subject: ast.arg) -> bool:
     """`partial(itself, ...)`, or a lambda or `def` that only calls it with the function."""
-    node = without_cast(node, function)
+    node = without_cast(only_value(node, function)[0], function)
     own = [p for p in tree.positional(function.arguments) if p is not function.receiver]
     if isinstance(node, ast.Call) and is_call_to(node, function, "functools.partial") and node.args:
         is_next = own[len(node.args) - 1 : len(node.args)] == [subject]

@@ -7,10 +7,10 @@ import ast
 
 from paramspec_lint.analysis.code import calls
 from paramspec_lint.analysis.code.exits import flow_of, is_generator
-from paramspec_lint.analysis.code.names import Defined, without_cast
+from paramspec_lint.analysis.code.names import Defined, is_call_to, without_cast
 from paramspec_lint.analysis.code.narrowing import Trait
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.code.tracking import reaching
+from paramspec_lint.analysis.code.tracking import only_value, reaching
 from paramspec_lint.analysis.code.types import ANY
 from paramspec_lint.analysis.forwarding.facts import IDENTITY
 from paramspec_lint.analysis.sites.forms import Declared
@@ -60,6 +60,10 @@ class _Proof:
 
     def is_argument(self, value: ast.expr, parameter: ast.arg, function: Scope) -> bool:
         value = without_cast(value, function)
+        if isinstance(assigned := only_value(value, function)[0], ast.Call):
+            value = assigned if assigned in function.parents else value
+        if isinstance(value, ast.Call) and is_call_to(value, function, "functools.update_wrapper"):
+            value = value.args[0] if value.args else value
         if not isinstance(value, ast.Call):
             self._is_grounded = True
             return _is_parameter(value, parameter, function)

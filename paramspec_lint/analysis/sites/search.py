@@ -24,7 +24,9 @@ from paramspec_lint.analysis.sites.namesakes import (
 from paramspec_lint.analysis.sites.optional import optional_site
 from paramspec_lint.analysis.sites.registrars import registrar_site
 from paramspec_lint.analysis.sites.site import Kind, Site
-from paramspec_lint.syntax import tree, triage
+from paramspec_lint.syntax import hints, tree, triage
+
+_CALLED_BY_AT = ("__call__", "__new__")
 
 
 def find_sites(module: Module, use_triage: bool = True) -> Iterator[Site]:
@@ -92,7 +94,8 @@ def own_site(scope: Scope) -> Site | None:
 
 
 def _may_return_a_function(scope: Scope) -> bool:
-    if isinstance(scope.node, ast.AsyncFunctionDef):
+    is_protocol_method = hints.is_special(scope.name) and scope.name not in _CALLED_BY_AT
+    if isinstance(scope.node, ast.AsyncFunctionDef) or is_protocol_method:
         return False
     values = [
         node.value for node in scope.statements if isinstance(node, ast.Return) and node.value
