@@ -3,7 +3,7 @@
 Usage: python benchmarks/plugin_overhead.py [--repeat N] [PACKAGE...]
 
 Times are CPU seconds of cold runs, the mean of N. The runs with and without the plugin are made at
-the same time, so that whatever else the machine does slows both alike.
+the same time and, on Linux, on the same core, so that whatever slows one slows the other alike.
 """
 
 import argparse
@@ -37,6 +37,8 @@ def main() -> int:
     parser.add_argument("packages", nargs="*", default=["django", "torch"], metavar="PACKAGE")
     parser.add_argument("--repeat", type=int, default=3)
     arguments = parser.parse_args()
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     print("| Package | Flags | Entries | Lines of output | Same | mypy | With the plugin | Ratio |")
     print("|---|---|---|---|---|---|---|---|")
     passed = [measure(package, arguments.repeat) for package in arguments.packages]

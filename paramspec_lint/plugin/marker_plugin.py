@@ -33,6 +33,8 @@ from paramspec_lint.plugin.sites import Site, find_sites
 class MarkerPlugin(Plugin):
     marker_name = "paramspec_lint.marker"
     wants_unchecked_bodies = False
+    wants_every_module = True
+    """Otherwise one without wanted functions gets no marker, and is not visited."""
     root: str
     _analyzer: SemanticAnalyzer | None = None
     _outline: Outline | None = None
@@ -134,7 +136,8 @@ class MarkerPlugin(Plugin):
         markers = Markers(self.marker_name, function, anything)
         if not markers.are_in(tree):
             sites = self._sites(tree, analyzer.options)
-            markers.plant(tree, (site.anchor for site in sites if site.reachable))
+            if sites or self.wants_every_module:
+                markers.plant(tree, (site.anchor for site in sites if site.reachable))
             # The daemon swaps nodes for their older selves before it checks them.
             if sites and not analyzer.options.fine_grained_incremental:
                 self._planted[tree.fullname] = sites

@@ -40,6 +40,7 @@ class ReportingPlugin(MarkerPlugin):
         compat.restore_error_code_settings(options)
         compat.escape_what_cannot_be_printed()
         self._expected = load_expectations(options.config_file)
+        self.wants_every_module = options.fine_grained_incremental
         self.root = self._expected.settings.root
         self._recorded: _Recorded | None = None
 
