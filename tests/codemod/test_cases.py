@@ -98,7 +98,7 @@ def test_a_second_run_changes_nothing(states):
     fix_all(states[1].folder, "--check")
 
 
-@pytest.mark.other_tools
+@pytest.mark.newest_only
 @shares_states
 def test_basedpyright_accepts_the_fixed_cases(states):
     folder = states[1].folder
@@ -126,6 +126,7 @@ def test_basedpyright_accepts_the_fixed_cases(states):
 
 @pytest.mark.parametrize("mode", ["quoted", "any"])
 @shares_states
+@pytest.mark.newest_only
 def test_other_wrapper_annotations_give_callers_the_same_types(tmp_path, states, mode):
     copy_cases(tmp_path)
     shutil.copytree(states[1].folder / ".mypy_cache", tmp_path / ".mypy_cache")
@@ -138,7 +139,7 @@ def test_other_wrapper_annotations_give_callers_the_same_types(tmp_path, states,
 
 
 @pytest.mark.parametrize(("width", "target"), [(88, "3.10"), (72, "3.8"), (110, "3.12")])
-@pytest.mark.other_tools
+@pytest.mark.newest_only
 def test_files_stay_clean_under_ruff(tmp_path, width, target):
     copy_cases(tmp_path)
     project = f'[project]\nname = "x"\nrequires-python = ">={target}"\n'

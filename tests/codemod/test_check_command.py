@@ -72,6 +72,7 @@ def test_an_injected_keyword_makes_a_param_spec_false():
     assert (finding.rule, finding.reason[:19]) == ("false-paramspec", "`db=1` on line 10 s")
 
 
+@pytest.mark.newest_only
 def test_fix_deals_with_or_lists_every_finding(project):
     cases = {path.name: path.read_bytes() for path in (ROOT / "fixtures/cases").glob("*.py")}
     project.write({**cases, "opaque.py": OPAQUE, "stale.py": "x = 1  # paramspec: ignore\n"})
@@ -182,7 +183,7 @@ def sarif_schema(tmp_path):
         return json.load(package.extractfile("package/lib/schemas/sarif-2.1.0-rtm.5.json"))
 
 
-@pytest.mark.other_tools
+@pytest.mark.newest_only
 def test_sarif_is_valid(project, sarif_schema):
     project.write({ODD_NAME: POPS.replace('"timeout"', '"{0}"')})
     log = json.loads(project.check("--output-format", "sarif").stdout)
@@ -192,7 +193,7 @@ def test_sarif_is_valid(project, sarif_schema):
     assert (uri, "{{0}}" in result["message"]["text"]) == ("a%20b%2Cc%3Ad%25%C3%A9.py", True)
 
 
-@pytest.mark.other_tools
+@pytest.mark.newest_only
 def test_lintrunner_shows_findings_and_applies_replacements(project):
     config = """
         [[linter]]

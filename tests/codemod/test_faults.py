@@ -87,6 +87,7 @@ def test_a_signal_in_mid_run(project, number, moment):
         assert project.files() == sorted(FILES)
 
 
+@pytest.mark.newest_only
 def test_two_runs_at_once(project):
     project.write(FILES)
     processes = [start(project, "-q"), start(project, "-q")]

@@ -65,6 +65,7 @@ FILES = {
 }
 
 
+@pytest.mark.newest_only
 def test_any_order_of_runs_gives_the_result_of_one(project):
     project.write(FILES)
     project.fix()

@@ -171,7 +171,7 @@ def old_python(version):
 
 
 @pytest.mark.parametrize("version", ["3.8", "3.9"])
-@pytest.mark.other_tools
+@pytest.mark.newest_only
 def test_output_for_old_targets_runs_on_them(tmp_path, version):
     attribute = PLAIN.replace("    return wrapper", "    wrapper.calls = 0\n    return wrapper")
     samples = [SWALLOWS, NAMED, attribute, SWALLOWS.replace("(*args", "(self, *args")]

@@ -11,7 +11,7 @@ from codemod.helpers import PLAIN, PLAIN_FIXED, POPS, ROOT, commit, git, run
 SHIPPED = ("pyproject.toml", "README.md", "LICENSE", ".pre-commit-hooks.yaml")
 
 
-@pytest.mark.other_tools
+@pytest.mark.newest_only
 def test_both_hooks(project, tmp_path):
     clone = tmp_path / "clone"
     shutil.copytree(
