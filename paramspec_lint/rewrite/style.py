@@ -50,8 +50,8 @@ class Style:
     def uses_bars(self) -> bool:
         """Whether unions are written `X | None` rather than `Optional[X]`."""
         text = self.module.source.text
-        bars = len(re.findall(r" \| None\b|None \| ", text))
-        named = text.count("Optional[") + text.count("Union[")
+        bars = len(re.findall(r" \| None\b|\bNone \| ", text))
+        named = len(re.findall(r"\b(?:Optional|Union)\[", text))
         if self.target < (3, 10):
             return self.postponed and bars > named
         return bars >= named
