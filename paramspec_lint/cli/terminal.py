@@ -10,7 +10,6 @@ from paramspec_lint.errors import ParamspecLintError, os_cause
 
 CLEAN, FOUND, ERROR = 0, 1, 2
 INTERRUPTED = 130
-_COLOURS = {"bold": 1, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 
 
 def run_command(command: Callable[[], int]) -> int:
@@ -47,10 +46,6 @@ def say(message: str) -> None:
 
 def wants_colour() -> bool:
     return sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-
-
-def paint(text: str, colour: str) -> str:
-    return f"\x1b[{_COLOURS[colour]}m{text}\x1b[0m"
 
 
 def count(number: int, noun: str) -> str:

@@ -126,17 +126,10 @@ def stub(node: cst.FunctionDef, signature: Signature, indent: str, lines: Layout
         items += ["*"] if is_required and signature.by_keyword else []
         text = f"{item.star if isinstance(item.star, str) else ''}{item.name.value}"
         if is_required and item.star == "*" and item.annotation:
-            keywords = [other.name.value for other in node.params.kwonly_params]
             function = layout.flat(item.annotation.annotation)
-            # After a `/`, `**kwargs` could hold a `self`, which the implementation refuses.
-            if items and "/" not in items and node.params.star_kwarg and signature.takes_keywords:
-                items.append(f"__fn: {function}")
-            else:
-                items = [other for other in items if other != "/"]
-                items += [f"{'_fn' if 'fn' in keywords else 'fn'}: {function}", "/"]
+            items = _with_lone_function(items, function, node.params, signature.takes_keywords)
             if not signature.takes_keywords:
                 break
-            items += ["*"] if keywords else []
             continue
         annotation = item.annotation.annotation if item.annotation else None
         if annotation:
@@ -153,6 +146,19 @@ def stub(node: cst.FunctionDef, signature: Signature, indent: str, lines: Layout
     return laid_out_stub(
         f"{keyword} {node.name.value}{brackets}({', '.join(items)}) -> {returns}", indent, lines
     )
+
+
+def _with_lone_function(
+    before: list[str], annotation: str, parameters: cst.Parameters, takes_keywords: bool
+) -> list[str]:
+    """The parameters up to a `*args`, with one positional-only function in its place."""
+    keywords = [parameter.name.value for parameter in parameters.kwonly_params]
+    star = ["*"] if keywords and takes_keywords else []
+    # After a `/`, `**kwargs` could hold a `self`, which the implementation refuses.
+    if before and "/" not in before and parameters.star_kwarg and takes_keywords:
+        return [*before, f"__fn: {annotation}", *star]
+    name = "_fn" if "fn" in keywords else "fn"
+    return [*(item for item in before if item != "/"), f"{name}: {annotation}", "/", *star]
 
 
 def laid_out_stub(signature: str, indent: str, lines: Layout) -> list[str]:

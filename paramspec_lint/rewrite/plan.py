@@ -158,12 +158,12 @@ def _ways_to_call(site: Site, form: Form) -> Iterator[Signature]:
     # Under `if callable(args[0]) and not kwargs`, a function with keywords is only an option.
     keywords = {p.arg for p in (*arguments.kwonlyargs, arguments.kwarg) if p}
     tested = (tree.names_in(test) for test in site.scope.conditions)
-    asks_for_none = any(first in names and names & keywords for names in tested)
+    takes_keywords = not any(first in names and names & keywords for names in tested)
     for subject in filter(None, (site.subject, site.alternative)):
         given = absent | {subject.arg: form.takes, RETURN: form.gives}
         before = positional[: positional.index(subject)] if subject in positional else []
         defaulted = tuple(p.arg for p in before if tree.default_of(arguments, p))
-        yield Signature(given, required=(*defaulted, subject.arg), takes_keywords=not asks_for_none)
+        yield Signature(given, required=(*defaulted, subject.arg), takes_keywords=takes_keywords)
         if defaulted:
             yield Signature(given, required=(subject.arg,), by_keyword=True)
     yield Signature(absent | {RETURN: types.decorator(form.takes, form.gives)})

@@ -73,6 +73,10 @@ def default_of(arguments: ast.arguments, parameter: ast.arg) -> ast.expr | None:
     return next((default for owner, default in defaults if owner is parameter), None)
 
 
+def targets_of(node: ast.Assign | ast.AnnAssign | ast.AugAssign | ast.NamedExpr) -> list[ast.expr]:
+    return node.targets if isinstance(node, ast.Assign) else [node.target]
+
+
 def last_name(node: ast.AST | None) -> str:
     """`c` for `c`, `a.b.c` and `a.c(...)`; empty for anything else."""
     while isinstance(node, ast.Call):

@@ -125,8 +125,7 @@ def swallows(manager: ast.expr, scope: Scope, depth: int = 0) -> bool:
         function = callee.scope
         if is_generator(function):
             return bool(_catches_at_yield(function))
-        returned = (n.value for n in function.statements if isinstance(n, ast.Return) and n.value)
-        return any(swallows(value, function, depth + 1) for value in returned)
+        return any(swallows(value, function, depth + 1) for value in function.return_values)
     name = callee.name if isinstance(callee, External) else tree.last_name(found.node)
     return bool(_SOUNDS_SWALLOWING.search(name)) or name.endswith("subTest")
 
@@ -143,10 +142,8 @@ def _may_return_true(closer: Scope) -> bool:
     declared = closer.return_annotation
     if declared and (tree.is_none(declared) or "False" in ast.unparse(declared)):
         return False
-    for node in closer.statements:
-        for value in (
-            tree.branches(node.value) if isinstance(node, ast.Return) and node.value else ()
-        ):
+    for returned in closer.return_values:
+        for value in tree.branches(returned):
             value = value.value if isinstance(value, ast.Await) else value
             if isinstance(value, ast.Constant):
                 if value.value:

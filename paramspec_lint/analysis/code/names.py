@@ -239,7 +239,7 @@ def attribute_stores(cls: Scope, name: str) -> list[tuple[ast.expr | None, Scope
     for method in cls.definitions:
         for node in method.statements if method.receiver else ():
             if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
-                for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+                for target in tree.targets_of(node):
                     for item in target.elts if isinstance(target, ast.Tuple) else [target]:
                         if isinstance(item, ast.Attribute) and item.attr == name:
                             plain = item is target and not isinstance(node, ast.AugAssign)

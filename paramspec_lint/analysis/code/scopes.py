@@ -66,6 +66,11 @@ class Scope:
     def statements(self) -> list[ast.AST]:
         return tree.statements(self.body)
 
+    @property
+    def return_values(self) -> list[ast.expr]:
+        """Of every `return` that has one, whether or not it can be reached."""
+        return [n.value for n in self.statements if isinstance(n, ast.Return) and n.value]
+
     @cached_property
     def receiver(self) -> ast.arg | None:
         """The `self` or `cls` of a method."""

@@ -66,7 +66,7 @@ def _mutation_at(use: ast.expr, scope: Scope, depth: int) -> Obstacle | None:
         is_test = isinstance(holder, ast.IfExp) and holder.test is use
         return None if is_test else _mutation_at(holder, scope, depth)
     if isinstance(holder, ast.Assign | ast.AnnAssign | ast.NamedExpr):
-        targets = holder.targets if isinstance(holder, ast.Assign) else [holder.target]
+        targets = tree.targets_of(holder)
         aliases = [name for target in targets for name in _assigned_names(target)]
         if depth > 3:
             return obstacle(statement, scope, "may change the keywords")

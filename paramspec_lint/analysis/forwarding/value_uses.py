@@ -67,7 +67,7 @@ def _uses_of_value(node: ast.expr, scope: Scope) -> list[Use]:
     """Where the value of an expression is used: there, or wherever its variable is read."""
     outer, holder = _holder(node, scope)
     if isinstance(holder, ast.Assign | ast.AnnAssign | ast.NamedExpr):
-        targets = holder.targets if isinstance(holder, ast.Assign) else [holder.target]
+        targets = tree.targets_of(holder)
         names = [target.id for target in targets if isinstance(target, ast.Name)]
         if len(names) == len(targets):
             return [use for name in names for use in (scope.owner(name) or scope).uses(name)]

@@ -60,7 +60,7 @@ def _is_for_functions(initialiser: Scope, subject: ast.arg) -> bool:
 def _stored_as(subject: ast.arg, initialiser: Scope) -> str | None:
     for node in initialiser.statements:
         if isinstance(node, ast.Assign | ast.AnnAssign) and tree.is_name(node.value, subject.arg):
-            target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+            target = tree.targets_of(node)[0]
             if isinstance(target, ast.Attribute) and is_self(target.value, initialiser):
                 return target.attr
     uses = initialiser.uses(subject.arg)

@@ -27,8 +27,7 @@ _CALLABLE_TYPE = re.compile("Callable|Fn|Func|Handler|Callback|Hook|Check|View|M
 @once_per_scope
 def returned(function: Scope) -> list[ast.expr]:
     """The returned expressions, and the values of the variables among them."""
-    values = [n.value for n in function.statements if isinstance(n, ast.Return) and n.value]
-    found = [branch for value in values for branch in tree.branches(value)]
+    found = [branch for value in function.return_values for branch in tree.branches(value)]
     seen = set()
     for value in found:
         if isinstance(value, ast.Name) and value.id not in seen:

@@ -97,11 +97,8 @@ def _may_return_a_function(scope: Scope) -> bool:
     is_protocol_method = hints.is_special(scope.name) and scope.name not in _CALLED_BY_AT
     if isinstance(scope.node, ast.AsyncFunctionDef) or is_protocol_method:
         return False
-    values = [
-        node.value for node in scope.statements if isinstance(node, ast.Return) and node.value
-    ]
-    kinds = ast.Name | ast.Call | ast.Lambda
-    if not any(isinstance(branch, kinds) for value in values for branch in tree.branches(value)):
+    branches = (branch for value in scope.return_values for branch in tree.branches(value))
+    if not any(isinstance(branch, ast.Name | ast.Call | ast.Lambda) for branch in branches):
         return False
     is_function = any(
         types.is_loose(option)
