@@ -10,17 +10,17 @@ from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.version import __version__
 
 if TYPE_CHECKING:
-    from paramspec_lint.api import FixResult, fix_source
-    from paramspec_lint.findings.finding import Finding, Fixability
+    from paramspec_lint.model.findings import Finding, Fixability
+    from paramspec_lint.workflows.api import FixResult, fix_source
 
 __all__ = ["Finding", "FixResult", "Fixability", "ParamspecLintError", "__version__", "fix_source"]
 
 # Imported on first use, so that the hooks and the mypy plugin start quickly.
 _HOMES = {
-    "fix_source": "api",
-    "FixResult": "api",
-    "Finding": "findings.finding",
-    "Fixability": "findings.finding",
+    "fix_source": "workflows.api",
+    "FixResult": "workflows.api",
+    "Finding": "model.findings",
+    "Fixability": "model.findings",
 }
 
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from paramspec_lint.effects.facts import DecoratorUse, Function, Loss, Origin
-from paramspec_lint.effects.templates import to_template
+from paramspec_lint.baseline.observations import DecoratorUse, Function, Loss, Origin
+from paramspec_lint.baseline.templates import to_template
 
 
 @dataclass(frozen=True)

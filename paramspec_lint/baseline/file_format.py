@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from paramspec_lint.baseline.entries import Entry, Step
-from paramspec_lint.effects.facts import Loss
+from paramspec_lint.baseline.observations import Loss
 from paramspec_lint.errors import ParamspecLintError
 
 FORMAT = 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from paramspec_lint.effects.facts import DecoratorUse, Function, Loss, Origin
+from paramspec_lint.baseline.observations import DecoratorUse, Function, Loss, Origin
 
 RESTORE = "restore the decorator"
 RESTORE_ORDER = "restore their order"

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from paramspec_lint.baseline.entries import Entry
-from paramspec_lint.effects.facts import Definition
+from paramspec_lint.baseline.observations import Definition
 
 
 def pair(entries: Iterable[Entry], definitions: Iterable[Definition]) -> dict[Definition, Entry]:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from enum import Enum
 
 from paramspec_lint.baseline import messages
+from paramspec_lint.baseline.allowed import AllowedDecorators
 from paramspec_lint.baseline.entries import Entry, entry_for
+from paramspec_lint.baseline.observations import Function, Loss, Origin
 from paramspec_lint.baseline.stack_changes import StackChanges, compare_stacks
-from paramspec_lint.effects.allowed import AllowedDecorators
-from paramspec_lint.effects.facts import Function, Loss, Origin
-from paramspec_lint.effects.templates import from_template, to_template
+from paramspec_lint.baseline.templates import from_template, to_template
 
 
 class Rule(Enum):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from paramspec_lint.baseline.entries import Entry, Step, notable_decorators
-from paramspec_lint.effects.facts import DecoratorUse, Function
+from paramspec_lint.baseline.observations import DecoratorUse, Function
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from paramspec_lint.baseline.entries import Entry, belongs_in_baseline, entry_for
+from paramspec_lint.baseline.observations import Module
 from paramspec_lint.baseline.pairing import pair
 from paramspec_lint.baseline.storage import Baseline
-from paramspec_lint.effects.facts import Module
-from paramspec_lint.effects.locations import is_within
+from paramspec_lint.project.locations import is_within
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from paramspec_lint.baseline.entries import Entry
 from paramspec_lint.baseline.file_format import dump
 from paramspec_lint.baseline.storage import Baseline, read_baseline
 from paramspec_lint.baseline.update import Update, update
+from paramspec_lint.checkers.mypy.runner import mypy_runner
 from paramspec_lint.cli.mypy_options import add_mypy_arguments, mypy_choice, relay_warnings
 from paramspec_lint.cli.terminal import CLEAN, FOUND, Progress, count
 from paramspec_lint.errors import ParamspecLintError, SourceError
-from paramspec_lint.project.writing import replace_file
-from paramspec_lint.typecheck.runner import mypy_runner
+from paramspec_lint.source.writing import replace_file
 
 _LISTED_AT_FIRST = 50
 

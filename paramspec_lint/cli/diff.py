@@ -4,15 +4,15 @@ import argparse
 from collections.abc import Sequence
 
 from paramspec_lint.baseline.rules import Rule
+from paramspec_lint.checkers.mypy.runner import MypyFailedError, mypy_runner
 from paramspec_lint.cli.mypy_options import add_mypy_arguments, mypy_choice, relay_warnings
 from paramspec_lint.cli.terminal import CLEAN, FOUND, Progress, count, say
-from paramspec_lint.effects.locations import is_within
 from paramspec_lint.errors import ParamspecLintError
-from paramspec_lint.findings.finding import Finding
-from paramspec_lint.findings.formats import FORMATS, fails_on_findings, render
-from paramspec_lint.history.comparison import TypeChange, compare
-from paramspec_lint.history.revision import read_revision
-from paramspec_lint.typecheck.runner import MypyFailedError, mypy_runner
+from paramspec_lint.model.findings import Finding
+from paramspec_lint.project.locations import is_within
+from paramspec_lint.workflows.formats import FORMATS, fails_on_findings, render
+from paramspec_lint.workflows.history.comparison import TypeChange, compare
+from paramspec_lint.workflows.history.revision import read_revision
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -2,9 +2,9 @@
 
 import argparse
 
+from paramspec_lint.checkers.mypy.environment import MypyChoice
+from paramspec_lint.checkers.mypy.results import Checked
 from paramspec_lint.cli.terminal import say
-from paramspec_lint.typecheck.environment import MypyChoice
-from paramspec_lint.typecheck.results import Checked
 
 
 def add_mypy_arguments(parser: argparse.ArgumentParser) -> None:

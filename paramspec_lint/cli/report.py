@@ -3,16 +3,16 @@
 import argparse
 from collections.abc import Sequence
 
+from paramspec_lint.baseline.observations import Module
+from paramspec_lint.checkers.mypy.runner import mypy_runner
 from paramspec_lint.cli.mypy_options import add_mypy_arguments, mypy_choice, relay_warnings
 from paramspec_lint.cli.terminal import CLEAN, FOUND, Progress, count, say
-from paramspec_lint.effects.facts import Module
-from paramspec_lint.effects.locations import is_within
 from paramspec_lint.errors import ParamspecLintError
-from paramspec_lint.ranking.formats import FORMATS, Ranking, percent
-from paramspec_lint.ranking.remedies import find_remedies
-from paramspec_lint.ranking.tally import tally
-from paramspec_lint.running.batch import Batch
-from paramspec_lint.typecheck.runner import mypy_runner
+from paramspec_lint.project.locations import is_within
+from paramspec_lint.workflows.ranking.formats import FORMATS, Ranking, percent
+from paramspec_lint.workflows.ranking.remedies import find_remedies
+from paramspec_lint.workflows.ranking.tally import tally
+from paramspec_lint.workflows.running.batch import Batch
 
 
 def _percentage(text: str) -> float:

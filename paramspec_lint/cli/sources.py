@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 
 from paramspec_lint.cli.terminal import Progress, say
 from paramspec_lint.errors import ParamspecLintError, SourceError
-from paramspec_lint.findings.formats import one_line
+from paramspec_lint.model.options import Options, WrapperAnnotations
 from paramspec_lint.project.config_files import read_text
 from paramspec_lint.project.discovery import find_files, is_force_excluded
-from paramspec_lint.project.options import Options, WrapperAnnotations
 from paramspec_lint.project.setting_names import COMMAND_KEYS
 from paramspec_lint.project.settings import SettingsFinder
-from paramspec_lint.running.batch import Batch
-from paramspec_lint.running.job import Job, failure, rewritten
-from paramspec_lint.running.report import FileReport
+from paramspec_lint.workflows.formats import one_line
+from paramspec_lint.workflows.running.batch import Batch
+from paramspec_lint.workflows.running.job import Job, failure, rewritten
+from paramspec_lint.workflows.running.report import FileReport
 
 STDIN = "-"
 
@@ -96,7 +96,7 @@ class Run:
 
     def write_all(self) -> None:
         """A file that cannot be written has its report replaced by the error."""
-        from paramspec_lint.project.writing import replace_file
+        from paramspec_lint.source.writing import replace_file
 
         with self.batch.clock.phase("write"):
             for index, report in enumerate(self.reports):

@@ -5,24 +5,24 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from paramspec_lint.checkers.mypy.results import MypyError
+from paramspec_lint.checkers.mypy.runner import mypy_runner
 from paramspec_lint.cli.mypy_options import mypy_choice
 from paramspec_lint.cli.patch import unified_diff
 from paramspec_lint.cli.sources import Run
 from paramspec_lint.cli.terminal import Progress, count, say, wants_colour
 from paramspec_lint.errors import SourceError
-from paramspec_lint.findings.finding import Finding
-from paramspec_lint.running.job import Job, failure
-from paramspec_lint.running.report import FileReport
-from paramspec_lint.typecheck.results import MypyError
-from paramspec_lint.typecheck.runner import mypy_runner
-from paramspec_lint.verify.applying import require_writable, write_together
-from paramspec_lint.verify.checker import Checker
-from paramspec_lint.verify.facts import Fix, canonical
-from paramspec_lint.verify.holding import hold_back
-from paramspec_lint.verify.lines import after_edits, carried
-from paramspec_lint.verify.marking import mark_revealed
-from paramspec_lint.verify.outcome import Objection, Outcome
-from paramspec_lint.verify.variants import State, Variants
+from paramspec_lint.model.findings import Finding
+from paramspec_lint.workflows.running.job import Job, failure
+from paramspec_lint.workflows.running.report import FileReport
+from paramspec_lint.workflows.verify.applying import require_writable, write_together
+from paramspec_lint.workflows.verify.checker import Checker
+from paramspec_lint.workflows.verify.facts import Fix, canonical
+from paramspec_lint.workflows.verify.holding import hold_back
+from paramspec_lint.workflows.verify.lines import after_edits, carried
+from paramspec_lint.workflows.verify.marking import mark_revealed
+from paramspec_lint.workflows.verify.outcome import Objection, Outcome
+from paramspec_lint.workflows.verify.variants import State, Variants
 
 _UNCHECKED_SHOWN = 5
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from paramspec_lint.errors import ParamspecLintError
+from paramspec_lint.model.options import OLDEST_TARGET, ImportOrder
 from paramspec_lint.project.config_files import (
     Table,
     folders_up,
@@ -15,7 +16,6 @@ from paramspec_lint.project.config_files import (
     shown,
     toml,
 )
-from paramspec_lint.project.options import OLDEST_TARGET, ImportOrder
 
 
 def _pyproject(folder: str) -> Table:

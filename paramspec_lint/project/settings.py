@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from paramspec_lint.errors import ParamspecLintError
-from paramspec_lint.findings.rules import CHECK_RULES
+from paramspec_lint.model.options import DEFAULT_LINE_LENGTH, DEFAULT_TARGET, Options
+from paramspec_lint.model.rules import CHECK_RULES
 from paramspec_lint.project import values
 from paramspec_lint.project.config_files import (
     Table,
@@ -17,7 +18,6 @@ from paramspec_lint.project.config_files import (
     shown,
     toml,
 )
-from paramspec_lint.project.options import DEFAULT_LINE_LENGTH, DEFAULT_TARGET, Options
 from paramspec_lint.project.patterns import Patterns
 from paramspec_lint.project.setting_names import reject_unknown_keys
 

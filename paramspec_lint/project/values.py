@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 
 from paramspec_lint.errors import ParamspecLintError
-from paramspec_lint.findings.rules import CHECK_RULES
-from paramspec_lint.project.options import OLDEST_TARGET, WrapperAnnotations
+from paramspec_lint.model.options import OLDEST_TARGET, WrapperAnnotations
+from paramspec_lint.model.rules import CHECK_RULES
 from paramspec_lint.project.setting_names import hint
 
 

@@ -4,12 +4,11 @@ import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from paramspec_lint.analysis.code import annotations, types
+from paramspec_lint.analysis.code import annotations
 from paramspec_lint.analysis.code.exits import flow_of
 from paramspec_lint.analysis.code.narrowing import Trait
 from paramspec_lint.analysis.code.scopes import Scope, Use
 from paramspec_lint.analysis.code.tracking import conditions_over
-from paramspec_lint.analysis.code.types import ANY, Local, Type, Variable
 from paramspec_lint.analysis.forwarding.wrappers import Wrapper
 from paramspec_lint.analysis.sites import forms
 from paramspec_lint.analysis.sites.decorators import Decorator, Handover
@@ -17,6 +16,8 @@ from paramspec_lint.analysis.sites.evidence import FUNCTION_ATTRIBUTES
 from paramspec_lint.analysis.sites.forms import Form
 from paramspec_lint.analysis.sites.outcomes import Outcome, Seen
 from paramspec_lint.analysis.sites.site import Site
+from paramspec_lint.model import types
+from paramspec_lint.model.types import ANY, Local, Type, Variable
 
 # What `functools.wraps` returns has no more than these.
 _WRAPPED_ATTRIBUTES = {

@@ -6,18 +6,18 @@ from collections.abc import Iterable, Mapping
 
 import libcst as cst
 
-from paramspec_lint.analysis.code import types
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.code.types import ANY, NONE, Local, P, Type, Variable
 from paramspec_lint.analysis.forwarding.facts import Attribute
+from paramspec_lint.model import types
+from paramspec_lint.model.types import ANY, NONE, Local, P, Type, Variable
 from paramspec_lint.rewrite import headers, imports
 from paramspec_lint.rewrite.layout import Layout
 from paramspec_lint.rewrite.plan import Q
 from paramspec_lint.rewrite.spelling import Speller
 from paramspec_lint.rewrite.style import Style
 from paramspec_lint.rewrite.variables import is_variable_definition
-from paramspec_lint.syntax import tree
-from paramspec_lint.syntax.text import Edit, first_line, last_line
+from paramspec_lint.source import tree
+from paramspec_lint.source.text import Edit, first_line, last_line
 
 R_CO = Variable("R_co", covariant=True)
 PROTOCOL_VARIABLES = [P, R_CO, Q]

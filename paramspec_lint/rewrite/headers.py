@@ -10,8 +10,8 @@ from paramspec_lint.errors import SourceError
 from paramspec_lint.rewrite import layout
 from paramspec_lint.rewrite.layout import PRAGMA, Layout
 from paramspec_lint.rewrite.signature import RETURN, Signature
-from paramspec_lint.syntax import tree
-from paramspec_lint.syntax.text import Edit, SourceText, first_line, with_newlines
+from paramspec_lint.source import tree
+from paramspec_lint.source.text import Edit, SourceText, first_line, with_newlines
 
 _EMPTY_BODY = cst.SimpleStatementSuite([cst.Pass()], leading_whitespace=cst.SimpleWhitespace(""))
 _SPACE = cst.SimpleWhitespace(" ")

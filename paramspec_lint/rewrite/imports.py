@@ -10,8 +10,8 @@ from paramspec_lint.rewrite.import_order import Import, ImportSorting, module_of
 from paramspec_lint.rewrite.layout import PRAGMA, Layout
 from paramspec_lint.rewrite.style import Style
 from paramspec_lint.rewrite.vocabulary import Vocabulary
-from paramspec_lint.syntax import tree
-from paramspec_lint.syntax.text import Edit, SourceText, first_line, last_line
+from paramspec_lint.source import tree
+from paramspec_lint.source.text import Edit, SourceText, first_line, last_line
 
 
 def leading_imports(module: ast.Module, before_line: int) -> list[Import]:

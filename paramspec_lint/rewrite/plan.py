@@ -4,11 +4,19 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from paramspec_lint.analysis.code import annotations, types
+from paramspec_lint.analysis.code import annotations
 from paramspec_lint.analysis.code.exits import flow_of, is_generator
 from paramspec_lint.analysis.code.narrowing import Trait
 from paramspec_lint.analysis.code.scopes import Scope, Use
-from paramspec_lint.analysis.code.types import (
+from paramspec_lint.analysis.forwarding.wrappers import Wrapper
+from paramspec_lint.analysis.sites import forms
+from paramspec_lint.analysis.sites.decorators import Decorator
+from paramspec_lint.analysis.sites.descriptors import Binder
+from paramspec_lint.analysis.sites.forms import Form
+from paramspec_lint.analysis.sites.site import Kind, Site
+from paramspec_lint.model import types
+from paramspec_lint.model.options import WrapperAnnotations
+from paramspec_lint.model.types import (
     ANY,
     ANY_FUNCTION,
     NONE,
@@ -18,13 +26,6 @@ from paramspec_lint.analysis.code.types import (
     Type,
     Variable,
 )
-from paramspec_lint.analysis.forwarding.wrappers import Wrapper
-from paramspec_lint.analysis.sites import forms
-from paramspec_lint.analysis.sites.decorators import Decorator
-from paramspec_lint.analysis.sites.descriptors import Binder
-from paramspec_lint.analysis.sites.forms import Form
-from paramspec_lint.analysis.sites.site import Kind, Site
-from paramspec_lint.project.options import WrapperAnnotations
 from paramspec_lint.rewrite import casts
 from paramspec_lint.rewrite.casts import Cast
 from paramspec_lint.rewrite.signature import (
@@ -35,7 +36,7 @@ from paramspec_lint.rewrite.signature import (
     variadics,
 )
 from paramspec_lint.rewrite.wrapper_types import wrapper_types
-from paramspec_lint.syntax import tree
+from paramspec_lint.source import tree
 
 Q = Variable("Q", is_param_spec=True)
 

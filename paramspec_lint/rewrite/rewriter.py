@@ -7,14 +7,15 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from paramspec_lint.analysis.code import annotations, types
+from paramspec_lint.analysis.code import annotations
 from paramspec_lint.analysis.code.modules import Module
 from paramspec_lint.analysis.code.names import without_cast
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.code.types import Variable
 from paramspec_lint.analysis.forwarding.facts import Attribute
 from paramspec_lint.analysis.sites.site import Site
-from paramspec_lint.project.options import Options, WrapperAnnotations
+from paramspec_lint.model import types
+from paramspec_lint.model.options import Options, WrapperAnnotations
+from paramspec_lint.model.types import Variable
 from paramspec_lint.rewrite import declarations, headers, imports, statements
 from paramspec_lint.rewrite.casts import Cast
 from paramspec_lint.rewrite.headers import Header
@@ -26,8 +27,8 @@ from paramspec_lint.rewrite.style import Style
 from paramspec_lint.rewrite.unused import newly_unused
 from paramspec_lint.rewrite.variables import Variables
 from paramspec_lint.rewrite.vocabulary import Vocabulary
-from paramspec_lint.syntax import tree
-from paramspec_lint.syntax.text import Edit, first_line, last_line, with_newlines
+from paramspec_lint.source import tree
+from paramspec_lint.source.text import Edit, first_line, last_line, with_newlines
 
 _CLASS_OPENING = re.compile(r"class\s+(?P<name>\w+)(\s*\(\s*(object\s*,?\s*)?\))?")
 

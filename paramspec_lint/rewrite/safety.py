@@ -4,8 +4,8 @@ import ast
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from paramspec_lint.syntax import tree
-from paramspec_lint.syntax.text import SourceText, first_line, last_line
+from paramspec_lint.source import tree
+from paramspec_lint.source.text import SourceText, first_line, last_line
 
 _TYPING_MODULES = ("typing", "typing_extensions", "collections.abc")
 _TYPING_FIELDS = {"annotation", "returns", "type_params", "type_comment", "type_ignores"}

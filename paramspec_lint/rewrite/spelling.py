@@ -4,12 +4,13 @@ import builtins
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from paramspec_lint.analysis.code import annotations, types
+from paramspec_lint.analysis.code import annotations
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.code.types import NONE, Local, Standard, Type, Variable, Written
+from paramspec_lint.model import types
+from paramspec_lint.model.types import NONE, Local, Standard, Type, Variable, Written
 from paramspec_lint.rewrite.style import Style
 from paramspec_lint.rewrite.vocabulary import Vocabulary
-from paramspec_lint.syntax import tree
+from paramspec_lint.source import tree
 
 _ALIASES = {
     "list": "List",

@@ -8,7 +8,7 @@ import libcst as cst
 
 from paramspec_lint.rewrite import layout
 from paramspec_lint.rewrite.layout import PRAGMA, Layout
-from paramspec_lint.syntax.text import Edit, SourceText, apply_edits, last_line, with_newlines
+from paramspec_lint.source.text import Edit, SourceText, apply_edits, last_line, with_newlines
 
 
 def wrapping(source: SourceText, node: ast.expr, opening: str) -> list[Edit]:

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from paramspec_lint.analysis.code import annotations
 from paramspec_lint.analysis.code.modules import Module
-from paramspec_lint.project.options import Options
-from paramspec_lint.syntax import tree
+from paramspec_lint.model.options import Options
+from paramspec_lint.source import tree
 
 _STRING = re.compile(r"""#.*|(?s:\"\"\".*?\"\"\"|'''.*?''')|("[^"'\n]*"|'[^"'\n]*')""")
 _SAMPLE_CHARACTERS = 40_000

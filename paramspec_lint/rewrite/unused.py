@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from paramspec_lint.analysis.code.modules import Module
 from paramspec_lint.rewrite.vocabulary import TYPING_MODULES
-from paramspec_lint.syntax import tree
+from paramspec_lint.source import tree
 
 
 def newly_unused(module: Module, replaced: set[ast.expr], new_texts: Iterable[str]) -> set[str]:

@@ -7,12 +7,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from paramspec_lint.analysis.code import annotations, types
+from paramspec_lint.analysis.code import annotations
 from paramspec_lint.analysis.code.names import external_name
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.code.types import Variable
+from paramspec_lint.model import types
+from paramspec_lint.model.types import Variable
 from paramspec_lint.rewrite.style import Style
-from paramspec_lint.syntax import tree
+from paramspec_lint.source import tree
 
 # A variable that is named for something else, like `KeyT`, would mislead as a result.
 _RESULT_NAMES = (r"_*(R|RT|T?_?(Ret|Res|RET|RV)\w*)(_co)?", r"_*T(_co)?", r"_*[A-Z]\d?(_co)?")

@@ -10,7 +10,7 @@ from paramspec_lint.analysis.code.bindings import Binding
 from paramspec_lint.analysis.code.names import external_name
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.rewrite.style import Style
-from paramspec_lint.syntax import tree
+from paramspec_lint.source import tree
 
 _ABSTRACT = frozenset(
     {

@@ -2,20 +2,20 @@
 
 import ast
 
-from paramspec_lint.analysis.code import types
 from paramspec_lint.analysis.code.tracking import only_value
-from paramspec_lint.analysis.code.types import (
+from paramspec_lint.analysis.forwarding.wrappers import Wrapper
+from paramspec_lint.analysis.sites import forms
+from paramspec_lint.analysis.sites.forms import Form
+from paramspec_lint.model import types
+from paramspec_lint.model.types import (
     ANY,
     NEVER,
     R,
     Type,
     Variable,
 )
-from paramspec_lint.analysis.forwarding.wrappers import Wrapper
-from paramspec_lint.analysis.sites import forms
-from paramspec_lint.analysis.sites.forms import Form
 from paramspec_lint.rewrite import casts
-from paramspec_lint.syntax import tree
+from paramspec_lint.source import tree
 
 
 def _stays_inside(wrapper: Wrapper) -> bool:

@@ -9,7 +9,7 @@ import pytest
 
 from codemod.helpers import PLAIN, PLAIN_FIXED, POPS, ROOT, commit, run
 from paramspec_lint import fix_source
-from paramspec_lint.findings.rules import RULES
+from paramspec_lint.model.rules import RULES
 
 HELPER = "def call(fn, *args, **kwargs):\n    return fn(*args, **kwargs)\n"
 OPAQUE = PLAIN.replace("fn(*args, **kwargs)", "fn(*sorted(args)) + 1")

@@ -13,9 +13,9 @@ import pytest
 from codemod.helpers import PLAIN, PLAIN_FIXED, environment, run
 from paramspec_lint import ParamspecLintError, fix_source
 from paramspec_lint.errors import SourceError
-from paramspec_lint.project.writing import replace_file
 from paramspec_lint.rewrite import rewriter
-from paramspec_lint.syntax.text import Edit
+from paramspec_lint.source.text import Edit
+from paramspec_lint.source.writing import replace_file
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 FILES = {f"m{number:03}.py": PLAIN for number in range(150)}

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from codemod.helpers import PLAIN, mypy_errors, write
 from paramspec_lint import fix_source
-from paramspec_lint.findings.ignores import read_ignores
-from paramspec_lint.syntax.text import SourceText
+from paramspec_lint.source.ignores import read_ignores
+from paramspec_lint.source.text import SourceText
 
 # The wrapper's parameters, what it does first, and the arguments that it passes.
 PARAMETERS = [

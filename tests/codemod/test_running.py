@@ -8,11 +8,11 @@ from pathlib import Path
 from codemod.helpers import PLAIN, PLAIN_FIXED, POPS, ROOT, commit, git, run
 from paramspec_lint.analysis.code.modules import Project
 from paramspec_lint.analysis.sites.search import find_sites
-from paramspec_lint.findings.describe import describe
-from paramspec_lint.project.disk import Disk
-from paramspec_lint.running.schedule import Schedule
-from paramspec_lint.syntax import triage
-from paramspec_lint.syntax.text import SourceText
+from paramspec_lint.source import triage
+from paramspec_lint.source.disk import Disk
+from paramspec_lint.source.text import SourceText
+from paramspec_lint.workflows.describe import describe
+from paramspec_lint.workflows.running.schedule import Schedule
 
 MANY = {f"pkg/m{number}.py": PLAIN if number % 2 else POPS for number in range(12)}
 

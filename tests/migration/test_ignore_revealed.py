@@ -1,7 +1,7 @@
 import pytest
 
 from migration.workspace import DECORATOR
-from paramspec_lint.verify.ignore_comments import BARE, IgnoreComments
+from paramspec_lint.workflows.verify.ignore_comments import BARE, IgnoreComments
 
 
 def test_every_fix_is_applied_and_each_new_error_is_marked(workspace):

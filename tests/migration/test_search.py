@@ -6,13 +6,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from paramspec_lint.checkers.mypy.error_matching import Edit, new_errors
+from paramspec_lint.checkers.mypy.results import MypyError, Request
 from paramspec_lint.errors import ParamspecLintError
-from paramspec_lint.typecheck.error_matching import Edit, new_errors
-from paramspec_lint.typecheck.results import MypyError, Request
-from paramspec_lint.verify.applying import write_together
-from paramspec_lint.verify.facts import Fix, NewError, Reach, Span
-from paramspec_lint.verify.holding import MOST_TRIALS, hold_back
-from paramspec_lint.verify.scopes import scopes
+from paramspec_lint.workflows.verify.applying import write_together
+from paramspec_lint.workflows.verify.facts import Fix, NewError, Reach, Span
+from paramspec_lint.workflows.verify.holding import MOST_TRIALS, hold_back
+from paramspec_lint.workflows.verify.scopes import scopes
 
 FIXES = [Fix("lib.py", f"fix{number:03}") for number in range(200)]
 

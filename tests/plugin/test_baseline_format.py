@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from paramspec_lint.baseline.entries import Entry, Step
 from paramspec_lint.baseline.file_format import dump, parse
-from paramspec_lint.effects.facts import Loss
-from paramspec_lint.effects.templates import Signature, from_template, to_template
+from paramspec_lint.baseline.observations import Loss
+from paramspec_lint.baseline.templates import Signature, from_template, to_template
 from paramspec_lint.errors import ParamspecLintError
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)

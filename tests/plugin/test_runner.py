@@ -11,12 +11,12 @@ from pathlib import Path
 
 import pytest
 
-from paramspec_lint.effects.facts import Loss, Origin
+from paramspec_lint.baseline.observations import Loss, Origin
+from paramspec_lint.checkers.mypy.environment import MypyChoice
+from paramspec_lint.checkers.mypy.error_matching import Edit, new_errors
+from paramspec_lint.checkers.mypy.results import MypyError
+from paramspec_lint.checkers.mypy.runner import mypy_runner
 from paramspec_lint.errors import ParamspecLintError
-from paramspec_lint.typecheck.environment import MypyChoice
-from paramspec_lint.typecheck.error_matching import Edit, new_errors
-from paramspec_lint.typecheck.results import MypyError
-from paramspec_lint.typecheck.runner import mypy_runner
 from plugin.projects import ERASING, LINT
 
 STALLING_PLUGIN = """

@@ -5,11 +5,11 @@ import builtins
 import re
 from dataclasses import dataclass, replace
 
-from paramspec_lint.analysis.code import types
 from paramspec_lint.analysis.code.glimpses import is_imported_class
 from paramspec_lint.analysis.code.names import External, Referent, Value, external_name, resolve
 from paramspec_lint.analysis.code.scopes import Scope, once_per_scope
-from paramspec_lint.analysis.code.types import (
+from paramspec_lint.model import types
+from paramspec_lint.model.types import (
     ANY,
     ELLIPSIS,
     NONE,
@@ -18,7 +18,7 @@ from paramspec_lint.analysis.code.types import (
     Variable,
     Written,
 )
-from paramspec_lint.syntax import tree
+from paramspec_lint.source import tree
 
 # The generics that the analysis looks inside, with the arguments that a bare one has.
 _GENERICS: dict[str, tuple[Type, ...]] = {

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from paramspec_lint.syntax import tree
-from paramspec_lint.syntax.text import Located
+from paramspec_lint.source import tree
+from paramspec_lint.source.text import Located
 
 if TYPE_CHECKING:
     from paramspec_lint.analysis.code.scopes import Scope

@@ -4,7 +4,7 @@ import ast
 
 from paramspec_lint.analysis.code.names import Defined, Instance, member, resolve
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.syntax import tree
+from paramspec_lint.source import tree
 
 # Decorators under which a function still takes and returns what its body says.
 _FAITHFUL = frozenset(

@@ -2,11 +2,12 @@
 
 import ast
 
-from paramspec_lint.analysis.code import annotations, calls, types
+from paramspec_lint.analysis.code import annotations, calls
 from paramspec_lint.analysis.code.names import Defined, External, lineage, resolve
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.code.types import ANY, NONE, Standard, Type, Written
-from paramspec_lint.syntax import tree
+from paramspec_lint.model import types
+from paramspec_lint.model.types import ANY, NONE, Standard, Type, Written
+from paramspec_lint.source import tree
 
 _STR, _INT, _BOOL = Standard("str"), Standard("int"), Standard("bool")
 _CALL_RESULTS: dict[str, Type] = {

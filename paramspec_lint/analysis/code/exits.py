@@ -10,7 +10,7 @@ from paramspec_lint.analysis.code.flow import Exit, Flow
 from paramspec_lint.analysis.code.glimpses import glimpse
 from paramspec_lint.analysis.code.names import Defined, External, Instance, Value, member, resolve
 from paramspec_lint.analysis.code.scopes import Scope, once_per_scope
-from paramspec_lint.syntax import tree
+from paramspec_lint.source import tree
 
 _EXITS = frozenset(
     {

@@ -12,7 +12,7 @@ from paramspec_lint.analysis.code.bindings import Binding
 from paramspec_lint.analysis.code.narrowing import Trait, proven
 from paramspec_lint.analysis.code.retries import LastRound, last_round
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.syntax import tree
+from paramspec_lint.source import tree
 
 
 class Exit(Enum):

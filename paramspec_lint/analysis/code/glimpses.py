@@ -7,7 +7,7 @@ import re
 
 from paramspec_lint.analysis.code.modules import Module
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.project.disk import Disk
+from paramspec_lint.source.disk import Disk
 
 _MOST_REEXPORTS = 3
 _MOST_REMEMBERED = 3000

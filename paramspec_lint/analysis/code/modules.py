@@ -12,10 +12,10 @@ from functools import cached_property
 
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.errors import SourceError
-from paramspec_lint.project.disk import Disk
-from paramspec_lint.syntax import tree
-from paramspec_lint.syntax.parsing import parse
-from paramspec_lint.syntax.text import SourceText
+from paramspec_lint.source import tree
+from paramspec_lint.source.disk import Disk
+from paramspec_lint.source.parsing import parse
+from paramspec_lint.source.text import SourceText
 
 _NEVER_LOCAL = sys.stdlib_module_names | {"typing_extensions"}
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from paramspec_lint.analysis.code.bindings import Binding
 from paramspec_lint.analysis.code.modules import Module
 from paramspec_lint.analysis.code.scopes import Scope, once_per_scope
-from paramspec_lint.syntax import tree
+from paramspec_lint.source import tree
 
 _MAX_STEPS = 24
 _SYNONYMS = {"typing_extensions": "typing", "collections.abc": "typing"}

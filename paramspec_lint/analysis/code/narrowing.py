@@ -5,7 +5,7 @@ import re
 from enum import Enum, auto
 
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.syntax import tree
+from paramspec_lint.source import tree
 
 
 class Trait(Enum):

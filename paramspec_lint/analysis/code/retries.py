@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.syntax import tree
+from paramspec_lint.source import tree
 
 # A sum of terms: the text of each unknown with its factor, and the constant under "".
 Sum = Counter[str]

@@ -9,8 +9,8 @@ from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from paramspec_lint.analysis.code.bindings import Binding, bindings_of
-from paramspec_lint.syntax import hints, tree
-from paramspec_lint.syntax.text import last_line
+from paramspec_lint.source import hints, tree
+from paramspec_lint.source.text import last_line
 
 if TYPE_CHECKING:
     from paramspec_lint.analysis.code.modules import Module

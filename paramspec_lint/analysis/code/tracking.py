@@ -8,7 +8,7 @@ from paramspec_lint.analysis.code import calls
 from paramspec_lint.analysis.code.exits import flow_of
 from paramspec_lint.analysis.code.flow import Reach
 from paramspec_lint.analysis.code.scopes import Scope, position
-from paramspec_lint.syntax import tree
+from paramspec_lint.source import tree
 
 _SHOWING_FUNCTIONS = frozenset({"print", "str", "repr", "bool", "type", "id", "isinstance"})
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from paramspec_lint.analysis.code.scopes import Scope, once_per_scope, position
-from paramspec_lint.syntax import tree
-from paramspec_lint.syntax.text import first_line, last_line
+from paramspec_lint.source import tree
+from paramspec_lint.source.text import first_line, last_line
 
 
 @dataclass(frozen=True)

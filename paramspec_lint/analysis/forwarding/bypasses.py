@@ -7,7 +7,7 @@ from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.tracking import conditions_over, only_value
 from paramspec_lint.analysis.forwarding.facts import Obstacle, obstacle
 from paramspec_lint.analysis.forwarding.routes import RECEIVERS, Forward, Roles
-from paramspec_lint.syntax import tree
+from paramspec_lint.source import tree
 
 
 def bypass(roles: Roles, forwards: list[Forward], known: frozenset[str]) -> Obstacle | None:

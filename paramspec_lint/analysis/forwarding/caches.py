@@ -3,7 +3,7 @@
 import ast
 
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.syntax import tree
+from paramspec_lint.source import tree
 
 _READS = ("get", "clear", "pop", "popitem", "move_to_end", "keys", "len", "iter")
 

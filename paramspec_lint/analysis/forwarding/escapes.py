@@ -6,7 +6,7 @@ from paramspec_lint.analysis.code import calls
 from paramspec_lint.analysis.code.names import External, resolve
 from paramspec_lint.analysis.code.scopes import Scope, position
 from paramspec_lint.analysis.forwarding.facts import Obstacle, obstacle
-from paramspec_lint.syntax import tree
+from paramspec_lint.source import tree
 
 _REMOVING_METHODS = frozenset({"pop", "popitem", "clear", "__delitem__"})
 _SETTING_METHODS = frozenset({"setdefault", "update", "__setitem__"})

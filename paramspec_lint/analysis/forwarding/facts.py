@@ -6,10 +6,10 @@ import ast
 import os
 from dataclasses import dataclass, replace
 
-from paramspec_lint.analysis.code import types
 from paramspec_lint.analysis.code.scopes import Scope, Use
-from paramspec_lint.analysis.code.types import ANY, R, Type
-from paramspec_lint.syntax.text import Located
+from paramspec_lint.model import types
+from paramspec_lint.model.types import ANY, R, Type
+from paramspec_lint.source.text import Located
 
 _LONGEST_QUOTE = 60
 

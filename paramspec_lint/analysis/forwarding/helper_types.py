@@ -2,10 +2,11 @@
 
 import ast
 
-from paramspec_lint.analysis.code import annotations, types
-from paramspec_lint.analysis.code.types import Type, Variable
+from paramspec_lint.analysis.code import annotations
 from paramspec_lint.analysis.forwarding.routes import Roles
-from paramspec_lint.syntax import tree
+from paramspec_lint.model import types
+from paramspec_lint.model.types import Type, Variable
+from paramspec_lint.source import tree
 
 # Stand-ins for what the wrapped function gives back, before the wrapper's use of it is known.
 CALLED = Variable("called")

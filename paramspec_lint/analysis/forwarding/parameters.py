@@ -3,11 +3,10 @@
 import ast
 from dataclasses import replace
 
-from paramspec_lint.analysis.code import annotations, types, usage
+from paramspec_lint.analysis.code import annotations, usage
 from paramspec_lint.analysis.code.evident import instance_type
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.tracking import only_value
-from paramspec_lint.analysis.code.types import ANY, Type
 from paramspec_lint.analysis.forwarding import escapes, facts
 from paramspec_lint.analysis.forwarding.bypasses import bypass
 from paramspec_lint.analysis.forwarding.facts import Obstacle, Parameters, obstacle
@@ -19,7 +18,9 @@ from paramspec_lint.analysis.forwarding.routes import (
     Route,
     find_forwards,
 )
-from paramspec_lint.syntax import tree
+from paramspec_lint.model import types
+from paramspec_lint.model.types import ANY, Type
+from paramspec_lint.source import tree
 
 
 def parameters_of(roles: Roles, forwards: list[Forward], known: frozenset[str]) -> Parameters:

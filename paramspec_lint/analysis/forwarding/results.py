@@ -2,7 +2,6 @@
 
 import ast
 
-from paramspec_lint.analysis.code import types
 from paramspec_lint.analysis.code.bindings import Binding
 from paramspec_lint.analysis.code.evident import evident_type
 from paramspec_lint.analysis.code.exits import flow_of, is_generator
@@ -11,7 +10,6 @@ from paramspec_lint.analysis.code.names import external_name, is_call_to, withou
 from paramspec_lint.analysis.code.narrowing import Trait
 from paramspec_lint.analysis.code.scopes import Scope, position
 from paramspec_lint.analysis.code.tracking import conditions_over, only_value, reaching
-from paramspec_lint.analysis.code.types import ANY, NEVER, NONE, Type
 from paramspec_lint.analysis.code.usage import may_be_sent_values
 from paramspec_lint.analysis.forwarding import helper_types
 from paramspec_lint.analysis.forwarding.caches import stored_values
@@ -26,8 +24,10 @@ from paramspec_lint.analysis.forwarding.helper_types import (
     STAND_INS,
 )
 from paramspec_lint.analysis.forwarding.routes import Forward, Roles, Route, find_forwards
-from paramspec_lint.syntax import tree
-from paramspec_lint.syntax.text import Located
+from paramspec_lint.model import types
+from paramspec_lint.model.types import ANY, NEVER, NONE, Type
+from paramspec_lint.source import tree
+from paramspec_lint.source.text import Located
 
 _Container = ast.List | ast.Tuple | ast.Set | ast.Dict | ast.ListComp
 _AWAITING = ("wait_for", "shield", "create_task", "ensure_future")

@@ -12,7 +12,7 @@ from paramspec_lint.analysis.code import calls
 from paramspec_lint.analysis.code.names import Defined, External, resolve, without_cast
 from paramspec_lint.analysis.code.scopes import Scope, Use
 from paramspec_lint.analysis.code.tracking import only_value
-from paramspec_lint.syntax import tree
+from paramspec_lint.source import tree
 
 RECEIVERS = ("self", "cls")
 _RUNNERS = re.compile("run|executor|submit|call_soon|thread|on_commit")

@@ -3,14 +3,15 @@
 import ast
 from collections.abc import Iterator
 
-from paramspec_lint.analysis.code import calls, types
+from paramspec_lint.analysis.code import calls
 from paramspec_lint.analysis.code.evident import evident_type
 from paramspec_lint.analysis.code.names import is_call_to
 from paramspec_lint.analysis.code.scopes import Scope, Use, position
 from paramspec_lint.analysis.code.tracking import suits_any_object
 from paramspec_lint.analysis.forwarding.results import Evaluation
 from paramspec_lint.analysis.forwarding.routes import Forward, Roles, Route
-from paramspec_lint.syntax import tree
+from paramspec_lint.model import types
+from paramspec_lint.source import tree
 
 
 def never_gives_none(evaluation: Evaluation, direct: list[Forward]) -> bool:

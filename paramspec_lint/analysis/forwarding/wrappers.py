@@ -3,11 +3,10 @@
 import ast
 from dataclasses import dataclass, replace
 
-from paramspec_lint.analysis.code import annotations, types
+from paramspec_lint.analysis.code import annotations
 from paramspec_lint.analysis.code.exits import flow_of
 from paramspec_lint.analysis.code.names import is_call_to
 from paramspec_lint.analysis.code.scopes import Scope, Use
-from paramspec_lint.analysis.code.types import ANY, OBJECT, R, Type, Variable
 from paramspec_lint.analysis.forwarding import helper_types
 from paramspec_lint.analysis.forwarding.facts import (
     Effect,
@@ -29,7 +28,9 @@ from paramspec_lint.analysis.forwarding.value_uses import (
     peeked_arguments,
     sorting_test,
 )
-from paramspec_lint.syntax import tree
+from paramspec_lint.model import types
+from paramspec_lint.model.types import ANY, OBJECT, R, Type, Variable
+from paramspec_lint.source import tree
 
 # What the function must return for each stand-in to be its `R`.
 _DEMANDS: dict[Variable, Type] = {

@@ -3,14 +3,15 @@
 import ast
 from dataclasses import dataclass
 
-from paramspec_lint.analysis.code import annotations, calls, types, usage
+from paramspec_lint.analysis.code import annotations, calls, usage
 from paramspec_lint.analysis.code.evident import evident_type
 from paramspec_lint.analysis.code.names import Defined, resolve, without_cast
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.code.types import ANY, ANY_FUNCTION, Type
 from paramspec_lint.analysis.forwarding.facts import Attribute, Obstacle, obstacle
 from paramspec_lint.analysis.sites.evidence import FUNCTION_ATTRIBUTES
-from paramspec_lint.syntax import hints, tree
+from paramspec_lint.model import types
+from paramspec_lint.model.types import ANY, ANY_FUNCTION, Type
+from paramspec_lint.source import hints, tree
 
 _CODE_ATTRIBUTES = {"__code__", "__defaults__", "__globals__", "__closure__", "__kwdefaults__"}
 _UNBINDING = {"staticmethod", "classmethod"}

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from paramspec_lint.analysis.code import annotations, types, usage
+from paramspec_lint.analysis.code import annotations, usage
 from paramspec_lint.analysis.code.names import (
     Defined,
     attribute_stores,
@@ -22,7 +22,8 @@ from paramspec_lint.analysis.sites.evidence import Evidence, evidence_for
 from paramspec_lint.analysis.sites.forms import Declared
 from paramspec_lint.analysis.sites.helpers import declared_call, outer_effect
 from paramspec_lint.analysis.sites.site import Kind, Site
-from paramspec_lint.syntax import hints, tree
+from paramspec_lint.model import types
+from paramspec_lint.source import hints, tree
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,9 @@
 import ast
 from dataclasses import dataclass, replace
 
-from paramspec_lint.analysis.code import types, usage
+from paramspec_lint.analysis.code import usage
 from paramspec_lint.analysis.code.exits import flow_of
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.code.types import R
 from paramspec_lint.analysis.forwarding import facts
 from paramspec_lint.analysis.forwarding.facts import (
     IDENTITY,
@@ -17,7 +16,9 @@ from paramspec_lint.analysis.forwarding.facts import (
 from paramspec_lint.analysis.forwarding.wrappers import Wrapper
 from paramspec_lint.analysis.sites import attributes
 from paramspec_lint.analysis.sites.outcomes import Outcome, OutcomeReader
-from paramspec_lint.syntax import tree
+from paramspec_lint.model import types
+from paramspec_lint.model.types import R
+from paramspec_lint.source import tree
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from paramspec_lint.analysis.code import calls, types
+from paramspec_lint.analysis.code import calls
 from paramspec_lint.analysis.code.exits import swallows
 from paramspec_lint.analysis.code.names import (
     Defined,
@@ -17,13 +17,14 @@ from paramspec_lint.analysis.code.names import (
     resolve,
 )
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.code.types import ANY, P, R
 from paramspec_lint.analysis.forwarding import escapes
 from paramspec_lint.analysis.forwarding.facts import IDENTITY, Effect, Parameters, Result, obstacle
 from paramspec_lint.analysis.sites import forms
 from paramspec_lint.analysis.sites.registrars import gives_back
 from paramspec_lint.analysis.sites.site import Kind
-from paramspec_lint.syntax import tree
+from paramspec_lint.model import types
+from paramspec_lint.model.types import ANY, P, R
+from paramspec_lint.source import tree
 
 if TYPE_CHECKING:
     from paramspec_lint.analysis.sites.site import Site

@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from paramspec_lint.analysis.code import annotations, types
+from paramspec_lint.analysis.code import annotations
 from paramspec_lint.analysis.code.exits import flow_of
 from paramspec_lint.analysis.code.names import is_call_to, without_cast
 from paramspec_lint.analysis.code.narrowing import Trait
@@ -14,7 +14,8 @@ from paramspec_lint.analysis.forwarding.facts import Parameters
 from paramspec_lint.analysis.forwarding.routes import wrapper_roles
 from paramspec_lint.analysis.forwarding.wrappers import analyse_wrapper
 from paramspec_lint.analysis.sites.decorators import returned_values
-from paramspec_lint.syntax import tree
+from paramspec_lint.model import types
+from paramspec_lint.source import tree
 
 
 class Binding(Enum):

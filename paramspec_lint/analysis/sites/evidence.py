@@ -3,12 +3,13 @@
 import ast
 from enum import IntEnum
 
-from paramspec_lint.analysis.code import annotations, calls, types, usage
+from paramspec_lint.analysis.code import annotations, calls, usage
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.tracking import conditions_over
 from paramspec_lint.analysis.forwarding.facts import Obstacle, obstacle
 from paramspec_lint.analysis.sites import delegates, leads
-from paramspec_lint.syntax import hints, tree
+from paramspec_lint.model import types
+from paramspec_lint.source import hints, tree
 
 # What a checker grants to any `Callable`.
 FUNCTION_ATTRIBUTES = frozenset(

@@ -3,11 +3,10 @@
 import ast
 from dataclasses import dataclass, field, replace
 
-from paramspec_lint.analysis.code import annotations, types, usage
+from paramspec_lint.analysis.code import annotations, usage
 from paramspec_lint.analysis.code.names import Instance, is_call_to, resolve, without_cast
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.tracking import reaching
-from paramspec_lint.analysis.code.types import ANY, Type
 from paramspec_lint.analysis.forwarding import facts
 from paramspec_lint.analysis.forwarding.facts import IDENTITY, Effect, Obstacle, obstacle
 from paramspec_lint.analysis.forwarding.routes import passes_arguments_on
@@ -23,7 +22,9 @@ from paramspec_lint.analysis.sites.evidence import Evidence
 from paramspec_lint.analysis.sites.forms import Declared
 from paramspec_lint.analysis.sites.outcomes import Outcome, Seen
 from paramspec_lint.analysis.sites.site import Kind, Site
-from paramspec_lint.syntax import tree
+from paramspec_lint.model import types
+from paramspec_lint.model.types import ANY, Type
+from paramspec_lint.source import tree
 
 
 def decorator_site(function: Scope, subject: ast.arg, found: Evidence) -> Site | None:

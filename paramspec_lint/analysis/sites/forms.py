@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from paramspec_lint.analysis.code import types
-from paramspec_lint.analysis.code.types import (
+from paramspec_lint.analysis.forwarding.facts import IDENTITY, Effect, Obstacle, Parameters, Result
+from paramspec_lint.model import types
+from paramspec_lint.model.types import (
     ANY,
     ANY_FUNCTION,
     ELLIPSIS,
@@ -13,7 +14,6 @@ from paramspec_lint.analysis.code.types import (
     Type,
     Variable,
 )
-from paramspec_lint.analysis.forwarding.facts import IDENTITY, Effect, Obstacle, Parameters, Result
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,9 @@
 import ast
 from dataclasses import replace
 
-from paramspec_lint.analysis.code import annotations, calls, types
+from paramspec_lint.analysis.code import annotations, calls
 from paramspec_lint.analysis.code.exits import is_generator
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.code.types import ANY, ELLIPSIS, Type, Variable
 from paramspec_lint.analysis.forwarding import facts
 from paramspec_lint.analysis.forwarding.facts import Effect, Parameters, obstacle
 from paramspec_lint.analysis.forwarding.routes import (
@@ -23,7 +22,9 @@ from paramspec_lint.analysis.forwarding.wrappers import (
 from paramspec_lint.analysis.sites import evidence
 from paramspec_lint.analysis.sites.forms import Declared
 from paramspec_lint.analysis.sites.site import Kind, Site
-from paramspec_lint.syntax import hints, tree
+from paramspec_lint.model import types
+from paramspec_lint.model.types import ANY, ELLIPSIS, Type, Variable
+from paramspec_lint.source import hints, tree
 
 
 def helper_site(function: Scope, subject: ast.arg) -> Site | None:

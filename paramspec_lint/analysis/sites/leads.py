@@ -11,7 +11,7 @@ import re
 from paramspec_lint.analysis.code import usage
 from paramspec_lint.analysis.code.glimpses import dotted, glimpse, is_imported_class
 from paramspec_lint.analysis.code.scopes import Scope, once_per_scope
-from paramspec_lint.syntax import hints, tree
+from paramspec_lint.source import hints, tree
 
 _STANDARD_MAKERS = re.compile(
     r"partial|wraps|skip\w*|deprecated|expectedFailure|abstractmethod|\w*contextmanager|cast"

@@ -4,14 +4,15 @@ import ast
 from collections.abc import Callable
 from dataclasses import replace
 
-from paramspec_lint.analysis.code import annotations, types
+from paramspec_lint.analysis.code import annotations
 from paramspec_lint.analysis.code.names import Defined, member, overrides
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.forwarding import facts
 from paramspec_lint.analysis.forwarding.facts import Obstacle, obstacle
 from paramspec_lint.analysis.sites.forms import Declared
 from paramspec_lint.analysis.sites.site import Kind, Site
-from paramspec_lint.syntax import tree
+from paramspec_lint.model import types
+from paramspec_lint.source import tree
 
 SiteOf = Callable[[Scope], Site | None]
 

@@ -3,13 +3,12 @@
 import ast
 from dataclasses import replace
 
-from paramspec_lint.analysis.code import annotations, types
+from paramspec_lint.analysis.code import annotations
 from paramspec_lint.analysis.code.exits import flow_of
 from paramspec_lint.analysis.code.names import is_call_to, without_cast
 from paramspec_lint.analysis.code.narrowing import Trait
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.tracking import conditions_over, only_value, reaching
-from paramspec_lint.analysis.code.types import ANY, NONE, Type
 from paramspec_lint.analysis.forwarding.facts import Obstacle, obstacle
 from paramspec_lint.analysis.sites.decorators import (
     analyse_decorator,
@@ -27,7 +26,9 @@ from paramspec_lint.analysis.sites.factories import (
 from paramspec_lint.analysis.sites.forms import Declared
 from paramspec_lint.analysis.sites.outcomes import Outcome
 from paramspec_lint.analysis.sites.site import Kind, Site
-from paramspec_lint.syntax import hints, tree
+from paramspec_lint.model import types
+from paramspec_lint.model.types import ANY, NONE, Type
+from paramspec_lint.source import hints, tree
 
 _ABSENT = {Trait.NONE, Trait.FALSY, Trait.NOT_CALLABLE}
 

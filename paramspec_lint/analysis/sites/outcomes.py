@@ -4,14 +4,13 @@ import ast
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from paramspec_lint.analysis.code import types, usage
+from paramspec_lint.analysis.code import usage
 from paramspec_lint.analysis.code.bindings import Binding
 from paramspec_lint.analysis.code.exits import flow_of
 from paramspec_lint.analysis.code.names import is_call_to, without_cast
 from paramspec_lint.analysis.code.narrowing import Trait
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.tracking import reaching
-from paramspec_lint.analysis.code.types import R
 from paramspec_lint.analysis.forwarding import facts
 from paramspec_lint.analysis.forwarding.facts import (
     IDENTITY,
@@ -24,7 +23,9 @@ from paramspec_lint.analysis.forwarding.facts import (
 from paramspec_lint.analysis.forwarding.routes import wrapper_roles
 from paramspec_lint.analysis.forwarding.wrappers import Wrapper, analyse_wrapper
 from paramspec_lint.analysis.sites import delegates
-from paramspec_lint.syntax import tree
+from paramspec_lint.model import types
+from paramspec_lint.model.types import R
+from paramspec_lint.source import tree
 
 # Under such a test, a wrapper that hands on values this way has the function's own type.
 _PRESERVED = {

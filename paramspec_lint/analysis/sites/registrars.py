@@ -11,11 +11,11 @@ from paramspec_lint.analysis.code.names import Defined, is_call_to, without_cast
 from paramspec_lint.analysis.code.narrowing import Trait
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.tracking import only_value, reaching
-from paramspec_lint.analysis.code.types import ANY
 from paramspec_lint.analysis.forwarding.facts import IDENTITY
 from paramspec_lint.analysis.sites.forms import Declared
 from paramspec_lint.analysis.sites.site import Kind, Site
-from paramspec_lint.syntax import hints, tree
+from paramspec_lint.model.types import ANY
+from paramspec_lint.source import hints, tree
 
 _MOST_FUNCTIONS = 5
 

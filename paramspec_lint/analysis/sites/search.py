@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
-from paramspec_lint.analysis.code import annotations, types
+from paramspec_lint.analysis.code import annotations
 from paramspec_lint.analysis.code.exits import is_generator
 from paramspec_lint.analysis.code.modules import Module
 from paramspec_lint.analysis.code.scopes import Scope, once_per_scope
@@ -24,7 +24,8 @@ from paramspec_lint.analysis.sites.namesakes import (
 from paramspec_lint.analysis.sites.optional import optional_site
 from paramspec_lint.analysis.sites.registrars import registrar_site
 from paramspec_lint.analysis.sites.site import Kind, Site
-from paramspec_lint.syntax import hints, tree, triage
+from paramspec_lint.model import types
+from paramspec_lint.source import hints, tree, triage
 
 _CALLED_BY_AT = ("__call__", "__new__")
 

@@ -8,12 +8,12 @@ from enum import Enum
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from paramspec_lint.analysis.code import types
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.code.types import Type
 from paramspec_lint.analysis.forwarding.facts import Effect, Obstacle
 from paramspec_lint.analysis.sites import forms
 from paramspec_lint.analysis.sites.forms import Declared, Form
+from paramspec_lint.model import types
+from paramspec_lint.model.types import Type
 
 if TYPE_CHECKING:
     from paramspec_lint.analysis.forwarding.wrappers import Wrapper

@@ -1,0 +1,121 @@
+"""A function and its decorators, as mypy sees them."""
+
+from dataclasses import dataclass
+from enum import Enum, Flag
+
+from paramspec_lint.baseline.templates import Signature
+
+
+class Loss(Flag):
+    """The halves of a signature that callers can no longer see."""
+
+    NONE = 0
+    PARAMETERS = 1
+    RESULT = 2
+    BOTH = 3
+
+
+class Origin(Enum):
+    PROJECT = "project"
+    INSTALLED = "installed"
+    STANDARD_LIBRARY = "standard library"
+    UNRESOLVED = "unresolved"
+    """Imported from a module that mypy did not find, or that has no types."""
+
+
+@dataclass(frozen=True)
+class DecoratorSource:
+    """Where a decorator is defined. For `@app.route(...)` that is the method `route`."""
+
+    fullname: str
+    origin: Origin
+    path: str | None = None
+    line: int | None = None
+    """The line of its `def`, `class` or assignment. Known for the project's own decorators."""
+
+
+@dataclass(frozen=True)
+class DecoratorUse:
+    """One `@` line."""
+
+    name: str
+    """The dotted name with imports resolved, such as `shop.web.app.route`."""
+    written: str
+    imported_as: str
+    """The dotted name by way of the module that it was imported from."""
+    line: int
+    source: DecoratorSource
+    changes_type: bool
+    loses: Loss
+    """What it would take from a fully annotated function, whatever the decorators below did."""
+    takes: Loss
+    """What this function still had below this decorator, and lacks from here to its callers."""
+    signature: str
+    """A digest of the decorator's own type. Empty where a change of it would say nothing."""
+
+
+@dataclass(frozen=True)
+class Definition:
+    """What tells one `def` from the others in its file, without types."""
+
+    name: str
+    """Qualified within the module: `Class.method`, `outer.inner`."""
+    variant: str
+    """A digest of the signature as written if the name is defined more than once, else empty."""
+    decorators: tuple[str, ...]
+    line: int
+    column: int
+    """Counts from 1."""
+
+
+@dataclass(frozen=True)
+class Function:
+    path: str
+    module: str
+    definition: Definition
+    decorators: tuple[DecoratorUse, ...]
+    """From the top down."""
+    signature: Signature
+    after: str
+    """The type that callers see."""
+    lost: Loss
+    """What callers cannot see, be it only the names of unannotated parameters."""
+    declared: Loss
+    """The halves that are annotated with something other than `Any`."""
+    annotated: bool
+    checked: bool
+    """False inside an unannotated function whose body mypy does not check."""
+    behind_overloads: bool
+    """The implementation of overloads. Callers never see its type, so nothing is lost."""
+    silenced: frozenset[str]
+    """The plugin's error codes that a comment or mypy's configuration turns off here."""
+
+    @property
+    def name(self) -> str:
+        return self.definition.name
+
+    @property
+    def line(self) -> int:
+        return self.definition.line
+
+    @property
+    def before(self) -> str:
+        """The type without decorators."""
+        return self.signature.text
+
+    @property
+    def erased(self) -> Loss:
+        """The annotations that are lost."""
+        return self.lost & self.declared
+
+
+@dataclass(frozen=True)
+class Module:
+    path: str
+    name: str
+    functions: tuple[Function, ...]
+    """Decorated or not, in the order of the file."""
+    skipped: tuple[Definition, ...]
+    """Functions in code that mypy takes for unreachable, such as another platform's."""
+    reported: bool
+    """False if mypy is told to keep quiet about this module."""

@@ -1,0 +1,1 @@
+"""The type checkers that a project may use, and the mypy plugin."""

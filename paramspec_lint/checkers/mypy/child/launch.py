@@ -1,0 +1,63 @@
+"""The script that the project's interpreter runs: `launch.py MODULE QUESTION ANSWER`.
+
+The function `answer` of that module gets what is pickled in one file, and its result goes to the
+other.
+
+paramspec-lint may not be installed there. It is loaded from where this file lies, and not through
+`sys.path`, where mypy would take its neighbours for the project's packages.
+"""
+
+import importlib.util
+import os
+import pickle
+import sys
+import threading
+
+_OLDEST_MYPY = (1, 15)
+
+
+def _load_package() -> None:
+    folder = os.path.abspath(os.path.join(__file__, *[os.pardir] * 4))
+    spec = importlib.util.spec_from_file_location(
+        "paramspec_lint", os.path.join(folder, "__init__.py")
+    )
+    assert spec and spec.loader
+    sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules[spec.name])
+
+
+def _require_mypy() -> None:
+    try:
+        from mypy.version import __version__
+    except ImportError:
+        sys.exit(f"{sys.executable} has no mypy")
+    if tuple(int(part) for part in __version__.split(".")[:2]) < _OLDEST_MYPY:
+        sys.exit(f"{sys.executable} has mypy {__version__}, and paramspec-lint needs 1.15 or later")
+
+
+def _exit_with_parent() -> None:
+    os.read(0, 1)
+    os._exit(1)
+
+
+def _answer(module: str, question_file: str, answer_file: str) -> None:
+    from paramspec_lint.checkers.mypy.results import Failed
+    from paramspec_lint.errors import ParamspecLintError
+
+    sys.setrecursionlimit(2**14)  # As mypy's own command does.
+    with open(question_file, "rb") as source:
+        question = pickle.load(source)
+    try:
+        result = importlib.import_module(module).answer(question)
+    except ParamspecLintError as error:
+        result = Failed(str(error))
+    with open(answer_file, "wb") as target:
+        pickle.dump(result, target, protocol=4)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    _require_mypy()
+    _load_package()
+    _answer(*sys.argv[1:])
+    os._exit(0)  # Freeing mypy's objects one by one takes seconds.

@@ -1,0 +1,84 @@
+"""Collect the facts that the reporting plugin judges, for every function."""
+
+import os
+from dataclasses import dataclass, field, replace
+
+from mypy.checker import TypeChecker
+from mypy.nodes import MypyFile
+from mypy.options import Options
+
+from paramspec_lint.baseline.observations import DecoratorUse, Definition, Function, Module
+from paramspec_lint.checkers.mypy.child.statement_index import StatementIndex
+from paramspec_lint.checkers.mypy.plugin.codes import CODES
+from paramspec_lint.checkers.mypy.plugin.functions import Site
+from paramspec_lint.checkers.mypy.plugin.marker_plugin import MarkerPlugin
+from paramspec_lint.checkers.mypy.plugin.observing import observe
+from paramspec_lint.checkers.mypy.results import shown_path
+from paramspec_lint.project.locations import is_within
+
+
+@dataclass
+class _Collected:
+    name: str
+    reported: bool
+    definitions: list[Definition] = field(default_factory=list)
+    functions: dict[Definition, Function] = field(default_factory=dict)
+
+
+class SurveyPlugin(MarkerPlugin):
+    marker_name = "paramspec_lint.survey"
+    # A baseline must also hold for a run with `--check-untyped-defs`.
+    wants_unchecked_bodies = True
+
+    def __init__(self, options: Options, root: str, index: StatementIndex | None) -> None:
+        super().__init__(options)
+        self.root = root
+        self._index = index
+        self._run = os.urandom(8).hex()
+        self._collected: dict[str, _Collected] = {}
+
+    def wants_module(self, tree: MypyFile, silenced: bool) -> bool:
+        # An editable install of another project is silenced too, and lies elsewhere.
+        wanted = not silenced or is_within(tree.path, self.root)
+        if wanted and not os.path.isdir(tree.path):
+            self._collected.setdefault(tree.path, _Collected(tree.fullname, not silenced))
+        return tree.path in self._collected
+
+    def wanted_sites(self, tree: MypyFile, sites: list[Site]) -> list[Site]:
+        return sites
+
+    def cache_key(self, path: str) -> str:
+        return self._run  # A module that comes from the cache is not looked at.
+
+    def visit_module(self, checker: TypeChecker) -> None:
+        self._collected[checker.tree.path].definitions = self.outline(checker).definitions
+        if self._index:
+            self._index.add(checker.tree)
+        # The errors that these comments silence are not reported in a survey.
+        ours = {code.code for code in CODES.values()}
+        for line, codes in checker.tree.ignored_lines.items():
+            if used := ours.intersection(codes):
+                checker.errors.used_ignored_lines[checker.path][line].extend(used)
+
+    def visit_function(self, site: Site, definition: Definition, checker: TypeChecker) -> None:
+        function = observe(site, definition, checker, self.root)
+        self._collected[checker.tree.path].functions[definition] = function
+
+    def modules(self) -> tuple[Module, ...]:
+        modules = (_module(shown_path(path), each) for path, each in self._collected.items())
+        return tuple(sorted(modules, key=lambda module: module.path))
+
+
+def _module(path: str, collected: _Collected) -> Module:
+    functions = [
+        replace(function, path=path, decorators=tuple(map(_with_shown_path, function.decorators)))
+        for function in sorted(collected.functions.values(), key=lambda function: function.line)
+    ]
+    skipped = [each for each in collected.definitions if each not in collected.functions]
+    return Module(path, collected.name, tuple(functions), tuple(skipped), collected.reported)
+
+
+def _with_shown_path(use: DecoratorUse) -> DecoratorUse:
+    if use.source.path is None:
+        return use
+    return replace(use, source=replace(use.source, path=shown_path(use.source.path)))

@@ -1,0 +1,61 @@
+"""Apply a decorator to a type as mypy does, and leave no trace in mypy's output."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mypy.checker import TypeChecker
+from mypy.nodes import ARG_POS, Expression, MemberExpr, RefExpr, TempNode
+from mypy.types import Type
+
+from paramspec_lint.checkers.mypy.plugin.compat import drop_all_messages
+
+
+@dataclass(frozen=True)
+class Applied:
+    result: Type
+    accepted: bool
+    """False if mypy would reject the function as the decorator's argument."""
+
+
+@contextlib.contextmanager
+def unobserved(checker: TypeChecker) -> Iterator[None]:
+    """Report nothing, and do not put the enclosing function off to a later pass."""
+    current_pass = checker.pass_num
+    checker.pass_num = checker.last_pass
+    try:
+        with drop_all_messages(checker.errors):
+            yield
+    finally:
+        checker.pass_num = current_pass
+
+
+def type_of(decorator: Expression, checker: TypeChecker, checked: bool) -> Type:
+    """The type of the expression after the `@`."""
+    if checked and checker.has_type(decorator):
+        return checker.lookup_type(decorator)
+    if checked and checker.return_types:
+        # A function with a constrained type variable is checked in copies of its body.
+        for other, typ in reversed(checker._type_maps[0].items()):
+            if type(other) is type(decorator) and _span(other) == _span(decorator):
+                return typ
+    return checker.expr_checker.accept(decorator)
+
+
+def apply(decorator: Expression, typ: Type, function: Type, checker: TypeChecker) -> Applied:
+    # Other plugins find their hooks by these two.
+    name = (decorator.fullname or None) if isinstance(decorator, RefExpr) else None
+    owner = None
+    if name is None and isinstance(decorator, MemberExpr) and checker.has_type(decorator.expr):
+        owner = checker.lookup_type(decorator.expr)
+        name = checker.expr_checker.method_fullname(owner, decorator.name)
+    argument = TempNode(function, context=decorator)
+    with checker.msg.filter_errors() as watcher:
+        result, _ = checker.expr_checker.check_call(
+            typ, [argument], [ARG_POS], decorator, callable_name=name, object_type=owner
+        )
+    return Applied(result, not watcher.has_new_errors())
+
+
+def _span(node: Expression) -> tuple[int, int, int | None, int | None]:
+    return node.line, node.column, node.end_line, node.end_column

@@ -1,0 +1,51 @@
+"""Identify functions by what is written, which no version of mypy reads differently."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from mypy.nodes import FuncDef
+from mypy.types import CallableType, RawExpressionType, Type, TypeList, UnboundType, UnionType
+
+from paramspec_lint.baseline.digests import digest
+from paramspec_lint.baseline.observations import Definition
+from paramspec_lint.checkers.mypy.plugin.decorator_names import resolved_name
+from paramspec_lint.checkers.mypy.plugin.functions import Site
+
+
+def define(sites: Sequence[Site]) -> list[Definition]:
+    """One definition for each site, in the same order."""
+    names = Counter(site.name for site in sites)
+    written = [_as_written(site.function) if names[site.name] > 1 else "" for site in sites]
+    # Counting twins keeps the deletion of one from looking like a change to the other.
+    twins = Counter(zip((site.name for site in sites), written, strict=True))
+    return [
+        Definition(
+            name=site.name,
+            variant=text and digest(f"{text} {twins[site.name, text]}"),
+            decorators=tuple(map(resolved_name, site.decorators)),
+            line=site.function.line,
+            column=site.function.column + 1,
+        )
+        for site, text in zip(sites, written, strict=True)
+    ]
+
+
+def _as_written(function: FuncDef) -> str:
+    words = ["def", *(argument.variable.name for argument in function.arguments)]
+    if isinstance(annotations := function.unanalyzed_type, CallableType):
+        for annotation in (*annotations.arg_types, annotations.ret_type):
+            words += _words(annotation)
+    return " ".join(words)
+
+
+def _words(annotation: Type) -> Iterator[str]:
+    parts: Sequence[Type] = ()
+    if isinstance(annotation, UnboundType):
+        yield annotation.name
+        parts = annotation.args
+    elif isinstance(annotation, (UnionType, TypeList)):
+        parts = annotation.items
+    elif isinstance(annotation, RawExpressionType):
+        yield str(annotation.literal_value)
+    for part in parts:
+        yield from _words(part)

@@ -1,0 +1,177 @@
+"""Give a subclass the hook that mypy lacks: one call for each function, once its type is final.
+
+`builtins.str` is looked up as the analysis of each module starts, in every mode of mypy. That is
+the moment to plant markers, which the checker later hands to `get_function_hook`.
+"""
+
+from collections.abc import Callable
+from typing import NoReturn
+
+from mypy.checker import TypeChecker
+from mypy.errors import CompileError
+from mypy.nodes import MypyFile, TypeInfo
+from mypy.options import Options
+from mypy.plugin import (
+    AnalyzeTypeContext,
+    ClassDefContext,
+    FunctionContext,
+    Plugin,
+    ReportConfigContext,
+)
+from mypy.semanal import SemanticAnalyzer
+from mypy.typeanal import TypeAnalyser
+from mypy.types import Instance, NoneType, Type, UninhabitedType
+from mypy.version import __version__ as mypy_version
+
+from paramspec_lint.baseline.observations import Definition
+from paramspec_lint.checkers.mypy.plugin.functions import Site, find_sites
+from paramspec_lint.checkers.mypy.plugin.markers import Markers, module_marker_name
+from paramspec_lint.checkers.mypy.plugin.outline import Outline
+from paramspec_lint.project.locations import is_installed, is_standard_library
+
+
+class MarkerPlugin(Plugin):
+    marker_name = "paramspec_lint.marker"
+    wants_unchecked_bodies = False
+    wants_every_module = True
+    """Otherwise one without wanted functions gets no marker, and is not visited."""
+    root: str
+    _analyzer: SemanticAnalyzer | None = None
+    _outline: Outline | None = None
+
+    # For subclasses.
+
+    def wants_module(self, tree: MypyFile, silenced: bool) -> bool:
+        raise NotImplementedError
+
+    def wanted_sites(self, tree: MypyFile, sites: list[Site]) -> list[Site]:
+        """Of functions that share a name, all or none."""
+        raise NotImplementedError
+
+    def cache_key(self, path: str) -> str:
+        """Whatever else the result for a file depends on."""
+        raise NotImplementedError
+
+    def visit_module(self, checker: TypeChecker) -> None:
+        raise NotImplementedError
+
+    def visit_function(self, site: Site, definition: Definition, checker: TypeChecker) -> None:
+        raise NotImplementedError
+
+    def is_project_file(self, path: str) -> bool:
+        return not is_standard_library(path) and not is_installed(path, self.root)
+
+    def outline(self, checker: TypeChecker) -> Outline:
+        # Only the latest is kept, so that mypy can free the other trees.
+        tree = checker.tree
+        if self._outline is None or not self._outline.is_of(tree):
+            sites = self._planted.pop(tree.fullname, None)
+            if sites is None:
+                sites = self._sites(tree, checker.options)
+            self._outline = Outline(tree, sites)
+        return self._outline
+
+    # mypy's hooks.
+
+    def set_modules(self, modules: dict[str, MypyFile]) -> None:
+        super().set_modules(modules)
+        self._started: set[str] = set()
+        self._planted: dict[str, list[Site]] = {}
+        self._hooks = {
+            self.marker_name: self._at_marker,
+            module_marker_name(self.marker_name): self._at_module_marker,
+        }
+
+    def get_type_analyze_hook(self, fullname: str) -> Callable[[AnalyzeTypeContext], Type] | None:
+        if fullname != "builtins.str":
+            return None
+        if self._analyzer is None:
+            return self._meet_analyzer if self._builtin("str") else None
+        self._plant(self._analyzer)
+        return None
+
+    def get_function_hook(self, fullname: str) -> Callable[[FunctionContext], Type] | None:
+        return self._hooks.get(fullname)
+
+    def get_class_decorator_hook_2(self, fullname: str) -> Callable[[ClassDefContext], bool] | None:
+        # Without a cache, `report_config_data` is not called, but `builtins` always leads here.
+        if self._analyzer is None:
+            _not_called()
+        return None
+
+    def report_config_data(self, ctx: ReportConfigContext) -> str | None:
+        if not self.is_project_file(ctx.path):
+            return None
+        if not ctx.is_check and ctx.id not in self._started:
+            _not_called()
+        return self.cache_key(ctx.path)
+
+    # The mechanism.
+
+    def _meet_analyzer(self, ctx: AnalyzeTypeContext) -> Type:
+        """Answer one lookup, to get hold of the object that knows the current module."""
+        if not isinstance(ctx.api, TypeAnalyser) or not isinstance(ctx.api.api, SemanticAnalyzer):
+            _not_called()
+        self._analyzer = ctx.api.api
+        self._plant(self._analyzer)
+        string = self._builtin("str")
+        assert string
+        string.set_line(ctx.type)
+        return string
+
+    def _plant(self, analyzer: SemanticAnalyzer) -> None:
+        tree = analyzer.cur_mod_node
+        # Once this name is defined, mypy may be in the middle of the module's statements.
+        if "__name__" in tree.names:
+            return
+        self._started.add(tree.fullname)
+        if analyzer.options.mypyc:  # It would try to compile the markers.
+            return
+        if not self.is_project_file(tree.path):
+            return
+        silenced = tree.path in analyzer.errors.ignored_files or analyzer.options.ignore_errors
+        function, anything = self._builtin("function"), self._builtin("object")
+        if not (function and anything and self.wants_module(tree, silenced)):
+            return
+        markers = Markers(self.marker_name, function, anything)
+        if not markers.are_in(tree):
+            sites = self._sites(tree, analyzer.options)
+            if sites or self.wants_every_module:
+                markers.plant(tree, (site.anchor for site in sites if site.reachable))
+            # The daemon swaps nodes for their older selves before it checks them.
+            if sites and not analyzer.options.fine_grained_incremental:
+                self._planted[tree.fullname] = sites
+
+    def _sites(self, tree: MypyFile, options: Options) -> list[Site]:
+        sites = find_sites(tree, options.check_untyped_defs, self.wants_unchecked_bodies)
+        return self.wanted_sites(tree, sites)
+
+    def _at_module_marker(self, ctx: FunctionContext) -> Type:
+        assert isinstance(ctx.api, TypeChecker)
+        self.visit_module(ctx.api)
+        return NoneType()
+
+    def _at_marker(self, ctx: FunctionContext) -> Type:
+        checker = ctx.api
+        assert isinstance(checker, TypeChecker)
+        if checker.binder.is_unreachable():
+            return UninhabitedType()  # mypy does not warn of a call that never returns.
+        if not checker.current_node_deferred:
+            for site, definition in self.outline(checker).at(ctx.context):
+                self.visit_function(site, definition, checker)
+        return NoneType()
+
+    def _builtin(self, name: str) -> Instance | None:
+        builtins = (self._modules or {}).get("builtins")
+        symbol = builtins.names.get(name) if builtins else None
+        return Instance(symbol.node, []) if symbol and isinstance(symbol.node, TypeInfo) else None
+
+
+def _not_called() -> NoReturn:
+    raise CompileError(
+        [
+            f"paramspec-lint: error: mypy {mypy_version} did not call a hook that the plugin "
+            "relies on, so decorators were not checked; upgrade paramspec-lint, or list it "
+            "first in `plugins`"
+        ]
+    )

@@ -1,0 +1,54 @@
+"""Turn a `def` in mypy's tree into plain facts."""
+
+from mypy.checker import TypeChecker
+from mypy.types import CallableType
+
+from paramspec_lint.baseline.observations import Definition, Function, Loss
+from paramspec_lint.checkers.mypy.plugin.applying import unobserved
+from paramspec_lint.checkers.mypy.plugin.codes import CODES
+from paramspec_lint.checkers.mypy.plugin.daemon import depend_on_call_methods
+from paramspec_lint.checkers.mypy.plugin.functions import Site
+from paramspec_lint.checkers.mypy.plugin.losses import declared_halves
+from paramspec_lint.checkers.mypy.plugin.signatures import signature_of
+from paramspec_lint.checkers.mypy.plugin.stacks import Stack
+
+
+def observe(site: Site, definition: Definition, checker: TypeChecker, root: str) -> Function:
+    own = checker.function_type(site.function)
+    assert isinstance(own, CallableType)
+    with unobserved(checker):
+        stack = Stack(site, own, checker, root)
+        signature = signature_of(own)
+        after = stack.text if site.decorators and not site.behind_overloads else signature.text
+    depend_on_call_methods(stack.types, checker)
+    annotated = site.function.unanalyzed_type is not None
+    return Function(
+        path=checker.tree.path,
+        module=checker.tree.fullname,
+        definition=definition,
+        decorators=stack.uses,
+        signature=signature,
+        after=after,
+        lost=stack.lost,
+        declared=declared_halves(own, stack.is_method) if annotated else Loss.NONE,
+        annotated=annotated,
+        checked=site.checked,
+        behind_overloads=site.behind_overloads,
+        silenced=_silenced(site, checker),
+    )
+
+
+def comment_lines(site: Site) -> list[int]:
+    """Where a `# type: ignore` counts: on the `def` or on any of its decorators."""
+    return [site.function.line, *(decorator.line for decorator in site.decorators)]
+
+
+def _silenced(site: Site, checker: TypeChecker) -> frozenset[str]:
+    ignored = checker.tree.ignored_lines
+    comments = [ignored[line] for line in comment_lines(site) if line in ignored]
+    return frozenset(
+        code.code
+        for code in CODES.values()
+        if not checker.errors.is_error_code_enabled(code)
+        or any(not codes or code.code in codes for codes in comments)
+    )

@@ -1,0 +1,137 @@
+"""Report the rules' violations as mypy errors."""
+
+import os
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from mypy.checker import TypeChecker
+from mypy.errors import CompileError
+from mypy.nodes import MypyFile
+from mypy.options import Options
+
+from paramspec_lint.baseline.entries import Entry
+from paramspec_lint.baseline.observations import Definition
+from paramspec_lint.baseline.pairing import pair
+from paramspec_lint.baseline.rules import Rule, Violation, erasures, judge
+from paramspec_lint.checkers.mypy.plugin import compat
+from paramspec_lint.checkers.mypy.plugin.codes import CODES
+from paramspec_lint.checkers.mypy.plugin.daemon import before_each_check
+from paramspec_lint.checkers.mypy.plugin.expectations import load_expectations
+from paramspec_lint.checkers.mypy.plugin.functions import Site
+from paramspec_lint.checkers.mypy.plugin.marker_plugin import MarkerPlugin
+from paramspec_lint.checkers.mypy.plugin.observing import comment_lines, observe
+from paramspec_lint.checkers.mypy.plugin.outline import Outline
+from paramspec_lint.checkers.mypy.plugin.shortcuts import cannot_break_a_rule
+
+
+@dataclass(frozen=True)
+class _Recorded:
+    """The baseline's view of the module that is being checked."""
+
+    outline: Outline
+    entries: tuple[Entry, ...]
+    pairs: dict[Definition, Entry]
+
+
+class ReportingPlugin(MarkerPlugin):
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
+        compat.restore_error_code_settings(options)
+        compat.escape_what_cannot_be_printed()
+        self._expected = load_expectations(options.config_file)
+        self.wants_every_module = options.fine_grained_incremental
+        self.root = self._expected.settings.root
+        self._recorded: _Recorded | None = None
+
+    def set_modules(self, modules: dict[str, MypyFile]) -> None:
+        # mypy calls this once for a build, warm or cold, and prints what is raised from here.
+        first_call = self._modules is None
+        super().set_modules(modules)
+        if not first_call or compat.is_parallel_worker():
+            return
+        if self._expected.problem:
+            raise CompileError([f"paramspec-lint: error: {self._expected.problem}"])
+        if self._expected.baseline.content is None:
+            _note(
+                f"there is no {os.path.relpath(self._expected.baseline.path)}; to have removed "
+                'decorators reported too, run "paramspec-lint baseline" and commit that file'
+            )
+        if self.options.fine_grained_incremental and not before_each_check(self._reload):
+            _note("this mypy daemon must be restarted after the baseline or the settings change")
+
+    def wants_module(self, tree: MypyFile, silenced: bool) -> bool:
+        return not silenced
+
+    def wanted_sites(self, tree: MypyFile, sites: list[Site]) -> list[Site]:
+        names = {entry.function for entry in self._expected.baseline.entries_of(tree.path)}
+        names.update(site.name for site in sites if site.decorator)
+        return [site for site in sites if site.name in names]
+
+    def cache_key(self, path: str) -> str:
+        return self._expected.key_for(path)
+
+    def visit_module(self, checker: TypeChecker) -> None:
+        # Only in a running daemon, which must live on to see the file mended.
+        if self._expected.problem:
+            message = f"paramspec-lint: {self._expected.problem}"
+            checker.errors.report(1, 0, message, only_once=True)
+
+    def visit_function(self, site: Site, definition: Definition, checker: TypeChecker) -> None:
+        recorded = self._recorded_for(checker)
+        entry = recorded.pairs.get(definition)
+        ignores_erasure = _names_code(site, Rule.ERASES_TYPE, checker)
+        if self._expected.problem:
+            return
+        if not ignores_erasure and cannot_break_a_rule(site, definition, entry, checker):
+            return
+        function = observe(site, definition, checker, self.root)
+        allowed = self._expected.settings.allowed
+        for violation in judge(function, entry, recorded.entries, allowed):
+            _report(violation, site, checker)
+        # Writing a baseline must not turn the ignore comments of erasures into unused ones.
+        if ignores_erasure:
+            for violation in erasures(function, allowed):
+                _report(violation, site, checker)
+
+    def _recorded_for(self, checker: TypeChecker) -> _Recorded:
+        outline = self.outline(checker)
+        if self._recorded is None or self._recorded.outline is not outline:
+            entries = tuple(self._expected.baseline.entries_of(checker.tree.path))
+            self._recorded = _Recorded(outline, entries, pair(entries, outline.definitions))
+        return self._recorded
+
+    def _reload(self, paths: Iterable[str]) -> list[str]:
+        """Read the settings and the baseline again, and pick the files that they now affect."""
+        old, self._expected = self._expected, load_expectations(self.options.config_file)
+        if old == self._expected:
+            return []
+        self._recorded = None
+        return [
+            path
+            for path in paths
+            if self.is_project_file(path) and old.key_for(path) != self._expected.key_for(path)
+        ]
+
+
+def _report(violation: Violation, site: Site, checker: TypeChecker) -> None:
+    message = f"{violation.problem}; {violation.remedy}"
+    if violation.rule is not Rule.ERASES_TYPE:
+        message += ', or accept the change with "paramspec-lint baseline"'
+    checker.errors.report(
+        site.function.line,
+        site.function.column,
+        message,
+        code=CODES[violation.rule],
+        origin_span=comment_lines(site),
+    )
+
+
+def _names_code(site: Site, rule: Rule, checker: TypeChecker) -> bool:
+    ignored = checker.tree.ignored_lines
+    return any(rule.value in ignored.get(line, ()) for line in comment_lines(site))
+
+
+def _note(message: str) -> None:
+    # Not through mypy's errors, which belong to a module and would be cached with it.
+    print(f"paramspec-lint: note: {message}", file=sys.stderr, flush=True)

@@ -1,0 +1,93 @@
+"""The plugin's settings, from whichever configuration file mypy uses."""
+
+import configparser
+import os
+import re
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from paramspec_lint.baseline.allowed import AllowedDecorators
+from paramspec_lint.errors import ParamspecLintError, os_cause
+from paramspec_lint.project.setting_names import reject_unknown_keys
+
+DEFAULT_BASELINE = "paramspec-baseline.txt"
+_SECTION = "paramspec-lint"
+_USER_CONFIG_FILES = ("~/.mypy.ini", "~/.config/mypy/config", "$XDG_CONFIG_HOME/mypy/config")
+
+
+@dataclass(frozen=True)
+class PluginSettings:
+    root: str
+    """The folder of mypy's configuration file, or else the working directory."""
+    baseline: str
+    allowed: AllowedDecorators
+
+
+def read_settings(config_file: str | None) -> PluginSettings:
+    root = _root(config_file)
+    name = config_file or ""
+    table = _read_table(config_file) if config_file else {}
+    reject_unknown_keys(table, name)
+    baseline = table.get("baseline", DEFAULT_BASELINE)
+    if not isinstance(baseline, str) or not baseline.strip() or "\0" in baseline:
+        raise ParamspecLintError(f"{name}: `baseline` must be the path of a file")
+    # The setting is text, and the locale may not be able to spell it.
+    baseline = os.fsdecode(baseline.strip().strip("\"'").encode("utf-8", "surrogateescape"))
+    baseline = os.path.expanduser(os.path.expandvars(baseline))
+    return PluginSettings(
+        root=root,
+        baseline=os.path.normpath(os.path.join(root, baseline)),
+        allowed=AllowedDecorators(_names(table.get("allow-decorators", []), name)),
+    )
+
+
+def _root(config_file: str | None) -> str:
+    personal = [os.path.expanduser(os.path.expandvars(each)) for each in _USER_CONFIG_FILES]
+    if not config_file or os.path.abspath(config_file) in personal:
+        return os.getcwd()
+    return os.path.realpath(os.path.dirname(os.path.abspath(config_file)))
+
+
+def _names(value: object, file: str) -> tuple[str, ...]:
+    items = [value] if isinstance(value, str) else value
+    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+        raise ParamspecLintError(f"{file}: `allow-decorators` must be a list of names")
+    text = "\n".join(items).strip()
+    if text.startswith("[") and text.endswith("]"):  # A TOML list pasted into an INI file.
+        text = text[1:-1]
+    return tuple(re.findall(r"[^\s,\"']+", text))
+
+
+def _read_table(file: str) -> Mapping[str, object]:
+    try:
+        with open(file, "rb") as stream:
+            text = stream.read().decode("utf-8-sig", "surrogateescape")
+        if _SECTION not in text:
+            return {}
+        return _toml_table(text, file) if file.lower().endswith(".toml") else _ini_table(text)
+    except OSError as error:
+        raise ParamspecLintError(f"{file}: cannot read: {os_cause(error)}") from error
+    except (ValueError, configparser.Error) as error:
+        raise ParamspecLintError(f"{file}: {' '.join(str(error).split())}") from error
+
+
+def _toml_table(text: str, file: str) -> Mapping[str, object]:
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+
+    table = tomllib.loads(text).get("tool", {}).get(_SECTION, {})
+    if not isinstance(table, dict):
+        raise ParamspecLintError(f"{file}: `tool.{_SECTION}` must be a table")
+    return table
+
+
+def _ini_table(text: str) -> Mapping[str, object]:
+    # Keys under [DEFAULT] are for other tools, and must not count as unknown settings.
+    parser = configparser.RawConfigParser(default_section="", inline_comment_prefixes=("#", ";"))
+    parser.read_string(re.sub(r"\r\n?", "\n", text))
+    if not parser.has_section(_SECTION):
+        return {}
+    return {key.replace("_", "-"): value for key, value in parser.items(_SECTION)}

@@ -1,0 +1,147 @@
+"""Follow a function's type up through its decorators."""
+
+from dataclasses import dataclass, replace
+
+from mypy.checker import TypeChecker
+from mypy.nodes import Expression
+from mypy.semanal import refers_to_fullname
+from mypy.types import (
+    OVERLOAD_NAMES,
+    AnyType,
+    CallableType,
+    Type,
+    TypeOfAny,
+    get_proper_type,
+)
+
+from paramspec_lint.baseline.observations import DecoratorUse, Loss, Origin
+from paramspec_lint.checkers.mypy.plugin.applying import apply, type_of
+from paramspec_lint.checkers.mypy.plugin.decorator_names import (
+    imported_name,
+    resolved_name,
+    written_name,
+)
+from paramspec_lint.checkers.mypy.plugin.decorator_sources import find_source
+from paramspec_lint.checkers.mypy.plugin.functions import Site
+from paramspec_lint.checkers.mypy.plugin.losses import loss_between
+from paramspec_lint.checkers.mypy.plugin.probes import probe_like
+from paramspec_lint.checkers.mypy.plugin.signatures import decorator_digest, plain_text, text_beside
+
+# mypy does not call these. It marks the function, and binds it differently.
+_BINDINGS = {
+    "staticmethod": ("builtins.staticmethod",),
+    "classmethod": ("builtins.classmethod",),
+    "property": (
+        "builtins.property",
+        "abc.abstractproperty",
+        "functools.cached_property",
+        "enum.property",
+        "types.DynamicClassAttribute",
+    ),
+}
+_BOUND_IMPLICITLY = ("__new__", "__init_subclass__", "__class_getitem__")
+
+
+@dataclass(frozen=True)
+class _Effect:
+    changes_type: bool = False
+    loses: Loss = Loss.NONE
+    signature: str = ""
+
+
+class Stack:
+    """One function's type, as the decorators are applied from the bottom up."""
+
+    def __init__(self, site: Site, own: CallableType, checker: TypeChecker, root: str) -> None:
+        self._site, self._own, self._checker, self._root = site, own, checker, root
+        self.is_method = bool(site.function.info) and not site.function.is_static
+        self.types: list[Type] = [own]
+        """The function's type, then that after each decorator that mypy calls."""
+        self.lost = Loss.NONE
+        self._last_whole = own
+        self._binding = ""
+        uses = [self._add(decorator) for decorator in reversed(site.decorators)]
+        if self._binding == "property":
+            self.lost &= Loss.RESULT
+        if site.behind_overloads:
+            self.lost = Loss.NONE
+        self.uses = self._blame(uses[::-1])
+
+    @property
+    def text(self) -> str:
+        text = text_beside(self.types[-1], self._own)
+        # What takes any arguments looks the same bound or unbound.
+        unseen = text == "Any" or (text.startswith("(...)") and self._binding != "property")
+        return f"{self._binding} {text}" if self._binding and not unseen else text
+
+    def _add(self, decorator: Expression) -> DecoratorUse:
+        effect = self._effect(decorator)
+        source = find_source(decorator, self.types[-1], self._checker, self._root)
+        imported_as = imported_name(decorator, self._checker.tree)
+        # The standard library's signatures change with mypy, not with the project.
+        unsigned = effect.loses == Loss.BOTH or source.origin is Origin.STANDARD_LIBRARY
+        return DecoratorUse(
+            name=imported_as if source.origin is Origin.UNRESOLVED else resolved_name(decorator),
+            written=written_name(decorator),
+            imported_as=imported_as,
+            line=decorator.line,
+            source=source,
+            changes_type=effect.changes_type or bool(effect.loses),
+            loses=effect.loses,
+            takes=self.lost,
+            signature="" if unsigned else effect.signature,
+        )
+
+    def _blame(self, uses: list[DecoratorUse]) -> tuple[DecoratorUse, ...]:
+        """Give each loss to the lowest decorator from which it lasts to the top."""
+        blamed = []
+        lasting = self.lost
+        for index, use in enumerate(uses):
+            lasting &= use.takes
+            below = uses[index + 1].takes if index + 1 < len(uses) else Loss.NONE
+            blamed.append(replace(use, takes=lasting & ~below))
+        return tuple(blamed)
+
+    def _effect(self, decorator: Expression) -> _Effect:
+        assert self._site.decorator
+        if refers_to_fullname(decorator, "typing.no_type_check"):
+            self._become(AnyType(TypeOfAny.special_form))
+            return _Effect(changes_type=True, loses=Loss.BOTH)
+        if decorator in self._site.decorator.decorators:
+            is_overload = refers_to_fullname(decorator, OVERLOAD_NAMES)
+            return _Effect() if is_overload else self._call(decorator)
+        for binding, names in _BINDINGS.items():
+            if refers_to_fullname(decorator, names):
+                if self._site.function.name in _BOUND_IMPLICITLY:
+                    break
+                self._binding = binding
+                return _Effect(changes_type=True)
+        return _Effect()
+
+    def _call(self, decorator: Expression) -> _Effect:
+        checker = self._checker
+        typ = type_of(decorator, checker, self._site.checked)
+        given, lost_below = self.types[-1], self.lost
+        probe = probe_like(self._last_whole, self.is_method, checker)
+        result = apply(decorator, typ, given, checker).result
+        self._become(result)
+        changes_type = text_beside(result, given) != plain_text(given)
+        loses = self.lost & ~lost_below
+        if lost_below or probe is not given:
+            trial = apply(decorator, typ, probe, checker)
+            if trial.accepted or _ignores_its_argument(typ):
+                loses |= loss_between(probe, trial.result, self.is_method)
+                if lost_below:
+                    changes_type = text_beside(trial.result, probe) != plain_text(probe)
+        return _Effect(changes_type, loses, decorator_digest(typ))
+
+    def _become(self, typ: Type) -> None:
+        self.types.append(typ)
+        self.lost = loss_between(self._own, typ, self.is_method)
+        if not self.lost and isinstance(whole := get_proper_type(typ), CallableType):
+            self._last_whole = whole
+
+
+def _ignores_its_argument(decorator: Type) -> bool:
+    decorator = get_proper_type(decorator)
+    return isinstance(decorator, CallableType) and not decorator.is_generic()

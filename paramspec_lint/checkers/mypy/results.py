@@ -1,0 +1,70 @@
+"""What goes to the mypy subprocess and what comes back.
+
+Paths that come back are relative to the working directory, or absolute if outside it.
+"""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from paramspec_lint.baseline.observations import Function, Module
+from paramspec_lint.checkers.mypy.plugin.settings import PluginSettings
+
+Overlay = Mapping[str, bytes | None]
+"""Contents that mypy is to see in place of the disk's, by path. None hides a file."""
+
+
+@dataclass(frozen=True)
+class Request:
+    arguments: tuple[str, ...]
+    paths: tuple[str, ...]
+    whole_project: bool
+    cache: str
+    overlay: Overlay
+    survey: bool = False
+    also: tuple[str, ...] = ()
+    trace_errors: bool = False
+
+
+@dataclass(frozen=True)
+class Place:
+    path: str
+    line: int
+
+
+@dataclass(frozen=True)
+class MypyError:
+    """Lines and columns count from 1."""
+
+    path: str
+    line: int
+    column: int
+    code: str | None
+    message: str
+    notes: tuple[str, ...] = ()
+    involves: tuple[Place, ...] = ()
+    """When traced: the `def` lines of the functions whose types reach this error."""
+
+
+@dataclass(frozen=True)
+class Checked:
+    errors: tuple[MypyError, ...]
+    settings: PluginSettings
+    warnings: tuple[str, ...]
+    """What mypy said about its configuration."""
+    modules: tuple[Module, ...] = ()
+    """For a survey: every module that mypy read, except installed ones."""
+
+    @property
+    def decorated(self) -> list[Function]:
+        return [each for module in self.modules for each in module.functions if each.decorators]
+
+
+@dataclass(frozen=True)
+class Failed:
+    cause: str
+
+
+def shown_path(path: str) -> str:
+    full = os.path.abspath(path)
+    return full.removeprefix(os.path.join(os.getcwd(), ""))

@@ -1,1 +1,0 @@
-"""What decorators do to functions, as plain facts. Nothing here imports mypy."""

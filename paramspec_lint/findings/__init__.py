@@ -1,1 +1,0 @@
-"""What is reported, and the formats it is reported in."""

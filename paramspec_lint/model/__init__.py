@@ -1,0 +1,1 @@
+"""Types, effects, findings and options: frozen data that imports no other layer."""

@@ -1,0 +1,1 @@
+"""Bytes, trees and edits of one source file."""

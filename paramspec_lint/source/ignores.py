@@ -1,0 +1,63 @@
+"""`# paramspec: ignore[rule]` comments: read them, and write them."""
+
+import ast
+import re
+from dataclasses import dataclass
+
+from paramspec_lint.source import tree
+from paramspec_lint.source.text import Edit, SourceText, first_line
+
+MARKER = "paramspec:"
+_COMMENT = re.compile(r"#[ \t]*paramspec:[ \t]*ignore(?![\w-])(?:[ \t]*\[([^\]\r\n#]*)(\])?)?")
+
+
+@dataclass(frozen=True)
+class Ignore:
+    line: int
+    column: int
+    rules: tuple[str, ...] | None
+    """None silences every rule. A comment with an unclosed bracket names none."""
+
+    def covers(self, rule: str) -> bool:
+        return self.rules is None or rule in self.rules
+
+
+def read_ignores(source: SourceText, module: ast.Module) -> list[Ignore]:
+    if MARKER not in source.text:
+        return []
+    strings = [
+        (source.start(node), source.end(node))
+        for node in ast.walk(module)
+        if isinstance(node, ast.Constant | ast.JoinedStr)
+        and any(MARKER in line for line in source.lines[node.lineno - 1 : node.end_lineno])
+    ]
+    found = []
+    for number, line in enumerate(source.lines, 1):
+        for match in _COMMENT.finditer(line) if MARKER in line else ():
+            offset = source.line_start(number) + match.start()
+            if not any(start <= offset < end for start, end in strings):
+                names, closed = match.groups()
+                rules = tuple(re.findall(r"[^,\s]+", names)) if closed else ()
+                found.append(Ignore(number, match.start() + 1, None if names is None else rules))
+    return found
+
+
+def lines_of_signature(source: SourceText, node: tree.Definition) -> set[int]:
+    """Where a comment speaks of a definition: on its signature, or alone just above it."""
+    start, end = first_line(node), max(node.lineno, first_line(node.body[0]) - 1)
+    while start > 1 and source.line(start - 1).lstrip().startswith("#"):
+        start -= 1
+    while end > node.lineno and source.line(end).lstrip()[:1] in ("#", ""):
+        end -= 1
+    return set(range(start, end + 1))
+
+
+def new_ignore(source: SourceText, node: tree.Definition, rules: list[str], width: int) -> Edit:
+    """At the end of the `def` line, or above it where a formatter would break that line."""
+    comment = f"# paramspec: ignore[{', '.join(rules)}]"
+    line = source.line(node.lineno)
+    if len(line) + len(comment) + 2 <= width and line.endswith(":") and "#" not in line:
+        end = source.line_end(node.lineno)
+        return Edit(end, end, f"  {comment}")
+    start = source.line_start(first_line(node))
+    return Edit(start, start, f"{source.indent(node)}{comment}{source.newline}")

@@ -1,1 +1,0 @@
-"""From bytes to a syntax tree, and positions in it."""

@@ -1,0 +1,1 @@
+"""What each command does, from files in to results out. Nothing here prints or exits."""

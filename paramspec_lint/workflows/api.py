@@ -1,0 +1,56 @@
+"""The public Python API: source in, source and findings out."""
+
+import os
+from dataclasses import dataclass, replace
+from typing import AnyStr, Generic
+
+from paramspec_lint.errors import ParamspecLintError, SourceError
+from paramspec_lint.model.findings import Finding
+from paramspec_lint.model.options import DEFAULT_LINE_LENGTH, Options
+from paramspec_lint.project.values import parse_target_version, parse_wrapper_annotations
+from paramspec_lint.source.disk import Disk
+from paramspec_lint.source.text import SourceText
+from paramspec_lint.workflows.pipeline import process
+
+
+@dataclass(frozen=True)
+class FixResult(Generic[AnyStr]):
+    source: AnyStr
+    """The rewritten source, which is the input if nothing could be fixed."""
+    fixed: tuple[Finding, ...]
+    """What was fixed, at the lines of the input."""
+    findings: tuple[Finding, ...]
+    """What was left, at the lines of `source`."""
+
+
+def fix_source(
+    source: AnyStr,
+    *,
+    filename: str | os.PathLike[str] | None = None,
+    target_version: str = "3.10",
+    line_length: int = DEFAULT_LINE_LENGTH,
+    wrapper_annotations: str = "paramspec",
+    unsafe_fixes: bool = False,
+) -> FixResult[AnyStr]:
+    """Do what `paramspec-fix` does to one module, without writing or reading any settings.
+
+    Imports are followed on disk from `filename`, if it is given. Raises `ParamspecLintError`.
+    """
+    options = Options(parse_target_version(target_version), line_length, unsafe_fixes=unsafe_fixes)
+    options = replace(options, wrapper_annotations=parse_wrapper_annotations(wrapper_annotations))
+    name = os.fspath(filename) if filename else "<source>"
+    path = os.path.realpath(name) if filename else None
+    try:
+        text = SourceText.decode(source) if isinstance(source, bytes) else _from_string(source)
+        report = process(text, name, path, options, Disk())
+    except (SourceError, UnicodeEncodeError) as error:
+        raise ParamspecLintError(f"{name}: {error}") from error
+    new = text.edited(report.edits).raw
+    return FixResult(
+        new if isinstance(source, bytes) else new.decode(), report.fixed, report.remaining
+    )
+
+
+def _from_string(source: str) -> SourceText:
+    has_bom = source.startswith("\ufeff")
+    return SourceText(source.removeprefix("\ufeff"), "utf-8-sig" if has_bom else "utf-8")

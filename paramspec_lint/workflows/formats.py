@@ -1,0 +1,152 @@
+"""Render findings for a person, or for the tool that will read them."""
+
+import json
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from paramspec_lint.model.findings import Finding, Fixability
+from paramspec_lint.model.rules import RULES
+from paramspec_lint.version import __version__
+
+FORMATS = ("text", "json", "github", "sarif", "lintrunner")
+HOW_TO_FIX = {
+    Fixability.SAFE: "run `paramspec-fix`",
+    Fixability.UNSAFE: "run `paramspec-fix --unsafe-fixes`",
+    Fixability.MANUAL: "by hand",
+}
+
+
+class Replacement(NamedTuple):
+    """A whole file before and after its fixes."""
+
+    original: str
+    fixed: str
+
+
+def render(
+    findings: Sequence[Finding],
+    output_format: str,
+    replacements: Mapping[str, Replacement] | None = None,
+) -> str:
+    """The whole output, with its last line end. `replacements` are by path."""
+    if output_format == "lintrunner":
+        return _lintrunner(findings, dict(replacements or {}))
+    renderers: dict[str, Callable[[Sequence[Finding]], str]] = {
+        "text": _text,
+        "json": _json,
+        "github": _github,
+        "sarif": _sarif,
+    }
+    return renderers[output_format](findings)
+
+
+def fails_on_findings(output_format: str) -> bool:
+    """lintrunner takes any exit code but 0 for a crash, and then shows no finding."""
+    return output_format != "lintrunner"
+
+
+def one_line(text: str) -> str:
+    """Keep a path or a quotation from breaking a line or steering a terminal."""
+    return "".join(repr(c)[1:-1] if c < " " or "\x7f" <= c <= "\x9f" else c for c in text)
+
+
+def _details(finding: Finding) -> list[str]:
+    lines = [f"reason: {finding.reason}"] if finding.reason else []
+    if finding.suggestion:
+        lines += [f"suggestion: {finding.suggestion}", f"fix: {HOW_TO_FIX[finding.fixability]}"]
+    return [*lines, *finding.notes]
+
+
+def _description(finding: Finding) -> str:
+    return "\n".join([finding.message, *_details(finding)])
+
+
+def _posix(path: str) -> str:
+    return path.replace(os.sep, "/")
+
+
+def _text(findings: Sequence[Finding]) -> str:
+    lines = []
+    for finding in findings:
+        place = f"{finding.path}:{finding.line}:{finding.column}"
+        lines.append(f"{place}: {finding.rule}: {finding.message}")
+        lines += [f"    {detail}" for detail in _details(finding)]
+    return "".join(f"{one_line(line)}\n" for line in lines)
+
+
+def _json(findings: Sequence[Finding]) -> str:
+    records = [{**vars(finding), "fixability": finding.fixability.value} for finding in findings]
+    return json.dumps(records, indent=2) + "\n"
+
+
+def _github(findings: Sequence[Finding]) -> str:
+    def data(text: str) -> str:
+        return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+
+    def value(text: str) -> str:
+        return data(text).replace(":", "%3A").replace(",", "%2C")
+
+    return "".join(
+        f"::error file={value(_posix(finding.path))},line={finding.line},col={finding.column},"
+        f"title={value(f'paramspec-lint ({finding.rule})')}::{data(_description(finding))}\n"
+        for finding in findings
+    )
+
+
+def _uri(path: str) -> str:
+    from pathlib import Path
+    from urllib.parse import quote
+
+    return Path(path).as_uri() if os.path.isabs(path) else quote(os.fsencode(_posix(path)))
+
+
+def _sarif(findings: Sequence[Finding]) -> str:
+    names = sorted({finding.rule for finding in findings})
+    rules = [
+        {"id": name, "shortDescription": {"text": RULES[name].summary if name in RULES else name}}
+        for name in names
+    ]
+    results = [
+        {
+            "ruleId": finding.rule,
+            "ruleIndex": names.index(finding.rule),
+            "level": "error",
+            # SARIF keeps braces for placeholders.
+            "message": {"text": _description(finding).replace("{", "{{").replace("}", "}}")},
+            "locations": [
+                {
+                    "physicalLocation": {
+                        "artifactLocation": {"uri": _uri(finding.path)},
+                        "region": {"startLine": finding.line, "startColumn": finding.column},
+                    }
+                }
+            ],
+        }
+        for finding in findings
+    ]
+    driver = {"name": "paramspec-lint", "version": __version__, "rules": rules}
+    run = {"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results}
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+
+
+def _lintrunner(findings: Sequence[Finding], replacements: dict[str, Replacement]) -> str:
+    lines = []
+    for finding in findings:
+        # lintrunner refuses a second replacement for one file.
+        is_fixed = finding.fixability is not Fixability.MANUAL
+        replacement = replacements.pop(finding.path, None) if is_fixed else None
+        message = {
+            "path": finding.path,
+            "line": finding.line,
+            "char": finding.column,
+            "code": "PARAMSPEC",
+            "severity": "error",
+            "name": finding.rule,
+            "original": replacement and replacement.original,
+            "replacement": replacement and replacement.fixed,
+            "description": _description(finding),
+        }
+        lines.append(json.dumps(message) + "\n")
+    return "".join(lines)

@@ -1,0 +1,108 @@
+"""The functions whose type a decorator changed between two surveys, and what came of it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from paramspec_lint.baseline import messages
+from paramspec_lint.baseline.allowed import AllowedDecorators
+from paramspec_lint.baseline.entries import Entry, entry_for
+from paramspec_lint.baseline.observations import Function, Module
+from paramspec_lint.baseline.pairing import pair
+from paramspec_lint.baseline.rules import Rule, Violation, judge, type_differs
+from paramspec_lint.baseline.stack_changes import compare_stacks
+from paramspec_lint.baseline.templates import from_template
+from paramspec_lint.checkers.mypy.error_matching import new_errors
+from paramspec_lint.checkers.mypy.results import Checked, MypyError, Place
+from paramspec_lint.workflows.history.revision import Revision
+
+
+@dataclass(frozen=True)
+class TypeChange:
+    function: Function
+    rule: Rule
+    description: str
+    was: str | None
+    """None for a function that is new."""
+    breaks_rule: bool
+    """Whether the plugin would report it."""
+    errors: tuple[MypyError, ...] = ()
+
+    @property
+    def is_regression(self) -> bool:
+        return self.breaks_rule or bool(self.errors)
+
+
+def compare(old: Checked, new: Checked, revision: Revision) -> list[TypeChange]:
+    old_modules = {module.path: module for module in old.modules}
+    changes: list[TypeChange] = []
+    for module in new.modules:
+        before = old_modules.get(revision.old_path(module.path))
+        entries = [entry_for(each, module.path) for each in before.functions] if before else []
+        changes += _in_module(module, entries, new.settings.allowed)
+    return _with_errors(changes, new_errors(old.errors, new.errors, revision.edits))
+
+
+def _in_module(
+    module: Module, entries: Sequence[Entry], allowed: AllowedDecorators
+) -> Iterator[TypeChange]:
+    pairs = pair(entries, [*(each.definition for each in module.functions), *module.skipped])
+    decorated = [entry for entry in entries if entry.steps]
+    for function in module.functions:
+        entry = pairs.get(function.definition)
+        if not function.checked or function.behind_overloads:
+            continue
+        was = from_template(entry.template, function.signature) if entry else None
+        violations = judge(function, entry, decorated, allowed)
+        broken = [
+            each
+            for each in violations
+            if module.reported and each.rule.value not in function.silenced
+        ]
+        if broken:
+            # What became of a recorded decorator comes last, and says the most.
+            yield _violated(function, broken[-1], was)
+        elif entry and was and (description := _describe(function, entry, was, violations)):
+            rule = violations[-1].rule if violations else Rule.CHANGED_TYPE
+            yield TypeChange(function, rule, description, was, breaks_rule=False)
+
+
+def _violated(function: Function, violation: Violation, was: str | None) -> TypeChange:
+    return TypeChange(function, violation.rule, violation.problem, was, breaks_rule=True)
+
+
+def _describe(
+    function: Function, entry: Entry, was: str, silenced: Sequence[Violation]
+) -> str | None:
+    if not type_differs(function, entry):
+        return None
+    if silenced:
+        return silenced[-1].problem
+    changes = compare_stacks(entry, function)
+    if changes.more_precise:
+        return messages.more_precise(function, changes.more_precise, was)
+    if added := [use for use in changes.added if use.changes_type]:
+        return messages.added(function, added, was)
+    return None
+
+
+def _with_errors(changes: Sequence[TypeChange], errors: Sequence[MypyError]) -> list[TypeChange]:
+    by_place = {Place(each.function.path, each.function.line): each for each in changes}
+    caused: dict[TypeChange, list[MypyError]] = {change: [] for change in changes}
+    for error in errors:
+        suspects = [by_place[place] for place in error.involves if place in by_place]
+        named = [change for change in suspects if _names(error, change.function)]
+        # A class that no longer fits a protocol is blamed where the method is not used at all.
+        for change in named or suspects or [each for each in changes if _conflicts(error, each)]:
+            caused[change].append(error)
+    return [replace(change, errors=tuple(caused[change])) for change in changes]
+
+
+def _names(error: MypyError, function: Function) -> bool:
+    return f'"{function.name.rpartition(".")[2]}"' in error.message
+
+
+def _conflicts(error: MypyError, change: TypeChange) -> bool:
+    *owners, name = change.function.name.split(".")
+    notes = " ".join(error.notes)
+    mentioned = f"{name}:" in notes or f"def {name}(" in notes
+    return bool(owners) and mentioned and f'"{owners[-1]}"' in f"{error.message} {notes}"

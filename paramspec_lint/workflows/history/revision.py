@@ -1,0 +1,55 @@
+"""How the sources of a revision differ from those on disk."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from paramspec_lint.checkers.mypy.error_matching import Edit
+from paramspec_lint.checkers.mypy.results import Overlay, shown_path
+from paramspec_lint.errors import ParamspecLintError, os_cause
+from paramspec_lint.project.locations import is_installed
+from paramspec_lint.workflows.history.git import Repository
+from paramspec_lint.workflows.history.renames import find_renames
+
+
+@dataclass(frozen=True)
+class Revision:
+    overlay: Overlay
+    """Makes the working tree look like the revision."""
+    edits: Mapping[str, Edit]
+    """By today's path."""
+
+    def old_path(self, path: str) -> str:
+        edit = self.edits.get(path)
+        return edit.old_path if edit and edit.old_path else path
+
+
+def read_revision(name: str) -> Revision:
+    repository = Repository()
+    old = repository.sources_at(repository.resolve(name))
+    present = {
+        path: _read(path)
+        for path in repository.present_sources().union(filter(os.path.isfile, old))
+        if path in old or not is_installed(path, repository.root)
+    }
+    deleted = {path: content for path, content in old.items() if path not in present}
+    added = {path: content for path, content in present.items() if path not in old}
+    # A checkout may have other line endings than the revision.
+    edited = [
+        path
+        for path, content in old.items()
+        if path in present and content.splitlines() != present[path].splitlines()
+    ]
+    edits = {shown_path(path): Edit(old[path], present[path]) for path in edited}
+    for new, was in find_renames(deleted, added).items():
+        edits[shown_path(new)] = Edit(old[was], present[new], shown_path(was))
+    overlay = {**dict.fromkeys(added), **deleted, **{path: old[path] for path in edited}}
+    return Revision(overlay, edits)
+
+
+def _read(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError as error:
+        raise ParamspecLintError(f"{shown_path(path)}: cannot read: {os_cause(error)}") from error

@@ -1,0 +1,92 @@
+"""Ask the codemod what it would do about each decorator."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+from paramspec_lint.baseline.observations import DecoratorSource, Module, Origin
+from paramspec_lint.model.findings import Finding, Fixability
+from paramspec_lint.project.discovery import Found
+from paramspec_lint.project.settings import SettingsFinder
+from paramspec_lint.workflows.ranking.makers import maker_of
+from paramspec_lint.workflows.running.batch import Batch
+from paramspec_lint.workflows.running.report import FileReport
+
+
+class Fixable(Enum):
+    YES = "yes"
+    PARTLY = "partly"
+    UNSAFE = "unsafe"
+    BY_HAND = "by hand"
+    NO = "no"
+
+
+@dataclass(frozen=True)
+class Remedy:
+    fixable: Fixable
+    command: str | None = None
+    reason: str | None = None
+    """What stands in the way of a full fix."""
+
+
+_NOT_OURS = {
+    Origin.INSTALLED: "it belongs to an installed package",
+    Origin.STANDARD_LIBRARY: "it belongs to the standard library",
+    Origin.UNRESOLVED: "mypy finds no types for its module; install it or its stubs",
+}
+
+
+def find_remedies(
+    sources: Sequence[DecoratorSource],
+    modules: Sequence[Module],
+    batch: Batch,
+    flags: Sequence[str],
+) -> list[Remedy]:
+    """`flags` go into each command, to have it run the same mypy."""
+    sources = [maker_of(source, modules) or source for source in sources]
+    own = {source.path for source in sources if source.origin is Origin.PROJECT and source.path}
+    files = [Found(path) for path in sorted(own) if path.endswith(".py")]
+    reports = {report.path: report for report in batch.run_files(files, SettingsFinder())}
+    return [_remedy(source, reports.get(source.path or ""), flags) for source in sources]
+
+
+def _remedy(source: DecoratorSource, report: FileReport | None, flags: Sequence[str]) -> Remedy:
+    if source.origin is not Origin.PROJECT:
+        return Remedy(Fixable.NO, reason=_NOT_OURS[source.origin])
+    if report is None:
+        reason = "it is declared in a stub" if source.path else "mypy cannot tell what it refers to"
+        return Remedy(Fixable.BY_HAND, reason=reason)
+    if report.error:
+        return Remedy(Fixable.BY_HAND, reason=report.error.message)
+    finding = _finding_for(source, report)
+    if finding is None:
+        return Remedy(Fixable.BY_HAND, reason="paramspec-fix finds nothing there to rewrite")
+    if finding.fixability is Fixability.MANUAL:
+        return Remedy(Fixable.BY_HAND, reason=finding.reason or finding.message)
+    is_unsafe = finding not in report.fixed
+    words = ["paramspec-fix", "--verify", *flags, *(["--unsafe-fixes"] if is_unsafe else [])]
+    path = os.path.join(os.curdir, report.path) if report.path[0] in "-@" else report.path
+    command = shlex.join([*words, "--only", _unique_name(finding, report), path])
+    fixable = Fixable.PARTLY if finding.reason else Fixable.YES
+    return Remedy(Fixable.UNSAFE if is_unsafe else fixable, command, finding.reason)
+
+
+def _finding_for(source: DecoratorSource, report: FileReport) -> Finding | None:
+    named = [finding for finding in report.findings if finding.name]
+    if at_line := [finding for finding in named if finding.line == source.line]:
+        return at_line[0]
+    # A class may be fixed at its `__call__`, and mypy knows overloads by the first one's line.
+    matches = [f for f in named if source.fullname.endswith(f".{f.name.removesuffix('.__call__')}")]
+    return max(matches, key=lambda finding: len(finding.name)) if matches else None
+
+
+def _unique_name(finding: Finding, report: FileReport) -> str:
+    """`--only retry` would also match the method `Client.retry`."""
+    name = finding.name.removesuffix(".__call__")
+    others = (other.name.removesuffix(".__call__") for other in report.findings)
+    if not any(other.endswith(f".{name}") for other in others):
+        return name
+    folder, stem = os.path.split(os.path.splitext(os.path.abspath(report.path))[0])
+    return f"{os.path.basename(folder) if stem == '__init__' else stem}.{name}"

@@ -1,0 +1,35 @@
+"""What processing one file comes to."""
+
+from dataclasses import dataclass, field
+
+from paramspec_lint.model.findings import Finding
+from paramspec_lint.source.disk import ABSENT, PRESENT
+from paramspec_lint.source.text import Edit
+
+
+@dataclass(frozen=True)
+class FileReport:
+    path: str
+    digest: str = ""
+    """Of the bytes that were read."""
+    findings: tuple[Finding, ...] = ()
+    """All that is wrong with the file as it was read."""
+    fixed: tuple[Finding, ...] = ()
+    """Those findings that the edits deal with."""
+    remaining: tuple[Finding, ...] = ()
+    """What is still wrong after the edits, at the new lines."""
+    edits: tuple[Edit, ...] = ()
+    """Left empty under `Options.only_reports`."""
+    fixed_digest: str = ""
+    matched: tuple[str, ...] = ()
+    """The names in `Options.only` that some site here has."""
+    needs_typing_extensions: bool = False
+    error: Finding | None = None
+    seen: dict[str, str] = field(default_factory=dict, compare=False)
+    """The other files that the result depends on; see `Disk`."""
+    seconds: dict[str, float] = field(default_factory=dict, compare=False)
+
+    @property
+    def read(self) -> list[str]:
+        """The other files whose content was needed."""
+        return [path for path, state in self.seen.items() if state not in (PRESENT, ABSENT)]

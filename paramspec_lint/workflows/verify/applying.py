@@ -1,0 +1,38 @@
+"""Write verified changes all together, since mypy has approved no part of them alone."""
+
+import contextlib
+import os
+from collections.abc import Mapping
+
+from paramspec_lint.checkers.mypy.error_matching import Edit
+from paramspec_lint.errors import ParamspecLintError, SourceError
+from paramspec_lint.source.writing import replace_file, signals_deferred
+
+
+def require_writable(path: str) -> None:
+    """Find out before mypy runs what `replace_file` would find after. Raises `SourceError`."""
+    target = os.path.realpath(path)
+    if not (os.stat(target).st_mode & 0o222 and os.access(target, os.W_OK)):
+        raise SourceError("cannot write: the file is read-only")
+    if not os.access(os.path.dirname(target), os.W_OK):
+        raise SourceError("cannot write: its folder is read-only")
+
+
+def write_together(edits: Mapping[str, Edit]) -> None:
+    written: list[str] = []
+    with signals_deferred():
+        for path, edit in edits.items():
+            try:
+                replace_file(path, edit.after, expected=edit.before)
+            except SourceError as error:
+                stuck = [each for each in written if not _restore(each, edits[each])]
+                result = f"could not restore {', '.join(stuck)}" if stuck else "nothing was changed"
+                raise ParamspecLintError(f"{path}: {error}; {result}") from error
+            written.append(path)
+
+
+def _restore(path: str, edit: Edit) -> bool:
+    with contextlib.suppress(SourceError):
+        replace_file(path, edit.before, expected=edit.after)
+        return True
+    return False

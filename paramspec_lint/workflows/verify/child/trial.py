@@ -1,0 +1,64 @@
+"""Run one mypy build, and name the suspects for each error that is new."""
+
+import functools
+from dataclasses import replace
+
+from mypy import build
+from mypy.find_sources import InvalidSourceList
+from mypy.options import Options
+
+from paramspec_lint.checkers.mypy.child.building import run_build
+from paramspec_lint.checkers.mypy.child.configuring import configure
+from paramspec_lint.checkers.mypy.child.overlay import OverlaidFileSystem
+from paramspec_lint.checkers.mypy.error_matching import new_errors
+from paramspec_lint.checkers.mypy.results import MypyError
+from paramspec_lint.errors import ParamspecLintError
+from paramspec_lint.workflows.verify.child.suspects import Detective
+from paramspec_lint.workflows.verify.facts import (
+    UNUSED_IGNORE,
+    NewError,
+    Trial,
+    TrialResult,
+    canonical,
+)
+
+
+def answer(trial: Trial) -> TrialResult:
+    files = OverlaidFileSystem(trial.request.overlay)
+    try:
+        sources, options, warnings = configure(trial.request, files)
+    except InvalidSourceList as error:
+        raise ParamspecLintError(f"mypy could not finish: {error}") from None
+    # Neither setting is part of the cache's key.
+    options.export_types = options.preserve_asts = bool(trial.spans)
+    if trial.finds_unused_ignores:
+        _warn_of_unused_ignores(options)
+    return _judge(trial, *run_build(sources, options, files), warnings)
+
+
+def _warn_of_unused_ignores(options: Options) -> None:
+    options.warn_unused_ignores = True
+    options.disabled_error_codes = {
+        code for code in options.disabled_error_codes if code.code != UNUSED_IGNORE
+    }
+    for section in options.per_module_options.values():
+        section.pop("warn_unused_ignores", None)
+    options.build_per_module_cache()
+
+
+def _judge(
+    trial: Trial, built: build.BuildResult, found: list[MypyError], warnings: tuple[str, ...]
+) -> TrialResult:
+    name = functools.cache(canonical)
+    errors = [replace(error, path=name(error.path)) for error in found]
+    errors.sort(key=lambda error: (error.path, error.line, error.column))
+    fresh = new_errors(trial.before, errors, trial.edits)
+    checked = frozenset(
+        name(state.path)
+        for state in built.graph.values()
+        if state.path and not (state.ignore_all or state.options.ignore_errors)
+    )
+    if not (fresh and trial.spans):
+        return TrialResult(tuple(NewError(each, None, {}) for each in fresh), checked, warnings)
+    detective = Detective(built, trial.spans)
+    return TrialResult(tuple(map(detective.examine, fresh)), checked, warnings)

@@ -1,0 +1,181 @@
+"""Learn from each trial which fixes cannot all stay, and plan the next trial from that.
+
+Each new error is a conflict: a list of steps, of which at least one must be taken. A plan takes
+as few steps as meet every conflict, so all errors are narrowed down in the same runs of mypy.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from paramspec_lint.checkers.mypy.error_matching import Edit
+from paramspec_lint.checkers.mypy.results import MypyError
+from paramspec_lint.workflows.verify.facts import Fix, NewError, Reach, Selection
+from paramspec_lint.workflows.verify.lines import before_edits
+from paramspec_lint.workflows.verify.outcome import Objection, objection
+
+
+@dataclass(frozen=True)
+class _Step:
+    fix: Fix
+    only_loosens: bool = False
+
+    def is_taken(self, selection: Selection) -> bool:
+        return self.fix in selection.held or (self.only_loosens and self.fix in selection.loosened)
+
+
+@dataclass(frozen=True)
+class _Conflict:
+    error: MypyError
+    inside: Fix | None
+    reach: Reach
+    steps: tuple[_Step, ...]
+    """The likeliest first."""
+    width: int = 1
+    """How many of them to take at once: more than one, to halve a long list."""
+    is_doubted: bool = False
+    """Its error outlasted all of the steps, so they may have had nothing to do with it."""
+
+    def taken(self, selection: Selection) -> tuple[_Step, ...]:
+        return tuple(step for step in self.steps if step.is_taken(selection))
+
+    def after(self, earlier: "list[_Conflict]") -> "_Conflict":
+        """What to try next, given the conflicts that the same error made in earlier trials."""
+        if not earlier:
+            return self.halved(self.steps) if self.reach is Reach.IMPORTS else self
+        fixes = {fix for each in earlier for fix in _fixes(each)}
+        untried = tuple(step for step in self.steps if step.fix in fixes)
+        is_first_guess = all(len(each.steps) > 1 == each.width for each in earlier)
+        if self.reach is Reach.IMPORTS:
+            return self.halved(untried or self.steps)
+        if untried and not (self.reach is Reach.SURROUNDINGS and is_first_guess):
+            return self.halved(untried)
+        # Taking all at once shows in one trial whether the cause is among them at all.
+        steps = untried or self.steps
+        return replace(self, steps=steps, width=len(steps))
+
+    def halved(self, steps: tuple[_Step, ...]) -> "_Conflict":
+        return replace(self, steps=steps, width=(len(steps) + 1) // 2)
+
+    def settled(self, steps: tuple[_Step, ...]) -> list["_Conflict"]:
+        """Give up finding out which step is needed, and take them all."""
+        return [replace(self, steps=(step,), width=1) for step in steps]
+
+
+class Conflicts:
+    def __init__(self) -> None:
+        self._conflicts: list[_Conflict] = []
+        self._put_off: list[_Conflict] = []
+        self._tried_loosened: set[Fix] = set()
+        # A later run cannot trace through modules that it took from the cache.
+        self._traced: dict[tuple[str, int, Reach], dict[Fix, None]] = defaultdict(dict)
+
+    def learn(
+        self,
+        selection: Selection,
+        errors: Sequence[NewError],
+        edits: Mapping[str, Edit],
+        settle: Reach | None,
+    ) -> None:
+        """The errors whose suspects lie within `settle` are not narrowed down any further."""
+        self._tried_loosened |= selection.loosened
+        found = (self._conflict(each, edits, selection) for each in errors)
+        fresh = {conflict.error: conflict for conflict in found if conflict}
+        self._put_off = [each for each in self._put_off if each.error not in fresh]
+        if not self._conflicts:
+            self._put_off_guesses(fresh)
+        earlier = defaultdict(list)
+        for old in self._conflicts:
+            earlier[old.error, old.reach].append(old)
+        fresh = {error: each.after(earlier[error, each.reach]) for error, each in fresh.items()}
+        kept: list[_Conflict] = []
+        for each in fresh.values():
+            kept += each.settled(each.steps) if settle and each.reach <= settle else [each]
+        for old in self._conflicts:
+            kept += _revised(old, fresh.get(old.error), selection, settle)
+        # Once an error's real cause is known, its first suspects get another chance.
+        unsolved = {*fresh, *(each.error for each in kept if len(each.taken(selection)) > 1)}
+        self._conflicts = [each for each in kept if not each.is_doubted or each.error in unsolved]
+
+    def _put_off_guesses(self, fresh: dict[MypyError, _Conflict]) -> None:
+        """These errors mostly go with the fixes that others convict, and then cost no innocent."""
+        if any(conflict.reach is Reach.STATEMENT for conflict in fresh.values()):
+            for error in [error for error, each in fresh.items() if each.reach > Reach.STATEMENT]:
+                place = error.path, error.line
+                wider = (fix for reach in Reach for fix in self._traced[(*place, reach)])
+                steps = tuple(map(_Step, dict.fromkeys(wider)))
+                self._put_off.append(replace(fresh.pop(error), steps=steps))
+
+    def plan(self) -> Selection:
+        chosen: list[_Step] = []
+        probes: set[_Step] = set()
+        selection = Selection()
+        # Conflicts that leave no choice come first, and may meet the others as well.
+        for conflict in sorted(self._conflicts, key=lambda conflict: len(conflict.steps)):
+            if not conflict.taken(selection):
+                chosen += conflict.steps[: conflict.width]
+                probes.update(conflict.steps[: conflict.width] if conflict.width > 1 else ())
+                selection = _selection(chosen)
+        for step in [step for step in reversed(chosen) if step not in probes]:
+            rest = _selection([other for other in chosen if other != step])
+            if all(each.taken(rest) for each in self._conflicts if step.fix in _fixes(each)):
+                chosen.remove(step)
+        return _selection(chosen)
+
+    def objections(self, selection: Selection) -> dict[Fix, Objection]:
+        """Each error is listed under the likeliest of its suspects that are held back."""
+        likeliest: dict[Fix, list[tuple[MypyError, Fix | None]]] = defaultdict(list)
+        possible: dict[Fix, list[tuple[MypyError, Fix | None]]] = defaultdict(list)
+        for conflict in (*self._conflicts, *self._put_off):
+            held = [
+                step.fix
+                for step in conflict.steps
+                if step.fix in selection.held
+                and not (step.only_loosens and step.fix in self._tried_loosened)
+            ]
+            for fix in held:
+                (likeliest if fix == held[0] else possible)[fix] += [
+                    (conflict.error, conflict.inside)
+                ]
+        return {
+            fix: objection(fix, likeliest[fix] or possible[fix]) for fix in sorted(selection.held)
+        }
+
+    def _conflict(
+        self, new: NewError, edits: Mapping[str, Edit], selection: Selection
+    ) -> _Conflict | None:
+        error = replace(before_edits(new.error, edits), column=0, notes=())
+        for reach in Reach:
+            traced = self._traced[error.path, error.line, reach]
+            traced.update(dict.fromkeys(new.suspects.get(reach, ())))
+            ranked = (*new.suspects.get(reach, ()), *traced)
+            if suspects := [fix for fix in dict.fromkeys(ranked) if fix not in selection.held]:
+                steps = (
+                    _Step(fix, fix == new.inside and fix not in selection.loosened)
+                    for fix in suspects
+                )
+                return _Conflict(error, new.inside, reach, tuple(steps))
+        return None
+
+
+def _revised(
+    old: _Conflict, again: _Conflict | None, selection: Selection, settle: Reach | None
+) -> list[_Conflict]:
+    if again:
+        if again.reach > old.reach:
+            return [replace(old, is_doubted=True)]
+        return [] if set(again.steps) <= set(old.steps) else [old]
+    if not (taken := old.taken(selection)):
+        return [old]
+    if settle and old.reach <= settle:
+        return old.settled(taken)
+    return [old.halved(taken) if old.width > 1 else old]
+
+
+def _fixes(conflict: _Conflict) -> Iterator[Fix]:
+    return (step.fix for step in conflict.steps)
+
+
+def _selection(steps: Sequence[_Step]) -> Selection:
+    held = frozenset(step.fix for step in steps if not step.only_loosens)
+    return Selection(held, frozenset(step.fix for step in steps) - held)

@@ -1,0 +1,48 @@
+"""Decide which files make up the project that must gain no error."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from paramspec_lint.checkers.mypy.results import Request
+from paramspec_lint.project.locations import is_within
+
+_PROJECT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", "mypy.ini", ".mypy.ini", ".git")
+
+
+def scopes(request: Request, paths: Sequence[str]) -> Iterator[tuple[Request, str]]:
+    """What to check, the widest first. With no paths, mypy takes its own list or else `.`."""
+    packages = tuple(dict.fromkeys(map(_top_package, paths)))
+    is_here = not paths or any(map(_belongs_to_working_directory, paths))
+    if is_here:
+        yield replace(request, also=packages), "the project"
+    if paths:
+        names = ", ".join(packages)
+        yield replace(request, paths=packages), f"{names} and what mypy is set to check"
+    if paths and is_here:
+        yield request, "what mypy is set to check"
+
+
+def _top_package(path: str) -> str:
+    """Callers are likeliest in the rest of the package that a path belongs to."""
+    top = os.path.abspath(path)
+    while (above := os.path.dirname(top)) != top and os.path.isfile(f"{above}/__init__.py"):
+        top = above
+    return os.path.relpath(top)
+
+
+def _belongs_to_working_directory(path: str) -> bool:
+    """False for a folder that merely lies above the project, and may hold the whole disk."""
+    here, full = Path.cwd(), Path(path).resolve()
+    if not is_within(path, os.curdir):
+        return False
+    if _is_project(here):
+        return True
+    between = (folder for folder in (full, *full.parents) if here in folder.parents)
+    is_top = here == here.parent or str(here) == os.path.expanduser("~")
+    return not is_top and not any(map(_is_project, between))
+
+
+def _is_project(folder: Path) -> bool:
+    return any(os.path.exists(folder / mark) for mark in _PROJECT_MARKS)

@@ -1,0 +1,87 @@
+"""The project's files as they would be with some of the fixes."""
+
+import ast
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from paramspec_lint.checkers.mypy.error_matching import Edit
+from paramspec_lint.errors import ParamspecLintError
+from paramspec_lint.source import tree
+from paramspec_lint.source.parsing import parse, room_to_recurse
+from paramspec_lint.source.text import SourceText, first_line, last_line
+from paramspec_lint.workflows.running.batch import Batch
+from paramspec_lint.workflows.running.job import Job, rewritten
+from paramspec_lint.workflows.running.report import FileReport
+from paramspec_lint.workflows.verify.facts import Fix, Selection, Span, canonical
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One file with some of its fixes."""
+
+    report: FileReport
+    edit: Edit
+    spans: tuple[Span, ...]
+
+
+@dataclass(frozen=True)
+class State:
+    """Every file that has a fix, by its canonical path."""
+
+    files: Mapping[str, Variant]
+
+    @property
+    def edits(self) -> dict[str, Edit]:
+        return {path: each.edit for path, each in self.files.items() if each.report.edits}
+
+    @property
+    def spans(self) -> list[Span]:
+        return [span for each in self.files.values() for span in each.spans]
+
+
+class Variants:
+    def __init__(self, full: Mapping[Job, FileReport], processes: int | None) -> None:
+        """`full` has each file with all of its fixes. Its jobs hold the bytes that were read."""
+        self._batch = Batch(processes, use_cache=False)
+        self._jobs = {canonical(job.path): job for job in full}
+        self._made = {job: _variant(job, report) for job, report in full.items()}
+
+    def state(self, selection: Selection) -> State:
+        jobs = {path: _narrowed(job, path, selection) for path, job in self._jobs.items()}
+        missing = [job for job in jobs.values() if job not in self._made]
+        if missing:
+            import paramspec_lint.rewrite.rewriter  # noqa: F401  (once, and not in every worker)
+        for job, report in zip(missing, self._batch.run_jobs(missing), strict=True):
+            if report.error:
+                cause = report.error.message
+                raise ParamspecLintError(f"{job.path}: with some of its fixes held back, {cause}")
+            self._made[job] = _variant(job, report)
+        return State({path: self._made[job] for path, job in jobs.items()})
+
+
+def _narrowed(job: Job, path: str, selection: Selection) -> Job:
+    held = frozenset(fix.name for fix in selection.held if fix.path == path)
+    loosened = frozenset(fix.name for fix in selection.loosened if fix.path == path) - held
+    return replace(job, options=replace(job.options, held_back=held, any_wrappers=loosened))
+
+
+def _variant(job: Job, report: FileReport) -> Variant:
+    old, new = rewritten(report, job.content)
+    path, names = canonical(job.path), {finding.name for finding in report.fixed}
+    with room_to_recurse():
+        found = _definitions(parse(SourceText.decode(new).text), "") if names else ()
+        spans = tuple(
+            Span(Fix(path, name), first_line(node), last_line(node))
+            for name, node in found
+            if name in names
+        )
+    return Variant(report, Edit(old, new), spans)
+
+
+def _definitions(node: ast.AST, prefix: str) -> Iterator[tuple[str, ast.stmt]]:
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, tree.Definition):
+            yield prefix + child.name, child
+            yield from _definitions(child, f"{prefix}{child.name}.")
+        elif not isinstance(child, ast.expr):
+            yield from _definitions(child, prefix)
