@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from paramspec_lint.cli.terminal import Progress, say
 from paramspec_lint.errors import ParamspecLintError, SourceError
-from paramspec_lint.model.options import Options, WrapperAnnotations
+from paramspec_lint.model.options import CHECKERS, Options, WrapperAnnotations
 from paramspec_lint.project.config_files import read_text
 from paramspec_lint.project.discovery import find_files, is_force_excluded
 from paramspec_lint.project.setting_names import COMMAND_KEYS
@@ -71,6 +71,12 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
         "--wrapper-annotations",
         choices=[mode.value for mode in WrapperAnnotations],
         help="how to annotate wrappers (default: paramspec)",
+    )
+    add(
+        "--checker",
+        action="append",
+        metavar="NAME",
+        help=f"write for this type checker, and --verify with it: {', '.join(CHECKERS)}",
     )
     add = parser.add_argument_group("running").add_argument
     add(

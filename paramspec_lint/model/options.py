@@ -6,6 +6,7 @@ from enum import Enum
 OLDEST_TARGET = (3, 8)
 DEFAULT_TARGET = (3, 10)
 DEFAULT_LINE_LENGTH = 88
+CHECKERS = ("mypy", "pyright", "basedpyright", "pyrefly", "ty")
 
 
 class WrapperAnnotations(Enum):
@@ -33,6 +34,8 @@ class Options:
     wrapper_annotations: WrapperAnnotations = WrapperAnnotations.PARAMSPEC
     unsafe_fixes: bool = False
     import_order: ImportOrder = ImportOrder()
+    checkers: frozenset[str] = frozenset()
+    """Those of `CHECKERS` that the project names or configures, and that the forms must suit."""
     root: str | None = None
     """The project's folder, from which absolute imports are also looked up."""
     disabled_rules: frozenset[str] = frozenset()

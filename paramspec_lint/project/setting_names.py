@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from paramspec_lint.errors import ParamspecLintError
 
 COMMAND_KEYS = (
+    "checker",
     "exclude",
     "force-exclude",
     "ignore",

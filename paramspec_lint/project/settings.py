@@ -10,6 +10,7 @@ from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.model.options import DEFAULT_LINE_LENGTH, DEFAULT_TARGET, Options
 from paramspec_lint.model.rules import CHECK_RULES
 from paramspec_lint.project import values
+from paramspec_lint.project.checkers import configured_checkers
 from paramspec_lint.project.config_files import (
     Table,
     folders_up,
@@ -40,6 +41,11 @@ _Reader = tuple[str, Callable[[Any], bool], Callable[[Any], object]]
 _STRINGS = "a list of strings"
 _FLAG: _Reader = ("true or false", lambda value: isinstance(value, bool), bool)
 _READERS: dict[str, _Reader] = {
+    "checker": (
+        "a name or a list of names",
+        lambda v: isinstance(v, str) or _is_strings(v),
+        values.parse_checkers,
+    ),
     "exclude": (_STRINGS, _is_strings, tuple),
     "force-exclude": _FLAG,
     "ignore": (_STRINGS, _is_strings, values.parse_rules),
@@ -93,6 +99,11 @@ class Settings:
     def force_exclude(self) -> bool:
         return bool(self._get("force-exclude"))
 
+    @property
+    def named_checkers(self) -> tuple[str, ...]:
+        """Those of `--checker`, or else of the setting."""
+        return tuple(self._get("checker", ()))
+
     def _patterns(self, *lines: str) -> Patterns:
         return Patterns(self.folder, lines, shown(os.path.join(self.folder, "pyproject.toml")))
 
@@ -126,6 +137,7 @@ class Settings:
             wrapper_annotations=self._get("wrapper-annotations", self.base.wrapper_annotations),
             unsafe_fixes=bool(self._get("unsafe-fixes")),
             import_order=conventions.import_order(self.root),
+            checkers=configured_checkers(self.root).union(self.named_checkers),
             root=self.root,
             disabled_rules=frozenset(CHECK_RULES) - (selected - ignored),
         )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from paramspec_lint.errors import ParamspecLintError
-from paramspec_lint.model.options import OLDEST_TARGET, WrapperAnnotations
+from paramspec_lint.model.options import CHECKERS, OLDEST_TARGET, WrapperAnnotations
 from paramspec_lint.model.rules import CHECK_RULES
 from paramspec_lint.project.setting_names import hint
 
@@ -30,3 +30,12 @@ def parse_rules(names: Iterable[str]) -> frozenset[str]:
     for name in sorted(found - {*CHECK_RULES, "ALL"}):
         raise ParamspecLintError(f"`{name}` is no rule of `check`; {hint(name, CHECK_RULES)}")
     return frozenset(CHECK_RULES if "ALL" in found else found)
+
+
+def parse_checkers(given: str | list[str]) -> tuple[str, ...]:
+    items = [given] if isinstance(given, str) else given
+    names = [name.strip().lower() for item in items for name in item.split(",")]
+    for name in names:
+        if name not in CHECKERS:
+            raise ParamspecLintError(f"`{name}` is no supported checker; {hint(name, CHECKERS)}")
+    return tuple(dict.fromkeys(names))

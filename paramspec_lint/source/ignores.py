@@ -9,6 +9,9 @@ from paramspec_lint.source.text import Edit, SourceText, first_line
 
 MARKER = "paramspec:"
 _COMMENT = re.compile(r"#[ \t]*paramspec:[ \t]*ignore(?![\w-])(?:[ \t]*\[([^\]\r\n#]*)(\])?)?")
+_BEFORE_REASON = " \t#:-\N{EN DASH}\N{EM DASH}"
+# A comment for another tool, which ends the reason.
+_PRAGMA = re.compile(r"#\s*(?:noqa|nosec|(?:type|ty|pyright|pyrefly|pylint|pragma|fmt|ruff):)")
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,8 @@ class Ignore:
     column: int
     rules: tuple[str, ...] | None
     """None silences every rule. A comment with an unclosed bracket names none."""
+    reason: str | None = None
+    """The words after the rules, as in `# paramspec: ignore[rule] callers rely on Any`."""
 
     def covers(self, rule: str) -> bool:
         return self.rules is None or rule in self.rules
@@ -38,8 +43,14 @@ def read_ignores(source: SourceText, module: ast.Module) -> list[Ignore]:
             if not any(start <= offset < end for start, end in strings):
                 names, closed = match.groups()
                 rules = tuple(re.findall(r"[^,\s]+", names)) if closed else ()
-                found.append(Ignore(number, match.start() + 1, None if names is None else rules))
+                named = None if names is None else rules
+                found.append(Ignore(number, match.start() + 1, named, _reason(line[match.end() :])))
     return found
+
+
+def _reason(rest: str) -> str | None:
+    words = _PRAGMA.split(rest)[0]
+    return words.lstrip(_BEFORE_REASON).rstrip() or None
 
 
 def lines_of_signature(source: SourceText, node: tree.Definition) -> set[int]:
