@@ -11,6 +11,7 @@ COMMAND_KEYS = (
     "ignore",
     "line-length",
     "per-file-ignores",
+    "python",
     "select",
     "target-version",
     "unsafe-fixes",

@@ -51,6 +51,7 @@ _READERS: dict[str, _Reader] = {
     "ignore": (_STRINGS, _is_strings, values.parse_rules),
     "line-length": ("a positive whole number", lambda value: type(value) is int and value > 0, int),
     "per-file-ignores": ("a table of lists of rules", _is_rules_by_pattern, _rules_by_pattern),
+    "python": ("a path", lambda value: isinstance(value, str) and "\0" not in value, str),
     "select": (_STRINGS, _is_strings, values.parse_rules),
     "target-version": (
         'a string, like "3.10"',

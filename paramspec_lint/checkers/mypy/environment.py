@@ -42,7 +42,7 @@ class MypyChoice:
 
 
 @dataclass(frozen=True)
-class Environment:
+class MypyCommand:
     python: str
     arguments: tuple[str, ...] = ()
     variables: Mapping[str, str] = field(default_factory=dict)
@@ -57,20 +57,20 @@ class _Answer:
     variables: dict[str, str] = field(default_factory=dict)
 
 
-def find_environment(choice: MypyChoice, scratch: str) -> Environment:
+def find_mypy(choice: MypyChoice, scratch: str) -> MypyCommand:
     project = _ask_interpreter(choice.python) if choice.python else None
     answer = _ask_mypy(choice.mypy, scratch) if choice.mypy else project
     arguments = list(answer.arguments) if answer else []
     if choice.config_file:
         arguments.append(f"--config-file={choice.config_file}")
     if answer is None:
-        return Environment(sys.executable, tuple(arguments))
+        return MypyCommand(sys.executable, tuple(arguments))
     usable = answer.has_mypy and tuple(answer.version) >= _OLDEST_PYTHON
     python = answer.python if usable else sys.executable
     # Another mypy can still see the packages of that environment.
     if (target := project or answer).python != python:
         arguments.insert(0, f"--python-executable={target.python}")
-    return Environment(python, tuple(arguments), answer.variables)
+    return MypyCommand(python, tuple(arguments), answer.variables)
 
 
 def _ask_interpreter(python: str) -> _Answer:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from paramspec_lint.checkers.mypy.environment import Environment, MypyChoice, find_environment
+from paramspec_lint.checkers.mypy.environment import MypyChoice, MypyCommand, find_mypy
 from paramspec_lint.checkers.mypy.processes import run_process
 from paramspec_lint.checkers.mypy.results import Checked, Failed, Overlay, Request
 from paramspec_lint.errors import ParamspecLintError
@@ -27,7 +27,7 @@ class MypyFailedError(ParamspecLintError):
 class MypyRunner:
     """Runs share a private cache, so each one after the first rechecks only what differs."""
 
-    def __init__(self, environment: Environment, scratch: str) -> None:
+    def __init__(self, environment: MypyCommand, scratch: str) -> None:
         self._environment, self._scratch = environment, scratch
         self.runs = 0
 
@@ -99,7 +99,7 @@ class MypyRunner:
 def mypy_runner(choice: MypyChoice | None = None) -> Iterator[MypyRunner]:
     scratch = tempfile.mkdtemp(prefix="paramspec-lint-")
     try:
-        yield MypyRunner(find_environment(choice or MypyChoice(), scratch), scratch)
+        yield MypyRunner(find_mypy(choice or MypyChoice(), scratch), scratch)
     finally:
         with signals_deferred():
             shutil.rmtree(scratch, ignore_errors=True)

@@ -4,7 +4,8 @@ import os
 import subprocess
 from collections.abc import Iterable
 
-from paramspec_lint.errors import ParamspecLintError, os_cause
+from paramspec_lint.errors import ParamspecLintError
+from paramspec_lint.project.git import git_output, run_git
 
 _READ_BY_MYPY = (b".py", b".pyi", b"/py.typed")
 _REGULAR_FILE = b"100"
@@ -20,7 +21,7 @@ class Repository:
             raise ParamspecLintError(
                 f"{self.root}: not in a git repository, so there is no revision to compare with"
             )
-        self.root = os.path.realpath(os.fsdecode(_output(found).removesuffix(b"\n")))
+        self.root = os.path.realpath(os.fsdecode(git_output(found).removesuffix(b"\n")))
 
     def resolve(self, revision: str) -> str:
         found = self._run("rev-parse", "--verify", "-q", "--end-of-options", revision)
@@ -38,7 +39,7 @@ class Repository:
 
     def sources_at(self, commit: str) -> dict[str, bytes]:
         blobs = {}
-        for record in _output(self._run("ls-tree", "-r", "-z", commit)).split(b"\0"):
+        for record in git_output(self._run("ls-tree", "-r", "-z", commit)).split(b"\0"):
             header, _, name = record.partition(b"\t")
             if header.startswith(_REGULAR_FILE) and name.endswith(_READ_BY_MYPY):
                 blobs[self._absolute(name)] = header.split()[2]
@@ -47,13 +48,13 @@ class Repository:
     def present_sources(self) -> set[str]:
         """Tracked or not, but not ignored: no revision could have had those."""
         listed = self._run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        names = (name for name in _output(listed).split(b"\0") if name.endswith(_READ_BY_MYPY))
+        names = (name for name in git_output(listed).split(b"\0") if name.endswith(_READ_BY_MYPY))
         paths = map(self._absolute, names)
         return {path for path in paths if os.path.isfile(path) and not os.path.islink(path)}
 
     def _contents(self, blobs: Iterable[bytes], commit: str) -> list[bytes]:
         request = b"".join(blob + b"\n" for blob in blobs)
-        output = _output(self._run("cat-file", "--batch", stdin=request))
+        output = git_output(self._run("cat-file", "--batch", stdin=request))
         contents, at = [], 0
         while at < len(output):
             start = output.index(b"\n", at) + 1
@@ -68,21 +69,4 @@ class Repository:
         return os.path.normpath(os.path.join(self.root, os.fsdecode(name)))
 
     def _run(self, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-        environment = {**os.environ, "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
-        try:
-            return subprocess.run(
-                ["git", *arguments],
-                cwd=self.root,
-                env=environment,
-                input=stdin,
-                capture_output=True,
-            )
-        except OSError as error:
-            raise ParamspecLintError(f"git: cannot run: {os_cause(error)}") from error
-
-
-def _output(finished: subprocess.CompletedProcess[bytes]) -> bytes:
-    if finished.returncode:
-        cause = finished.stderr.decode("utf-8", "replace").strip().partition("\n")[0]
-        raise ParamspecLintError(f"git {finished.args[1]}: {cause.removeprefix('fatal: ')}")
-    return finished.stdout
+        return run_git(self.root, *arguments, stdin=stdin)

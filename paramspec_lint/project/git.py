@@ -1,0 +1,52 @@
+"""The one way to run git: on the repository around a folder, also from inside a git hook."""
+
+import os
+import subprocess
+
+from paramspec_lint.errors import ParamspecLintError, os_cause
+from paramspec_lint.project.config_files import folders_up
+from paramspec_lint.project.locations import is_within
+
+# git sets these for a hook that stays in the top folder. Anywhere else they mislead: with
+# `GIT_DIR` alone, git takes the working directory for the top of the repository.
+_REPOSITORY_VARIABLES = frozenset(
+    {
+        *("GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_PREFIX"),
+        *("GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"),
+        *("GIT_QUARANTINE_PATH", "GIT_SHALLOW_FILE", "GIT_GRAFT_FILE"),
+    }
+)
+
+
+def run_git(folder: str, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    """Takes no lock, and speaks English. Raises only if git cannot be started."""
+    variables = {
+        **{name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES},
+        **_separate_repository(folder),
+        "GIT_OPTIONAL_LOCKS": "0",
+        "LC_ALL": "C",
+    }
+    try:
+        return subprocess.run(
+            ["git", *arguments], cwd=folder, env=variables, input=stdin, capture_output=True
+        )
+    except OSError as error:
+        raise ParamspecLintError(f"git: cannot run: {os_cause(error)}") from error
+
+
+def git_output(finished: subprocess.CompletedProcess[bytes]) -> bytes:
+    """What `run_git` printed. Raises with git's own words if it failed."""
+    if finished.returncode:
+        cause = finished.stderr.decode("utf-8", "replace").strip().partition("\n")[0]
+        raise ParamspecLintError(f"git {finished.args[1]}: {cause.removeprefix('fatal: ')}")
+    return finished.stdout
+
+
+def _separate_repository(folder: str) -> dict[str, str]:
+    """A work tree with no `.git` in it can be found only through the variables."""
+    repository, tree = os.environ.get("GIT_DIR"), os.environ.get("GIT_WORK_TREE", os.curdir)
+    if not repository or not is_within(folder, tree):
+        return {}
+    if any(os.path.exists(f"{above}/.git") for above in folders_up(os.path.abspath(folder))):
+        return {}
+    return {"GIT_DIR": os.path.abspath(repository), "GIT_WORK_TREE": os.path.abspath(tree)}
