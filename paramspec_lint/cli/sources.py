@@ -9,7 +9,7 @@ from paramspec_lint.cli.terminal import Progress, say
 from paramspec_lint.errors import ParamspecLintError, SourceError
 from paramspec_lint.model.options import CHECKERS, Options, WrapperAnnotations
 from paramspec_lint.project.config_files import read_text
-from paramspec_lint.project.discovery import find_files, is_force_excluded
+from paramspec_lint.project.discovery import Found, find_files, is_force_excluded
 from paramspec_lint.project.setting_names import COMMAND_KEYS
 from paramspec_lint.project.settings import SettingsFinder
 from paramspec_lint.workflows.formats import one_line
@@ -136,9 +136,20 @@ def analyse(arguments: argparse.Namespace, base: Options) -> Run:
             _analyse_stdin(run)
         else:
             with run.batch.clock.phase("find files"):
-                files = find_files(_expanded(arguments.paths or ["."]), settings)
+                files = _find(arguments.paths or ["."], settings)
             run.reports = run.batch.run_files(files, settings)
     return run
+
+
+def _find(paths: list[str], settings: SettingsFinder) -> list[Found]:
+    warnings: list[str] = []
+    files = find_files(_expanded(paths), settings, warnings.append)
+    if not files:
+        where = paths[0] if len(paths) == 1 else "these paths"
+        warnings.append(f"no Python file found in {where}, other than ignored or excluded ones")
+    for warning in sorted(set(warnings)):
+        say(one_line(f"warning: {warning}"))
+    return files
 
 
 def _expanded(paths: list[str]) -> list[str]:

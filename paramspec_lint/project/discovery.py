@@ -1,21 +1,19 @@
-"""Turn the paths on a command line into the Python files to process."""
+"""Find a project's Python files, and those that the paths on a command line stand for."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from paramspec_lint.errors import os_cause
-from paramspec_lint.project.config_files import folders_up, is_repository, read_text
+from paramspec_lint.project.config_files import shown
+from paramspec_lint.project.ignored import TOOL_FOLDERS, Warn, ignored_under
+from paramspec_lint.project.locations import is_installed
 from paramspec_lint.project.patterns import Patterns
 from paramspec_lint.project.settings import SettingsFinder
 
-_SKIPPED_FOLDERS = frozenset(
-    {
-        *(".git", ".hg", ".svn", ".tox", ".nox", ".venv", ".eggs", ".mypy_cache", ".ruff_cache"),
-        *("__pycache__", "__pypackages__", "node_modules", "site-packages"),
-    }
-)
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+# macOS keeps a file's attributes in `._m.py`, and Emacs locks it with `.#m.py`.
+_NOT_SOURCE = ("._", ".#")
 
 
 class Found(NamedTuple):
@@ -24,69 +22,122 @@ class Found(NamedTuple):
     """Set for a folder that could not be listed."""
 
 
-def find_files(paths: Iterable[str], settings: SettingsFinder) -> list[Found]:
+def _say_nothing(warning: str) -> None:
+    pass
+
+
+def project_files(root: str) -> list[str]:
+    """The sorted absolute paths of the project's `.py` files, whatever its settings exclude."""
+    root = os.path.abspath(root)
+    found = []
+    for entry in _walk(root, lambda folder: [], _say_nothing):
+        if isinstance(entry, OSError):
+            continue
+        if entry.is_file(follow_symlinks=False) or (
+            os.path.isfile(entry) and _lies_in(os.path.realpath(entry), root)
+        ):
+            found.append(entry.path)
+    return sorted(found)
+
+
+def find_files(
+    paths: Iterable[str], settings: SettingsFinder, warn: Warn = _say_nothing
+) -> list[Found]:
     """In sorted order, and each file once however many links or arguments lead to it."""
+    every = [each for path in paths for each in _under(os.path.normpath(path), settings, warn)]
     unique: dict[str, Found] = {}
-    every = [found for path in paths for found in _under(os.path.normpath(path), settings)]
-    for found in sorted(every, key=lambda found: (os.path.islink(found.path), found.path)):
-        unique.setdefault(os.path.realpath(found.path), found)
+    for each in sorted(every, key=lambda each: (each.is_link, each.found.path)):
+        unique.setdefault(each.real_path, each.found)
     return sorted(unique.values(), key=lambda found: found.path)
 
 
 def is_force_excluded(path: str, settings: SettingsFinder) -> bool:
-    full, own = os.path.abspath(path), settings.for_file(path)
-    return own.force_exclude and any(p.verdict(full, os.path.isdir(path)) for p in own.exclusions)
+    return settings.for_file(path).force_exclude and _is_excluded(path, settings)
 
 
-def _under(path: str, settings: SettingsFinder) -> Iterator[Found]:
+def _is_excluded(path: str, settings: SettingsFinder) -> bool:
+    exclusions = settings.for_file(path).exclusions
+    return any(each.covers(os.path.abspath(path), os.path.isdir(path)) for each in exclusions)
+
+
+class _Reached(NamedTuple):
+    found: Found
+    real_path: str
+    is_link: bool = False
+
+
+def _under(path: str, settings: SettingsFinder, warn: Warn) -> Iterator[_Reached]:
     if is_force_excluded(path, settings):
         return
-    if not os.path.isdir(path):
-        yield Found(path)
-        return
+    if os.path.isdir(path):
+        yield from _in_folder(path, settings, warn)
+    elif not os.path.basename(path).startswith(_NOT_SOURCE):
+        yield _Reached(Found(path), os.path.realpath(path), os.path.islink(path))
+
+
+def _in_folder(path: str, settings: SettingsFinder, warn: Warn) -> Iterator[_Reached]:
     top = os.path.abspath(path)
-    above = list(folders_up(top))
-    inherited = [p for folder in reversed(above[1:]) for p in _ignored_in(folder)]
-    # A folder that is asked for by name is looked into, even if it is ignored or excluded.
-    ignores = [p for p in inherited if is_repository(above[-1]) and not p.verdict(top, True)]
-    yield from _walk(path, top, ignores, settings)
+    start = len(os.path.join(top, ""))
+    as_named = "" if path == os.curdir else os.path.join(path, "")
+    real_top = os.path.join(os.path.realpath(top), "")
+
+    def exclusions(folder: str) -> list[Patterns]:
+        # A folder that is asked for by name is looked into, even if it is excluded.
+        every = settings.for_folder(folder).exclusions
+        return [patterns for patterns in every if not patterns.covers(top, is_folder=True)]
+
+    for entry in _walk(top, exclusions, warn):
+        if isinstance(entry, OSError):
+            name = os.path.normpath(as_named + entry.filename[start:])
+            yield _Reached(Found(name, f"cannot list: {os_cause(entry)}"), entry.filename)
+            continue
+        found = Found(as_named + entry.path[start:])
+        if not entry.is_symlink():
+            yield _Reached(found, real_top + entry.path[start:])
+            continue
+        target = os.path.realpath(entry)
+        if not (_lies_in(target, top) or _lies_in(target, settings.for_file(entry.path).root)):
+            warn(f"{found.path}: skipped, since it links to {shown(target)} outside the project")
+        elif not (os.path.isdir(target) or _is_excluded(target, settings)):
+            yield _Reached(found, target, is_link=True)
 
 
-def _ignored_in(folder: str) -> list[Patterns]:
-    files = (os.path.join(folder, ".git", "info", "exclude"), os.path.join(folder, ".gitignore"))
-    texts = filter(None, (read_text(file, "surrogateescape") for file in files))
-    kept = ([line for line in text.split("\n") if line[:1] not in ("", "#")] for text in texts)
-    return [Patterns(folder, tuple(lines)) for lines in kept if lines]
+def _lies_in(real_path: str, root: str) -> bool:
+    root = os.path.realpath(root)
+    return real_path.startswith(os.path.join(root, "")) and not is_installed(real_path, root)
 
 
 def _walk(
-    path: str, top: str, ignores: list[Patterns], settings: SettingsFinder
-) -> Iterator[Found]:
-    folder = os.path.abspath(path)
-    try:
-        entries = list(os.scandir(path))
-    except OSError as error:
-        yield Found(path, f"cannot list: {os_cause(error)}")
-        return
-    names = {entry.name for entry in entries}
-    if folder != top and not names.isdisjoint(_ENVIRONMENT_MARKS):
-        return
-    if names & {".gitignore", ".git"}:
-        ignores = ignores + _ignored_in(folder)
-    exclusions = [p for p in settings.for_folder(folder).exclusions if not _covers(p, top)]
-    for entry in entries:
-        # Links to folders are not followed: they may loop, or lead out of the project.
-        is_folder = entry.is_dir(follow_symlinks=False)
-        if entry.name in _SKIPPED_FOLDERS if is_folder else not entry.name.endswith(".py"):
+    top: str, exclusions: Callable[[str], list[Patterns]], warn: Warn
+) -> Iterator[os.DirEntry[str] | OSError]:
+    """Each `.py` file that is neither ignored nor excluded, and each failure to list a folder."""
+    waiting = [(top, ignored_under(top, warn))]
+    while waiting:
+        folder, ignored = waiting.pop()
+        try:
+            entries = {entry.name: entry for entry in os.scandir(folder)}
+        except OSError as error:
+            yield error
             continue
-        full = os.path.join(folder, entry.name)
-        verdicts = (patterns.verdict(full, is_folder) for patterns in reversed(ignores))
-        is_ignored = next((verdict for verdict in verdicts if verdict is not None), False)
-        if is_ignored or any(patterns.verdict(full, is_folder) for patterns in exclusions):
-            continue
-        inner = os.path.normpath(entry.path)
-        yield from _walk(inner, top, ignores, settings) if is_folder else [Found(inner)]
+        if folder != top:
+            if any(mark in entries for mark in _ENVIRONMENT_MARKS):
+                continue
+            ignored = ignored.inside(folder, entries, warn)
+        excluded = exclusions(folder)
+        for name, entry in entries.items():
+            # Links to folders are not followed: they may loop, or lead out of the project.
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if not _may_hold_source(name, is_folder) or ignored.has(entry.path, is_folder):
+                continue
+            if any(patterns.verdict(entry.path, is_folder) for patterns in excluded):
+                continue
+            if is_folder:
+                waiting.append((entry.path, ignored))
+            else:
+                yield entry
 
 
-def _covers(patterns: Patterns, top: str) -> bool:
-    return top != patterns.folder and bool(patterns.verdict(top, is_folder=True))
+def _may_hold_source(name: str, is_folder: bool) -> bool:
+    if is_folder:
+        return name not in TOOL_FOLDERS
+    return name.endswith(".py") and not name.startswith(_NOT_SOURCE)

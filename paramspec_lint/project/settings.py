@@ -146,7 +146,7 @@ class Settings:
     def options_for(self, path: str) -> Options:
         options = self._options
         for pattern, names in self.own.get("per-file-ignores", {}).items():
-            if self._patterns(pattern).verdict(path):
+            if self._patterns(pattern).covers(path):
                 options = replace(options, disabled_rules=options.disabled_rules | names)
         return options
 
