@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum, Flag
 
-from paramspec_lint.baseline.templates import Signature
+from paramspec_lint.baseline.templates import SignatureText
 
 
 class Loss(Flag):
@@ -75,7 +75,7 @@ class Function:
     definition: Definition
     decorators: tuple[DecoratorUse, ...]
     """From the top down."""
-    signature: Signature
+    signature: SignatureText
     after: str
     """The type that callers see."""
     lost: Loss
@@ -110,7 +110,7 @@ class Function:
 
 
 @dataclass(frozen=True)
-class Module:
+class SurveyedModule:
     path: str
     name: str
     functions: tuple[Function, ...]

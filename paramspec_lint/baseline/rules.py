@@ -12,7 +12,7 @@ from paramspec_lint.baseline.stack_changes import StackChanges, compare_stacks
 from paramspec_lint.baseline.templates import from_template, to_template
 
 
-class Rule(Enum):
+class GuardRule(Enum):
     ERASES_TYPE = "decorator-erases-type"
     REMOVED = "decorator-removed"
     CHANGED_TYPE = "decorator-changed-type"
@@ -20,7 +20,7 @@ class Rule(Enum):
 
 @dataclass(frozen=True)
 class Violation:
-    rule: Rule
+    rule: GuardRule
     problem: str
     """The function, the decorator and the type before and after."""
     remedy: str
@@ -40,18 +40,18 @@ def judge(
         return violations
     changes = compare_stacks(recorded, function)
     was = from_template(recorded.template, function.signature)
-    erasure_explains_it = bool(violations) and Rule.ERASES_TYPE.value not in function.silenced
+    erasure_explains_it = bool(violations) and GuardRule.ERASES_TYPE.value not in function.silenced
     if removed := _removed(changes, erasure_explains_it):
         problem = messages.removed(function, removed, changes.added, was)
-        violations.append(Violation(Rule.REMOVED, problem, messages.RESTORE))
+        violations.append(Violation(GuardRule.REMOVED, problem, messages.RESTORE))
     elif erasure_explains_it or changes.more_precise:
         pass
     elif changes.reordered:
         problem = messages.reordered(function, changes.reordered, was)
-        violations.append(Violation(Rule.CHANGED_TYPE, problem, messages.RESTORE_ORDER))
+        violations.append(Violation(GuardRule.CHANGED_TYPE, problem, messages.RESTORE_ORDER))
     elif changes.redefined:
         problem = messages.redefined(function, changes.redefined, was)
-        violations.append(Violation(Rule.CHANGED_TYPE, problem, messages.RESTORE_SIGNATURE))
+        violations.append(Violation(GuardRule.CHANGED_TYPE, problem, messages.RESTORE_SIGNATURE))
     return violations
 
 
@@ -62,7 +62,7 @@ def erasures(
         loss = use.takes & function.declared & ~accepted
         if loss and use.source.origin is not Origin.STANDARD_LIBRARY and not allowed.allows(use):
             problem = messages.erased(function, use, loss)
-            yield Violation(Rule.ERASES_TYPE, problem, messages.how_to_restore(use))
+            yield Violation(GuardRule.ERASES_TYPE, problem, messages.how_to_restore(use))
 
 
 def type_differs(function: Function, recorded: Entry) -> bool:

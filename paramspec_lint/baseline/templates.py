@@ -13,7 +13,7 @@ _BEFORE_TYPE, _AFTER_TYPE = re.compile(r"(?<![\w.'\"])"), re.compile(r"(?![\w\[.
 
 
 @dataclass(frozen=True)
-class Signature:
+class SignatureText:
     parameters: tuple[str, ...]
     result: str
     item: str | None = None
@@ -24,7 +24,7 @@ class Signature:
         return f"({', '.join(self.parameters)}) -> {self.result}"
 
 
-def to_template(text: str, own: Signature) -> str:
+def to_template(text: str, own: SignatureText) -> str:
     template = _abstract_parameters(text, own.parameters)
     if template.endswith(f") -> {own.result}") and "<parameters>" in template:
         template = template.removesuffix(own.result) + "<result>"
@@ -35,7 +35,7 @@ def to_template(text: str, own: Signature) -> str:
     return template
 
 
-def from_template(template: str, own: Signature) -> str:
+def from_template(template: str, own: SignatureText) -> str:
     def fill(match: re.Match[str]) -> str:
         placeholder = match[0]
         if placeholder == "<result>":

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from paramspec_lint.baseline.entries import Entry, belongs_in_baseline, entry_for
-from paramspec_lint.baseline.observations import Module
+from paramspec_lint.baseline.observations import SurveyedModule
 from paramspec_lint.baseline.pairing import pair
 from paramspec_lint.baseline.storage import Baseline
 from paramspec_lint.project.locations import is_within
@@ -24,7 +24,7 @@ class Update:
         return bool(self.added or self.changed or self.removed)
 
 
-def update(baseline: Baseline, modules: Iterable[Module], paths: Sequence[str]) -> Update:
+def update(baseline: Baseline, modules: Iterable[SurveyedModule], paths: Sequence[str]) -> Update:
     """Replace the entries of the files under `paths`, or of all files if there are none."""
 
     def in_scope(source: str) -> bool:
@@ -44,7 +44,7 @@ def update(baseline: Baseline, modules: Iterable[Module], paths: Sequence[str]) 
     return _compare(old, [entry for entries in files.values() for entry in entries])
 
 
-def _entries_of(module: Module, key: str, old: Sequence[Entry]) -> list[Entry]:
+def _entries_of(module: SurveyedModule, key: str, old: Sequence[Entry]) -> list[Entry]:
     seen = [function.definition for function in module.functions]
     pairs = pair(old, [*seen, *module.skipped])
     # What another Python version or platform recorded is not for this one to drop.

@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Sequence
 
-from paramspec_lint.baseline.rules import Rule
+from paramspec_lint.baseline.rules import GuardRule
 from paramspec_lint.checkers.mypy.runner import MypyFailedError, mypy_runner
 from paramspec_lint.cli.mypy_options import add_mypy_arguments, mypy_choice, relay_warnings
 from paramspec_lint.cli.terminal import CLEAN, FOUND, Progress, count, say
@@ -65,7 +65,7 @@ def _find_changes(arguments: argparse.Namespace) -> list[TypeChange]:
 def _finding(change: TypeChange) -> Finding:
     function = change.function
     notes = []
-    if change.rule is Rule.ERASES_TYPE and change.was not in (None, function.before):
+    if change.rule is GuardRule.ERASES_TYPE and change.was not in (None, function.before):
         notes.append(f'its type was "{change.was}"')
     for error in change.errors:
         code = f"  [{error.code}]" if error.code else ""

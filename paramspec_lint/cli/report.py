@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Sequence
 
-from paramspec_lint.baseline.observations import Module
+from paramspec_lint.baseline.observations import SurveyedModule
 from paramspec_lint.checkers.mypy.runner import mypy_runner
 from paramspec_lint.cli.mypy_options import add_mypy_arguments, mypy_choice, relay_warnings
 from paramspec_lint.cli.terminal import CLEAN, FOUND, Progress, count, say
@@ -70,7 +70,7 @@ def run(arguments: argparse.Namespace) -> int:
     return CLEAN
 
 
-def _chosen(modules: Sequence[Module], paths: Sequence[str]) -> list[Module]:
+def _chosen(modules: Sequence[SurveyedModule], paths: Sequence[str]) -> list[SurveyedModule]:
     """A survey also has the modules that the paths import."""
     chosen = [each for each in modules if not paths or any(is_within(each.path, p) for p in paths)]
     if not chosen:
@@ -78,7 +78,7 @@ def _chosen(modules: Sequence[Module], paths: Sequence[str]) -> list[Module]:
     return chosen
 
 
-def _note_uncounted(modules: Sequence[Module]) -> None:
+def _note_uncounted(modules: Sequence[SurveyedModule]) -> None:
     if skipped := sum(bool(each.decorators) for module in modules for each in module.skipped):
         say(f"note: not counted: {count(skipped, 'decorated function')} in code that mypy skips")
 

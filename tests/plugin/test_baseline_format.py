@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from paramspec_lint.baseline.entries import Entry, Step
 from paramspec_lint.baseline.file_format import dump, parse
 from paramspec_lint.baseline.observations import Loss
-from paramspec_lint.baseline.templates import Signature, from_template, to_template
+from paramspec_lint.baseline.templates import SignatureText, from_template, to_template
 from paramspec_lint.errors import ParamspecLintError
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
@@ -91,7 +91,7 @@ def test_each_kind_of_damage_is_named(content, cause):
 
 types = st.sampled_from(["int", "None", "Any", "list[int]", "int | str", "result", "item"])
 parameters = st.lists(st.sampled_from(["self", "x: int", "int", "*", "..."]), max_size=3).map(tuple)
-signatures = st.builds(Signature, parameters, types, st.none() | types)
+signatures = st.builds(SignatureText, parameters, types, st.none() | types)
 
 
 @settings(quick, max_examples=200)

@@ -7,7 +7,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from paramspec_lint.baseline.observations import Function, Module
+from paramspec_lint.baseline.observations import Function, SurveyedModule
 from paramspec_lint.checkers.mypy.plugin.settings import PluginSettings
 
 Overlay = Mapping[str, bytes | None]
@@ -52,7 +52,7 @@ class Checked:
     settings: PluginSettings
     warnings: tuple[str, ...]
     """What mypy said about its configuration."""
-    modules: tuple[Module, ...] = ()
+    modules: tuple[SurveyedModule, ...] = ()
     """For a survey: every module that mypy read, except installed ones."""
 
     @property

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from paramspec_lint.baseline import messages
 from paramspec_lint.baseline.allowed import AllowedDecorators
 from paramspec_lint.baseline.entries import Entry, entry_for
-from paramspec_lint.baseline.observations import Function, Module
+from paramspec_lint.baseline.observations import Function, SurveyedModule
 from paramspec_lint.baseline.pairing import pair
-from paramspec_lint.baseline.rules import Rule, Violation, judge, type_differs
+from paramspec_lint.baseline.rules import GuardRule, Violation, judge, type_differs
 from paramspec_lint.baseline.stack_changes import compare_stacks
 from paramspec_lint.baseline.templates import from_template
 from paramspec_lint.checkers.mypy.error_matching import new_errors
@@ -19,7 +19,7 @@ from paramspec_lint.workflows.history.revision import Revision
 @dataclass(frozen=True)
 class TypeChange:
     function: Function
-    rule: Rule
+    rule: GuardRule
     description: str
     was: str | None
     """None for a function that is new."""
@@ -43,7 +43,7 @@ def compare(old: Checked, new: Checked, revision: Revision) -> list[TypeChange]:
 
 
 def _in_module(
-    module: Module, entries: Sequence[Entry], allowed: AllowedDecorators
+    module: SurveyedModule, entries: Sequence[Entry], allowed: AllowedDecorators
 ) -> Iterator[TypeChange]:
     pairs = pair(entries, [*(each.definition for each in module.functions), *module.skipped])
     decorated = [entry for entry in entries if entry.steps]
@@ -62,7 +62,7 @@ def _in_module(
             # What became of a recorded decorator comes last, and says the most.
             yield _violated(function, broken[-1], was)
         elif entry and was and (description := _describe(function, entry, was, violations)):
-            rule = violations[-1].rule if violations else Rule.CHANGED_TYPE
+            rule = violations[-1].rule if violations else GuardRule.CHANGED_TYPE
             yield TypeChange(function, rule, description, was, breaks_rule=False)
 
 

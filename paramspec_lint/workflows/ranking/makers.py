@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Sequence
 
-from paramspec_lint.baseline.observations import DecoratorSource, Module, Origin
+from paramspec_lint.baseline.observations import DecoratorSource, Origin, SurveyedModule
 from paramspec_lint.errors import SourceError
 from paramspec_lint.source import tree
 from paramspec_lint.source.disk import read_source
@@ -11,7 +11,7 @@ from paramspec_lint.source.parsing import parse
 from paramspec_lint.source.text import SourceText
 
 
-def maker_of(source: DecoratorSource, modules: Sequence[Module]) -> DecoratorSource | None:
+def maker_of(source: DecoratorSource, modules: Sequence[SurveyedModule]) -> DecoratorSource | None:
     """None unless one function, method or class of the project is plainly meant."""
     is_own = source.origin is Origin.PROJECT
     name = _assigned_from(source.path, source.line) if is_own and source.path else None

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 
-from paramspec_lint.baseline.observations import DecoratorSource, Module, Origin
+from paramspec_lint.baseline.observations import DecoratorSource, Origin, SurveyedModule
 from paramspec_lint.model.findings import Finding, Fixability
 from paramspec_lint.project.discovery import Found
 from paramspec_lint.project.settings import SettingsFinder
@@ -40,7 +40,7 @@ _NOT_OURS = {
 
 def find_remedies(
     sources: Sequence[DecoratorSource],
-    modules: Sequence[Module],
+    modules: Sequence[SurveyedModule],
     batch: Batch,
     flags: Sequence[str],
 ) -> list[Remedy]:

@@ -7,10 +7,10 @@ from mypy.checker import TypeChecker
 from mypy.nodes import MypyFile
 from mypy.options import Options
 
-from paramspec_lint.baseline.observations import DecoratorUse, Definition, Function, Module
+from paramspec_lint.baseline.observations import DecoratorUse, Definition, Function, SurveyedModule
 from paramspec_lint.checkers.mypy.child.statement_index import StatementIndex
 from paramspec_lint.checkers.mypy.plugin.codes import CODES
-from paramspec_lint.checkers.mypy.plugin.functions import Site
+from paramspec_lint.checkers.mypy.plugin.functions import FunctionNode
 from paramspec_lint.checkers.mypy.plugin.marker_plugin import MarkerPlugin
 from paramspec_lint.checkers.mypy.plugin.observing import observe
 from paramspec_lint.checkers.mypy.results import shown_path
@@ -44,8 +44,8 @@ class SurveyPlugin(MarkerPlugin):
             self._collected.setdefault(tree.path, _Collected(tree.fullname, not silenced))
         return tree.path in self._collected
 
-    def wanted_sites(self, tree: MypyFile, sites: list[Site]) -> list[Site]:
-        return sites
+    def wanted_functions(self, tree: MypyFile, nodes: list[FunctionNode]) -> list[FunctionNode]:
+        return nodes
 
     def cache_key(self, path: str) -> str:
         return self._run  # A module that comes from the cache is not looked at.
@@ -60,22 +60,26 @@ class SurveyPlugin(MarkerPlugin):
             if used := ours.intersection(codes):
                 checker.errors.used_ignored_lines[checker.path][line].extend(used)
 
-    def visit_function(self, site: Site, definition: Definition, checker: TypeChecker) -> None:
-        function = observe(site, definition, checker, self.root)
+    def visit_function(
+        self, node: FunctionNode, definition: Definition, checker: TypeChecker
+    ) -> None:
+        function = observe(node, definition, checker, self.root)
         self._collected[checker.tree.path].functions[definition] = function
 
-    def modules(self) -> tuple[Module, ...]:
+    def modules(self) -> tuple[SurveyedModule, ...]:
         modules = (_module(shown_path(path), each) for path, each in self._collected.items())
         return tuple(sorted(modules, key=lambda module: module.path))
 
 
-def _module(path: str, collected: _Collected) -> Module:
+def _module(path: str, collected: _Collected) -> SurveyedModule:
     functions = [
         replace(function, path=path, decorators=tuple(map(_with_shown_path, function.decorators)))
         for function in sorted(collected.functions.values(), key=lambda function: function.line)
     ]
     skipped = [each for each in collected.definitions if each not in collected.functions]
-    return Module(path, collected.name, tuple(functions), tuple(skipped), collected.reported)
+    return SurveyedModule(
+        path, collected.name, tuple(functions), tuple(skipped), collected.reported
+    )
 
 
 def _with_shown_path(use: DecoratorUse) -> DecoratorUse:

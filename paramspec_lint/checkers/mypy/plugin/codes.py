@@ -2,12 +2,12 @@
 
 from mypy.errorcodes import ErrorCode
 
-from paramspec_lint.baseline.rules import Rule
+from paramspec_lint.baseline.rules import GuardRule
 
 _DESCRIPTIONS = {
-    Rule.ERASES_TYPE: "Check that a decorator keeps a function's parameters and result",
-    Rule.REMOVED: "Check that removing a decorator does not change a function's type",
-    Rule.CHANGED_TYPE: "Check that a decorated function has the type in the baseline",
+    GuardRule.ERASES_TYPE: "Check that a decorator keeps a function's parameters and result",
+    GuardRule.REMOVED: "Check that removing a decorator does not change a function's type",
+    GuardRule.CHANGED_TYPE: "Check that a decorated function has the type in the baseline",
 }
 CODES = {
     rule: ErrorCode(rule.value, text, "paramspec-lint") for rule, text in _DESCRIPTIONS.items()

@@ -9,24 +9,24 @@ from mypy.types import CallableType, RawExpressionType, Type, TypeList, UnboundT
 from paramspec_lint.baseline.digests import digest
 from paramspec_lint.baseline.observations import Definition
 from paramspec_lint.checkers.mypy.plugin.decorator_names import resolved_name
-from paramspec_lint.checkers.mypy.plugin.functions import Site
+from paramspec_lint.checkers.mypy.plugin.functions import FunctionNode
 
 
-def define(sites: Sequence[Site]) -> list[Definition]:
-    """One definition for each site, in the same order."""
-    names = Counter(site.name for site in sites)
-    written = [_as_written(site.function) if names[site.name] > 1 else "" for site in sites]
+def define(nodes: Sequence[FunctionNode]) -> list[Definition]:
+    """One definition for each node, in the same order."""
+    names = Counter(node.name for node in nodes)
+    written = [_as_written(node.function) if names[node.name] > 1 else "" for node in nodes]
     # Counting twins keeps the deletion of one from looking like a change to the other.
-    twins = Counter(zip((site.name for site in sites), written, strict=True))
+    twins = Counter(zip((node.name for node in nodes), written, strict=True))
     return [
         Definition(
-            name=site.name,
-            variant=text and digest(f"{text} {twins[site.name, text]}"),
-            decorators=tuple(map(resolved_name, site.decorators)),
-            line=site.function.line,
-            column=site.function.column + 1,
+            name=node.name,
+            variant=text and digest(f"{text} {twins[node.name, text]}"),
+            decorators=tuple(map(resolved_name, node.decorators)),
+            line=node.function.line,
+            column=node.function.column + 1,
         )
-        for site, text in zip(sites, written, strict=True)
+        for node, text in zip(nodes, written, strict=True)
     ]
 
 

@@ -34,7 +34,7 @@ class Anchor(NamedTuple):
     siblings: list[Statement]
 
 
-class Site(NamedTuple):
+class FunctionNode(NamedTuple):
     name: str
     function: FuncDef
     decorator: Decorator | None
@@ -67,7 +67,7 @@ class _Scope(NamedTuple):
 class _Search:
     def __init__(self, check_untyped_defs: bool, with_unchecked: bool) -> None:
         self._check_untyped_defs, self._with_unchecked = check_untyped_defs, with_unchecked
-        self.sites: list[Site] = []
+        self.nodes: list[FunctionNode] = []
 
     def statements(self, statements: list[Statement], scope: _Scope) -> None:
         for statement in statements:
@@ -96,8 +96,10 @@ class _Search:
             function = part.func if isinstance(part, Decorator) else part
             name = scope.prefix + function.name
             if not (decorator and _is_property_accessor(decorator)):
-                self.sites.append(
-                    Site(name, function, decorator, group, anchor, scope.reachable, scope.checked)
+                self.nodes.append(
+                    FunctionNode(
+                        name, function, decorator, group, anchor, scope.reachable, scope.checked
+                    )
                 )
             checked = scope.checked and (
                 self._check_untyped_defs or function.unanalyzed_type is not None
@@ -111,11 +113,13 @@ class _Search:
                 self.statements(body, inside)
 
 
-def find_sites(tree: MypyFile, check_untyped_defs: bool, with_unchecked: bool) -> list[Site]:
+def find_functions(
+    tree: MypyFile, check_untyped_defs: bool, with_unchecked: bool
+) -> list[FunctionNode]:
     """`with_unchecked` also finds the functions in bodies that mypy does not check."""
     search = _Search(check_untyped_defs, with_unchecked)
     search.statements(tree.defs, _Scope())
-    return search.sites
+    return search.nodes
 
 
 def blocks_of(statement: Statement) -> list[Block]:

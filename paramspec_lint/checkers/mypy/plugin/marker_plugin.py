@@ -24,7 +24,7 @@ from mypy.types import Instance, NoneType, Type, UninhabitedType
 from mypy.version import __version__ as mypy_version
 
 from paramspec_lint.baseline.observations import Definition
-from paramspec_lint.checkers.mypy.plugin.functions import Site, find_sites
+from paramspec_lint.checkers.mypy.plugin.functions import FunctionNode, find_functions
 from paramspec_lint.checkers.mypy.plugin.markers import Markers, module_marker_name
 from paramspec_lint.checkers.mypy.plugin.outline import Outline
 from paramspec_lint.project.locations import is_installed, is_standard_library
@@ -44,7 +44,7 @@ class MarkerPlugin(Plugin):
     def wants_module(self, tree: MypyFile, silenced: bool) -> bool:
         raise NotImplementedError
 
-    def wanted_sites(self, tree: MypyFile, sites: list[Site]) -> list[Site]:
+    def wanted_functions(self, tree: MypyFile, nodes: list[FunctionNode]) -> list[FunctionNode]:
         """Of functions that share a name, all or none."""
         raise NotImplementedError
 
@@ -55,7 +55,9 @@ class MarkerPlugin(Plugin):
     def visit_module(self, checker: TypeChecker) -> None:
         raise NotImplementedError
 
-    def visit_function(self, site: Site, definition: Definition, checker: TypeChecker) -> None:
+    def visit_function(
+        self, node: FunctionNode, definition: Definition, checker: TypeChecker
+    ) -> None:
         raise NotImplementedError
 
     def is_project_file(self, path: str) -> bool:
@@ -65,10 +67,10 @@ class MarkerPlugin(Plugin):
         # Only the latest is kept, so that mypy can free the other trees.
         tree = checker.tree
         if self._outline is None or not self._outline.is_of(tree):
-            sites = self._planted.pop(tree.fullname, None)
-            if sites is None:
-                sites = self._sites(tree, checker.options)
-            self._outline = Outline(tree, sites)
+            nodes = self._planted.pop(tree.fullname, None)
+            if nodes is None:
+                nodes = self._functions(tree, checker.options)
+            self._outline = Outline(tree, nodes)
         return self._outline
 
     # mypy's hooks.
@@ -76,7 +78,7 @@ class MarkerPlugin(Plugin):
     def set_modules(self, modules: dict[str, MypyFile]) -> None:
         super().set_modules(modules)
         self._started: set[str] = set()
-        self._planted: dict[str, list[Site]] = {}
+        self._planted: dict[str, list[FunctionNode]] = {}
         self._hooks = {
             self.marker_name: self._at_marker,
             module_marker_name(self.marker_name): self._at_module_marker,
@@ -135,16 +137,16 @@ class MarkerPlugin(Plugin):
             return
         markers = Markers(self.marker_name, function, anything)
         if not markers.are_in(tree):
-            sites = self._sites(tree, analyzer.options)
-            if sites or self.wants_every_module:
-                markers.plant(tree, (site.anchor for site in sites if site.reachable))
+            nodes = self._functions(tree, analyzer.options)
+            if nodes or self.wants_every_module:
+                markers.plant(tree, (node.anchor for node in nodes if node.reachable))
             # The daemon swaps nodes for their older selves before it checks them.
-            if sites and not analyzer.options.fine_grained_incremental:
-                self._planted[tree.fullname] = sites
+            if nodes and not analyzer.options.fine_grained_incremental:
+                self._planted[tree.fullname] = nodes
 
-    def _sites(self, tree: MypyFile, options: Options) -> list[Site]:
-        sites = find_sites(tree, options.check_untyped_defs, self.wants_unchecked_bodies)
-        return self.wanted_sites(tree, sites)
+    def _functions(self, tree: MypyFile, options: Options) -> list[FunctionNode]:
+        nodes = find_functions(tree, options.check_untyped_defs, self.wants_unchecked_bodies)
+        return self.wanted_functions(tree, nodes)
 
     def _at_module_marker(self, ctx: FunctionContext) -> Type:
         assert isinstance(ctx.api, TypeChecker)
@@ -157,8 +159,8 @@ class MarkerPlugin(Plugin):
         if checker.binder.is_unreachable():
             return UninhabitedType()  # mypy does not warn of a call that never returns.
         if not checker.current_node_deferred:
-            for site, definition in self.outline(checker).at(ctx.context):
-                self.visit_function(site, definition, checker)
+            for node, definition in self.outline(checker).at(ctx.context):
+                self.visit_function(node, definition, checker)
         return NoneType()
 
     def _builtin(self, name: str) -> Instance | None:

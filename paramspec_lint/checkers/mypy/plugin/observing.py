@@ -7,21 +7,23 @@ from paramspec_lint.baseline.observations import Definition, Function, Loss
 from paramspec_lint.checkers.mypy.plugin.applying import unobserved
 from paramspec_lint.checkers.mypy.plugin.codes import CODES
 from paramspec_lint.checkers.mypy.plugin.daemon import depend_on_call_methods
-from paramspec_lint.checkers.mypy.plugin.functions import Site
+from paramspec_lint.checkers.mypy.plugin.functions import FunctionNode
 from paramspec_lint.checkers.mypy.plugin.losses import declared_halves
 from paramspec_lint.checkers.mypy.plugin.signatures import signature_of
 from paramspec_lint.checkers.mypy.plugin.stacks import Stack
 
 
-def observe(site: Site, definition: Definition, checker: TypeChecker, root: str) -> Function:
-    own = checker.function_type(site.function)
+def observe(
+    node: FunctionNode, definition: Definition, checker: TypeChecker, root: str
+) -> Function:
+    own = checker.function_type(node.function)
     assert isinstance(own, CallableType)
     with unobserved(checker):
-        stack = Stack(site, own, checker, root)
+        stack = Stack(node, own, checker, root)
         signature = signature_of(own)
-        after = stack.text if site.decorators and not site.behind_overloads else signature.text
+        after = stack.text if node.decorators and not node.behind_overloads else signature.text
     depend_on_call_methods(stack.types, checker)
-    annotated = site.function.unanalyzed_type is not None
+    annotated = node.function.unanalyzed_type is not None
     return Function(
         path=checker.tree.path,
         module=checker.tree.fullname,
@@ -32,20 +34,20 @@ def observe(site: Site, definition: Definition, checker: TypeChecker, root: str)
         lost=stack.lost,
         declared=declared_halves(own, stack.is_method) if annotated else Loss.NONE,
         annotated=annotated,
-        checked=site.checked,
-        behind_overloads=site.behind_overloads,
-        silenced=_silenced(site, checker),
+        checked=node.checked,
+        behind_overloads=node.behind_overloads,
+        silenced=_silenced(node, checker),
     )
 
 
-def comment_lines(site: Site) -> list[int]:
+def comment_lines(node: FunctionNode) -> list[int]:
     """Where a `# type: ignore` counts: on the `def` or on any of its decorators."""
-    return [site.function.line, *(decorator.line for decorator in site.decorators)]
+    return [node.function.line, *(decorator.line for decorator in node.decorators)]
 
 
-def _silenced(site: Site, checker: TypeChecker) -> frozenset[str]:
+def _silenced(node: FunctionNode, checker: TypeChecker) -> frozenset[str]:
     ignored = checker.tree.ignored_lines
-    comments = [ignored[line] for line in comment_lines(site) if line in ignored]
+    comments = [ignored[line] for line in comment_lines(node) if line in ignored]
     return frozenset(
         code.code
         for code in CODES.values()

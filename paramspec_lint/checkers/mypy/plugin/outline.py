@@ -7,23 +7,25 @@ from mypy.nodes import Context, MypyFile
 
 from paramspec_lint.baseline.observations import Definition
 from paramspec_lint.checkers.mypy.plugin.definitions import define
-from paramspec_lint.checkers.mypy.plugin.functions import Site
+from paramspec_lint.checkers.mypy.plugin.functions import FunctionNode
 
 
 class Outline:
-    def __init__(self, tree: MypyFile, sites: Sequence[Site]) -> None:
+    def __init__(self, tree: MypyFile, nodes: Sequence[FunctionNode]) -> None:
         self._statements = tree.defs
-        self.definitions = define(sites)
-        self._by_marker: dict[tuple[int, int], list[tuple[Site, Definition]]] = defaultdict(list)
-        for site, definition in zip(sites, self.definitions, strict=True):
+        self.definitions = define(nodes)
+        self._by_marker: dict[tuple[int, int], list[tuple[FunctionNode, Definition]]] = defaultdict(
+            list
+        )
+        for node, definition in zip(nodes, self.definitions, strict=True):
             # A function that mypy never analysed has no full name.
-            if site.reachable and site.function.fullname:
-                anchor = site.anchor.statement
-                self._by_marker[anchor.line, anchor.column].append((site, definition))
+            if node.reachable and node.function.fullname:
+                anchor = node.anchor.statement
+                self._by_marker[anchor.line, anchor.column].append((node, definition))
 
     def is_of(self, tree: MypyFile) -> bool:
         # The daemon keeps the module's node across edits, and replaces this list.
         return tree.defs is self._statements
 
-    def at(self, marker: Context) -> list[tuple[Site, Definition]]:
+    def at(self, marker: Context) -> list[tuple[FunctionNode, Definition]]:
         return self._by_marker.get((marker.line, marker.column), [])

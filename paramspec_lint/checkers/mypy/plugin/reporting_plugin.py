@@ -13,12 +13,12 @@ from mypy.options import Options
 from paramspec_lint.baseline.entries import Entry
 from paramspec_lint.baseline.observations import Definition
 from paramspec_lint.baseline.pairing import pair
-from paramspec_lint.baseline.rules import Rule, Violation, erasures, judge
+from paramspec_lint.baseline.rules import GuardRule, Violation, erasures, judge
 from paramspec_lint.checkers.mypy.plugin import compat
 from paramspec_lint.checkers.mypy.plugin.codes import CODES
 from paramspec_lint.checkers.mypy.plugin.daemon import before_each_check
 from paramspec_lint.checkers.mypy.plugin.expectations import load_expectations
-from paramspec_lint.checkers.mypy.plugin.functions import Site
+from paramspec_lint.checkers.mypy.plugin.functions import FunctionNode
 from paramspec_lint.checkers.mypy.plugin.marker_plugin import MarkerPlugin
 from paramspec_lint.checkers.mypy.plugin.observing import comment_lines, observe
 from paramspec_lint.checkers.mypy.plugin.outline import Outline
@@ -63,10 +63,10 @@ class ReportingPlugin(MarkerPlugin):
     def wants_module(self, tree: MypyFile, silenced: bool) -> bool:
         return not silenced
 
-    def wanted_sites(self, tree: MypyFile, sites: list[Site]) -> list[Site]:
+    def wanted_functions(self, tree: MypyFile, nodes: list[FunctionNode]) -> list[FunctionNode]:
         names = {entry.function for entry in self._expected.baseline.entries_of(tree.path)}
-        names.update(site.name for site in sites if site.decorator)
-        return [site for site in sites if site.name in names]
+        names.update(node.name for node in nodes if node.decorator)
+        return [node for node in nodes if node.name in names]
 
     def cache_key(self, path: str) -> str:
         return self._expected.key_for(path)
@@ -77,22 +77,24 @@ class ReportingPlugin(MarkerPlugin):
             message = f"paramspec-lint: {self._expected.problem}"
             checker.errors.report(1, 0, message, only_once=True)
 
-    def visit_function(self, site: Site, definition: Definition, checker: TypeChecker) -> None:
+    def visit_function(
+        self, node: FunctionNode, definition: Definition, checker: TypeChecker
+    ) -> None:
         recorded = self._recorded_for(checker)
         entry = recorded.pairs.get(definition)
-        ignores_erasure = _names_code(site, Rule.ERASES_TYPE, checker)
+        ignores_erasure = _names_code(node, GuardRule.ERASES_TYPE, checker)
         if self._expected.problem:
             return
-        if not ignores_erasure and cannot_break_a_rule(site, definition, entry, checker):
+        if not ignores_erasure and cannot_break_a_rule(node, definition, entry, checker):
             return
-        function = observe(site, definition, checker, self.root)
+        function = observe(node, definition, checker, self.root)
         allowed = self._expected.settings.allowed
         for violation in judge(function, entry, recorded.entries, allowed):
-            _report(violation, site, checker)
+            _report(violation, node, checker)
         # Writing a baseline must not turn the ignore comments of erasures into unused ones.
         if ignores_erasure:
             for violation in erasures(function, allowed):
-                _report(violation, site, checker)
+                _report(violation, node, checker)
 
     def _recorded_for(self, checker: TypeChecker) -> _Recorded:
         outline = self.outline(checker)
@@ -114,22 +116,22 @@ class ReportingPlugin(MarkerPlugin):
         ]
 
 
-def _report(violation: Violation, site: Site, checker: TypeChecker) -> None:
+def _report(violation: Violation, node: FunctionNode, checker: TypeChecker) -> None:
     message = f"{violation.problem}; {violation.remedy}"
-    if violation.rule is not Rule.ERASES_TYPE:
+    if violation.rule is not GuardRule.ERASES_TYPE:
         message += ', or accept the change with "paramspec-lint baseline"'
     checker.errors.report(
-        site.function.line,
-        site.function.column,
+        node.function.line,
+        node.function.column,
         message,
         code=CODES[violation.rule],
-        origin_span=comment_lines(site),
+        origin_span=comment_lines(node),
     )
 
 
-def _names_code(site: Site, rule: Rule, checker: TypeChecker) -> bool:
+def _names_code(node: FunctionNode, rule: GuardRule, checker: TypeChecker) -> bool:
     ignored = checker.tree.ignored_lines
-    return any(rule.value in ignored.get(line, ()) for line in comment_lines(site))
+    return any(rule.value in ignored.get(line, ()) for line in comment_lines(node))
 
 
 def _note(message: str) -> None:

@@ -4,15 +4,15 @@ from mypy.subtypes import is_same_type
 from mypy.types import CallableType, Instance, Type, get_proper_type
 
 from paramspec_lint.baseline.digests import digest
-from paramspec_lint.baseline.templates import Signature
+from paramspec_lint.baseline.templates import SignatureText
 from paramspec_lint.checkers.mypy.plugin.losses import bound_member, payload
 from paramspec_lint.checkers.mypy.plugin.type_text import TypeWriter, normalized
 
 
-def signature_of(function: CallableType) -> Signature:
+def signature_of(function: CallableType) -> SignatureText:
     writer = TypeWriter()
     item = payload(get_proper_type(function.ret_type))
-    return Signature(
+    return SignatureText(
         writer.parameters(function),
         writer.text(function.ret_type),
         writer.text(item) if item else None,
@@ -31,8 +31,8 @@ def text_beside(decorated: Type, own: Type) -> str:
     if writer.parameters(_with_names_of(decorated, own)) == TypeWriter().parameters(own):
         parameters = TypeWriter().parameters(own)
     if is_same_type(decorated.ret_type, own.ret_type):
-        return Signature(parameters, TypeWriter().text(own.ret_type)).text
-    return Signature(parameters, writer.text(decorated.ret_type)).text
+        return SignatureText(parameters, TypeWriter().text(own.ret_type)).text
+    return SignatureText(parameters, writer.text(decorated.ret_type)).text
 
 
 def plain_text(typ: Type) -> str:

@@ -22,7 +22,7 @@ from paramspec_lint.checkers.mypy.plugin.decorator_names import (
     written_name,
 )
 from paramspec_lint.checkers.mypy.plugin.decorator_sources import find_source
-from paramspec_lint.checkers.mypy.plugin.functions import Site
+from paramspec_lint.checkers.mypy.plugin.functions import FunctionNode
 from paramspec_lint.checkers.mypy.plugin.losses import loss_between
 from paramspec_lint.checkers.mypy.plugin.probes import probe_like
 from paramspec_lint.checkers.mypy.plugin.signatures import decorator_digest, plain_text, text_beside
@@ -52,18 +52,20 @@ class _Effect:
 class Stack:
     """One function's type, as the decorators are applied from the bottom up."""
 
-    def __init__(self, site: Site, own: CallableType, checker: TypeChecker, root: str) -> None:
-        self._site, self._own, self._checker, self._root = site, own, checker, root
-        self.is_method = bool(site.function.info) and not site.function.is_static
+    def __init__(
+        self, node: FunctionNode, own: CallableType, checker: TypeChecker, root: str
+    ) -> None:
+        self._node, self._own, self._checker, self._root = node, own, checker, root
+        self.is_method = bool(node.function.info) and not node.function.is_static
         self.types: list[Type] = [own]
         """The function's type, then that after each decorator that mypy calls."""
         self.lost = Loss.NONE
         self._last_whole = own
         self._binding = ""
-        uses = [self._add(decorator) for decorator in reversed(site.decorators)]
+        uses = [self._add(decorator) for decorator in reversed(node.decorators)]
         if self._binding == "property":
             self.lost &= Loss.RESULT
-        if site.behind_overloads:
+        if node.behind_overloads:
             self.lost = Loss.NONE
         self.uses = self._blame(uses[::-1])
 
@@ -103,16 +105,16 @@ class Stack:
         return tuple(blamed)
 
     def _effect(self, decorator: Expression) -> _Effect:
-        assert self._site.decorator
+        assert self._node.decorator
         if refers_to_fullname(decorator, "typing.no_type_check"):
             self._become(AnyType(TypeOfAny.special_form))
             return _Effect(changes_type=True, loses=Loss.BOTH)
-        if decorator in self._site.decorator.decorators:
+        if decorator in self._node.decorator.decorators:
             is_overload = refers_to_fullname(decorator, OVERLOAD_NAMES)
             return _Effect() if is_overload else self._call(decorator)
         for binding, names in _BINDINGS.items():
             if refers_to_fullname(decorator, names):
-                if self._site.function.name in _BOUND_IMPLICITLY:
+                if self._node.function.name in _BOUND_IMPLICITLY:
                     break
                 self._binding = binding
                 return _Effect(changes_type=True)
@@ -120,7 +122,7 @@ class Stack:
 
     def _call(self, decorator: Expression) -> _Effect:
         checker = self._checker
-        typ = type_of(decorator, checker, self._site.checked)
+        typ = type_of(decorator, checker, self._node.checked)
         given, lost_below = self.types[-1], self.lost
         probe = probe_like(self._last_whole, self.is_method, checker)
         result = apply(decorator, typ, given, checker).result
