@@ -158,12 +158,12 @@ def _why_left(finding: Finding) -> str:
 
 
 def _warn_of_typing_extensions(run: Run) -> None:
-    roots = {run.settings.for_file(r.path).root for r in run.reports if r.needs_typing_extensions}
-    if roots:
-        from paramspec_lint.project.conventions import declares_typing_extensions
+    projects = set()
+    for path in (report.path for report in run.reports if report.needs_typing_extensions):
+        settings = run.settings.for_file(path)
+        projects.add((settings.root, settings.options_for(path).target_version))
+    if projects:
+        from paramspec_lint.project.backport import backport_problem
 
-        if not all(map(declares_typing_extensions, roots)):
-            say(
-                "warning: the fixes import typing_extensions, which the project does not "
-                "declare; add it to its dependencies"
-            )
+        for problem in sorted({backport_problem(*project) or "" for project in projects} - {""}):
+            say(one_line(f"warning: the fixes import typing_extensions, {problem}"))

@@ -59,7 +59,7 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--target-version",
         metavar="VERSION",
-        help="oldest Python to write for, as 3.9 or py39 (default: requires-python, else 3.10)",
+        help="oldest Python to write for, as 3.9 or py39 (default: the project's, else 3.10)",
     )
     add(
         "--line-length",

@@ -58,6 +58,10 @@ def toml(path: str) -> Table:
         raise ParamspecLintError(f"{shown(path)}: not valid TOML: {error}") from error
 
 
+def pyproject(folder: str) -> Table:
+    return toml(os.path.join(folder, "pyproject.toml"))
+
+
 @functools.cache
 def ini(path: str) -> Table:
     """Another tool's file, so one that is broken only has nothing to say."""

@@ -5,7 +5,13 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 
-from paramspec_lint.project.config_files import Table, folders_up, ini, lookup, read_text, toml
+from paramspec_lint.project.config_files import (
+    folders_up,
+    ini,
+    lookup,
+    pyproject,
+    read_text,
+)
 
 _PACKAGE_DIR_IN_SETUP_PY = re.compile(r"""package_dir\s*=\s*\{\s*(?:""|'')\s*:\s*["']([^"']+)""")
 
@@ -47,7 +53,7 @@ def _roots_of(project: str) -> list[str]:
 
 
 def _named_by_build_backend(project: str) -> Iterator[str]:
-    tools = lookup(_pyproject(project), "tool")
+    tools = lookup(pyproject(project), "tool")
     yield from _setuptools_roots(project, lookup(tools, "setuptools"))
     yield from _hatch_roots(lookup(tools, "hatch", "build"))
     yield from _hatch_roots(lookup(tools, "hatch", "build", "targets", "wheel"))
@@ -88,12 +94,8 @@ def _parent(package: str) -> str:
     return os.path.dirname(package.strip("/"))
 
 
-def _pyproject(folder: str) -> Table:
-    return toml(os.path.join(folder, "pyproject.toml"))
-
-
 def _workspace(folder: str) -> object:
-    return lookup(_pyproject(folder), "tool", "uv", "workspace")
+    return lookup(pyproject(folder), "tool", "uv", "workspace")
 
 
 def _matching(top: str, patterns: object) -> set[str]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from paramspec_lint.errors import ParamspecLintError
-from paramspec_lint.model.options import DEFAULT_LINE_LENGTH, DEFAULT_TARGET, Options
+from paramspec_lint.model.options import DEFAULT_LINE_LENGTH, Options
 from paramspec_lint.model.rules import CHECK_RULES
 from paramspec_lint.project import values
 from paramspec_lint.project.checkers import configured_checkers
@@ -121,7 +121,7 @@ class Settings:
 
     @cached_property
     def _options(self) -> Options:
-        from paramspec_lint.project import conventions
+        from paramspec_lint.project import conventions, python_versions
 
         selected = self._get("select", frozenset(CHECK_RULES))
         # As in ruff, `--select` also overrides what the file ignores.
@@ -129,9 +129,7 @@ class Settings:
         ignored |= frozenset() if "select" in self.flags else self.own.get("ignore", frozenset())
         return replace(
             self.base,
-            target_version=self._get("target-version")
-            or conventions.oldest_python(self.root)
-            or DEFAULT_TARGET,
+            target_version=self._get("target-version") or python_versions.oldest_python(self.root),
             line_length=self._get("line-length")
             or conventions.line_length(self.root)
             or DEFAULT_LINE_LENGTH,

@@ -1,0 +1,77 @@
+"""What a `setup.py` says, read without running it."""
+
+import ast
+import functools
+import os
+import warnings
+from collections.abc import Iterator
+
+from paramspec_lint.project.config_files import read_text
+
+
+class SetupScript:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                self.nodes = list(ast.walk(ast.parse(text)))
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            self.nodes = []
+
+    def values(self, option: str) -> Iterator[ast.expr]:
+        """What is given for an option of `setup()`: as a keyword, or by way of a dict."""
+        for node in self.nodes:
+            match node:
+                case ast.keyword(arg=name) if name == option:
+                    yield node.value
+                case ast.Dict():
+                    pairs = zip(node.keys, node.values, strict=True)
+                    yield from (value for key, value in pairs if _is_literal(key, option))
+                case ast.Assign(targets=[ast.Subscript(slice=key)]) if _is_literal(key, option):
+                    yield node.value
+
+    def strings(self, option: str) -> list[str | None]:
+        """Each value of an option, with None for one that only running the script would tell."""
+        found = [self._string(value) for value in self.values(option)]
+        is_unread = not self.nodes and option in self._text
+        is_set_otherwise = not found and any(_is_literal(node, option) for node in self.nodes)
+        return [None] if is_unread or is_set_otherwise else found
+
+    def may_hide_options(self) -> bool:
+        """Whether it cannot be parsed, or calls `setup(**options)`."""
+        for node in self.nodes:
+            match node:
+                case ast.Call(func=ast.Name(id="setup") | ast.Attribute(attr="setup")):
+                    if any(keyword.arg is None for keyword in node.keywords):
+                        return True
+        return bool(self._text) and not self.nodes
+
+    def _string(self, node: ast.expr) -> str | None:
+        value = self._only_value(node.id) if isinstance(node, ast.Name) else node
+        if isinstance(value, ast.Constant) and isinstance(value.value, str):
+            return value.value
+        return None
+
+    def _only_value(self, name: str) -> ast.expr | None:
+        """None unless one plain assignment is all that binds the name."""
+        values, bindings = [], 0
+        for node in self.nodes:
+            match node:
+                case ast.Assign(targets=[ast.Name(id=target)]) if target == name:
+                    values.append(node.value)
+                case ast.Name(id=bound, ctx=ast.Store()) | ast.arg(arg=bound):
+                    bindings += bound == name
+                case ast.alias():
+                    bindings += (node.asname or node.name) in (name, "*")
+        return values[0] if len(values) == bindings == 1 else None
+
+
+def _is_literal(node: ast.AST | None, text: str) -> bool:
+    return isinstance(node, ast.Constant) and node.value == text
+
+
+@functools.cache
+def setup_script(folder: str) -> SetupScript:
+    """Says nothing if the folder has none."""
+    return SetupScript(read_text(os.path.join(folder, "setup.py")) or "")
