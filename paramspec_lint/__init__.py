@@ -4,11 +4,11 @@ The names in `__all__` are the public API. Everything else may change in any rel
 """
 
 import importlib
-from typing import TYPE_CHECKING
 
 from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.version import __version__
 
+TYPE_CHECKING = False  # Importing `typing` would put off the moment from which Ctrl-C is quiet.
 if TYPE_CHECKING:
     from paramspec_lint.model.findings import Finding, Fixability
     from paramspec_lint.workflows.api import FixResult, fix_source

@@ -4,13 +4,12 @@ import argparse
 import contextlib
 import sys
 
-from paramspec_lint.cli import sources
+from paramspec_lint.cli import formats, sources
 from paramspec_lint.cli.sources import Run
 from paramspec_lint.cli.terminal import CLEAN, ERROR, FOUND, count, say
 from paramspec_lint.errors import ParamspecLintError, SourceError
 from paramspec_lint.model.findings import Finding, Fixability
 from paramspec_lint.model.options import Options
-from paramspec_lint.workflows import formats
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from paramspec_lint.baseline.rules import GuardRule
 from paramspec_lint.checkers.mypy.runner import MypyFailedError, mypy_runner
+from paramspec_lint.cli.formats import FORMATS, fails_on_findings, path_in, render
 from paramspec_lint.cli.mypy_options import add_mypy_arguments, mypy_choice, relay_warnings
 from paramspec_lint.cli.terminal import CLEAN, FOUND, Progress, count, say
 from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.model.findings import Finding
 from paramspec_lint.project.locations import is_within
-from paramspec_lint.workflows.formats import FORMATS, fails_on_findings, render
 from paramspec_lint.workflows.history.comparison import TypeChange, compare
 from paramspec_lint.workflows.history.revision import read_revision
 
@@ -35,7 +35,10 @@ def run(arguments: argparse.Namespace) -> int:
         or any(is_within(change.function.path, path) for path in arguments.paths)
     ]
     print(
-        render([_finding(change) for change in changes], arguments.output_format),
+        render(
+            [_finding(change, arguments.output_format) for change in changes],
+            arguments.output_format,
+        ),
         end="",
         flush=True,
     )
@@ -62,14 +65,14 @@ def _find_changes(arguments: argparse.Namespace) -> list[TypeChange]:
     return compare(old, new, revision)
 
 
-def _finding(change: TypeChange) -> Finding:
+def _finding(change: TypeChange, output_format: str) -> Finding:
     function = change.function
     notes = []
     if change.rule is GuardRule.ERASES_TYPE and change.was not in (None, function.before):
         notes.append(f'its type was "{change.was}"')
     for error in change.errors:
         code = f"  [{error.code}]" if error.code else ""
-        notes.append(f"{error.path}:{error.line}: {error.message}{code}")
+        notes.append(f"{path_in(output_format, error.path)}:{error.line}: {error.message}{code}")
     return Finding(
         path=function.path,
         line=function.line,

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from paramspec_lint.cli import sources
+from paramspec_lint.cli.formats import one_line
 from paramspec_lint.cli.sources import Run
 from paramspec_lint.cli.terminal import CLEAN, ERROR, FOUND, count, run_command, say, wants_colour
 from paramspec_lint.errors import ParamspecLintError, SourceError
 from paramspec_lint.model.findings import Finding, Fixability
 from paramspec_lint.model.options import Options
 from paramspec_lint.version import __version__
-from paramspec_lint.workflows.formats import one_line
 from paramspec_lint.workflows.running.job import failure
 
 if TYPE_CHECKING:

@@ -5,6 +5,7 @@ import os
 import sys
 from dataclasses import dataclass, field
 
+from paramspec_lint.cli.formats import one_line
 from paramspec_lint.cli.terminal import Progress, say
 from paramspec_lint.errors import ParamspecLintError, SourceError
 from paramspec_lint.model.options import CHECKERS, Options, WrapperAnnotations
@@ -12,7 +13,6 @@ from paramspec_lint.project.config_files import read_text
 from paramspec_lint.project.discovery import Found, find_files, is_force_excluded
 from paramspec_lint.project.setting_names import COMMAND_KEYS
 from paramspec_lint.project.settings import SettingsFinder
-from paramspec_lint.workflows.formats import one_line
 from paramspec_lint.workflows.running.batch import Batch
 from paramspec_lint.workflows.running.job import Job, failure, rewritten
 from paramspec_lint.workflows.running.report import FileReport

@@ -1,15 +1,14 @@
 """Output, progress and exit codes, the same for every command."""
 
 import os
-import signal
 import sys
 import time
 from collections.abc import Callable
 
+from paramspec_lint.cli.interrupts import INTERRUPTED, interruptible
 from paramspec_lint.errors import ParamspecLintError, os_cause
 
 CLEAN, FOUND, ERROR = 0, 1, 2
-INTERRUPTED = 130
 
 
 def run_command(command: Callable[[], int]) -> int:
@@ -18,10 +17,10 @@ def run_command(command: Callable[[], int]) -> int:
         if hasattr(stream, "reconfigure"):
             # Paths may hold any bytes, and a C locale must not make printing them fail.
             stream.reconfigure(encoding="utf-8", errors="surrogateescape")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        status = command()
-        sys.stdout.flush()
+        with interruptible():
+            status = command()
+            sys.stdout.flush()
         return status
     except ParamspecLintError as error:
         say(f"error: {error}")

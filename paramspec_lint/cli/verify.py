@@ -13,9 +13,10 @@ from paramspec_lint.cli.sources import Run
 from paramspec_lint.cli.terminal import Progress, count, say, wants_colour
 from paramspec_lint.errors import SourceError
 from paramspec_lint.model.findings import Finding
+from paramspec_lint.source.writing import require_writable
 from paramspec_lint.workflows.running.job import Job, failure
 from paramspec_lint.workflows.running.report import FileReport
-from paramspec_lint.workflows.verify.applying import require_writable, write_together
+from paramspec_lint.workflows.verify.applying import write_together
 from paramspec_lint.workflows.verify.checker import Checker
 from paramspec_lint.workflows.verify.facts import Fix, canonical
 from paramspec_lint.workflows.verify.holding import hold_back

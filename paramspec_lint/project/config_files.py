@@ -24,6 +24,17 @@ def shown(path: str) -> str:
     return path if relative.startswith(os.pardir) else relative
 
 
+def from_repository_root(path: str) -> str:
+    """The working directory's repository comes first, since the file's may be a submodule."""
+    folder = os.path.realpath(os.path.dirname(path))
+    full = os.path.join(folder, os.path.basename(path))
+    for start in (os.getcwd(), folder):
+        *_, top = folders_up(start)
+        if is_repository(top) and full.startswith(os.path.join(top, "")):
+            return os.path.relpath(full, top)
+    return path
+
+
 def folders_up(folder: str) -> Iterator[str]:
     """A folder and its parents, up to the top of its repository."""
     while True:

@@ -23,11 +23,20 @@ def replace_file(path: str, content: bytes, expected: bytes | None = None) -> No
         raise SourceError(f"cannot write: {os_cause(error)}") from error
 
 
+def require_writable(path: str) -> None:
+    """Raises `SourceError` if `replace_file` would have to refuse this file."""
+    target = os.path.realpath(path)
+    # A rename needs only the folder's permission, and would defeat a read-only file.
+    if not (os.stat(target).st_mode & 0o222 and os.access(target, os.W_OK)):
+        raise SourceError("cannot write: the file is read-only")
+    if not os.access(os.path.dirname(target), os.W_OK):
+        raise SourceError("cannot write: its folder is read-only")
+
+
 def _replace(target: str, content: bytes, expected: bytes | None) -> None:
     old = os.stat(target) if expected is not None or os.path.exists(target) else None
-    # A rename needs only the folder's permission, and would defeat a read-only file.
-    if old and not (old.st_mode & 0o222 and os.access(target, os.W_OK)):
-        raise SourceError("cannot write: the file is read-only")
+    if old:
+        require_writable(target)
     handle, scratch = tempfile.mkstemp(
         dir=os.path.dirname(target), prefix=".paramspec-", suffix=".tmp"
     )

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import textwrap
+import time
 from pathlib import Path
 
 from paramspec_lint import fix_source
@@ -57,6 +58,14 @@ def run(folder, *command, env=None, text=True, **options):
         **encoding,
         **options,
     )
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.001)
+    return found
 
 
 def write(folder, files):

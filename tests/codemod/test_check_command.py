@@ -162,6 +162,18 @@ def test_an_unknown_rule_gets_a_hint(project):
     assert (result.returncode, "`false-paramspec`?" in result.stderr) == (2, True)
 
 
+@pytest.mark.parametrize(
+    ("folder", "path"), [("src/app", "."), ("docs", "../src"), ("..", "project"), ("src", None)]
+)
+def test_github_and_sarif_paths_start_at_the_root(project, folder, path):
+    project.write({"src/app/a.py": PLAIN, "src/app/.git": "", "docs/index.md": ""})
+    if folder in ("src/app", ".."):
+        (project.folder / "src/app/.git").unlink()  # For the others, it is in a submodule.
+    command = [project.folder / folder, "paramspec-lint", "check", path or project.folder / "src"]
+    assert "::error file=src/app/a.py," in run(*command, "--output-format=github").stdout
+    assert '"uri": "src/app/a.py"' in run(*command, "--output-format=sarif").stdout
+
+
 def test_github_escapes_properties_and_messages(project):
     project.write({ODD_NAME: POPS.replace("timeout", "100%")})
     (line,) = project.check("--output-format", "github").stdout.splitlines()
@@ -188,6 +200,9 @@ def test_sarif_is_valid(project, sarif_schema):
     project.write({ODD_NAME: POPS.replace('"timeout"', '"{0}"')})
     log = json.loads(project.check("--output-format", "sarif").stdout)
     jsonschema.validate(log, sarif_schema)
+    for rule in log["runs"][0]["tool"]["driver"]["rules"]:
+        assert 0 < len(rule["fullDescription"]["text"]) <= 1024
+        assert rule["help"]["text"]
     (result,) = log["runs"][0]["results"]
     uri = result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
     assert (uri, "{{0}}" in result["message"]["text"]) == ("a%20b%2Cc%3Ad%25%C3%A9.py", True)

@@ -5,12 +5,11 @@ import resource
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 
-from codemod.helpers import PLAIN, PLAIN_FIXED, environment, run
+from codemod.helpers import PLAIN, PLAIN_FIXED, environment, run, wait_for
 from paramspec_lint import ParamspecLintError, fix_source
 from paramspec_lint.errors import SourceError
 from paramspec_lint.rewrite import rewriter
@@ -31,14 +30,6 @@ def start(project, *words):
         text=True,
         start_new_session=True,
     )
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.001)
-    return found
 
 
 def living(session):
@@ -116,7 +107,7 @@ def test_a_read_only_file_or_folder(project):
     result = run(project.folder, *as_user, "paramspec-fix", "-q")
     assert result.stderr.splitlines() == [
         "error: a.py: cannot write: the file is read-only",
-        "error: locked/b.py: cannot write: permission denied",
+        "error: locked/b.py: cannot write: its folder is read-only",
     ]
     assert [project.read(name) for name in project.files()] == [PLAIN, PLAIN_FIXED, PLAIN]
 

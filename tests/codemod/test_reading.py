@@ -75,6 +75,13 @@ def test_sees_into_an_f_string_of_newer_syntax():
     assert 'kwargs.pop("x")' in result.findings[0].reason
 
 
+@pytest.mark.parametrize(
+    "line", ['greeting = t"{name}"\n', "try:\n    pass\nexcept OSError, KeyError:\n    pass\n"]
+)
+def test_reads_the_syntax_of_python_3_14(line):
+    assert "_P.args" in fixed(PLAIN + line)
+
+
 def test_an_empty_file():
     assert fix_source(b"").source == b""
 

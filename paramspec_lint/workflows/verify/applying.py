@@ -1,21 +1,11 @@
 """Write verified changes all together, since mypy has approved no part of them alone."""
 
 import contextlib
-import os
 from collections.abc import Mapping
 
 from paramspec_lint.checkers.mypy.error_matching import Edit
 from paramspec_lint.errors import ParamspecLintError, SourceError
 from paramspec_lint.source.writing import replace_file, signals_deferred
-
-
-def require_writable(path: str) -> None:
-    """Find out before mypy runs what `replace_file` would find after. Raises `SourceError`."""
-    target = os.path.realpath(path)
-    if not (os.stat(target).st_mode & 0o222 and os.access(target, os.W_OK)):
-        raise SourceError("cannot write: the file is read-only")
-    if not os.access(os.path.dirname(target), os.W_OK):
-        raise SourceError("cannot write: its folder is read-only")
 
 
 def write_together(edits: Mapping[str, Edit]) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from paramspec_lint.model.findings import Finding, Fixability
 from paramspec_lint.model.rules import RULES
+from paramspec_lint.project.config_files import from_repository_root
 from paramspec_lint.version import __version__
 
 FORMATS = ("text", "json", "github", "sarif", "lintrunner")
@@ -46,6 +47,13 @@ def fails_on_findings(output_format: str) -> bool:
     return output_format != "lintrunner"
 
 
+def path_in(output_format: str, path: str) -> str:
+    """GitHub finds a file by its path from the repository's root."""
+    if output_format not in ("github", "sarif"):
+        return path
+    return from_repository_root(path).replace(os.sep, "/")
+
+
 def one_line(text: str) -> str:
     """Keep a path or a quotation from breaking a line or steering a terminal."""
     return "".join(repr(c)[1:-1] if c < " " or "\x7f" <= c <= "\x9f" else c for c in text)
@@ -60,10 +68,6 @@ def _details(finding: Finding) -> list[str]:
 
 def _description(finding: Finding) -> str:
     return "\n".join([finding.message, *_details(finding)])
-
-
-def _posix(path: str) -> str:
-    return path.replace(os.sep, "/")
 
 
 def _text(findings: Sequence[Finding]) -> str:
@@ -88,7 +92,8 @@ def _github(findings: Sequence[Finding]) -> str:
         return data(text).replace(":", "%3A").replace(",", "%2C")
 
     return "".join(
-        f"::error file={value(_posix(finding.path))},line={finding.line},col={finding.column},"
+        f"::error file={value(path_in('github', finding.path))},"
+        f"line={finding.line},col={finding.column},"
         f"title={value(f'paramspec-lint ({finding.rule})')}::{data(_description(finding))}\n"
         for finding in findings
     )
@@ -98,26 +103,41 @@ def _uri(path: str) -> str:
     from pathlib import Path
     from urllib.parse import quote
 
-    return Path(path).as_uri() if os.path.isabs(path) else quote(os.fsencode(_posix(path)))
+    return Path(path).as_uri() if os.path.isabs(path) else quote(os.fsencode(path))
+
+
+def _sarif_message(**forms: str) -> dict[str, str]:
+    """SARIF keeps braces for placeholders."""
+    return {form: text.replace("{", "{{").replace("}", "}}") for form, text in forms.items()}
+
+
+def _sarif_rule(name: str) -> dict[str, object]:
+    rule = RULES[name]
+    examples = f"Before:\n\n```python\n{rule.before}\n```\n\nAfter:\n\n```python\n{rule.after}\n```"
+    return {
+        "id": name,
+        "shortDescription": _sarif_message(text=rule.summary),
+        "fullDescription": _sarif_message(text=rule.details),
+        "help": _sarif_message(
+            text=f"{rule.details} For an example, run `paramspec-lint explain {name}`.",
+            markdown=f"{rule.details}\n\n{examples}",
+        ),
+    }
 
 
 def _sarif(findings: Sequence[Finding]) -> str:
     names = sorted({finding.rule for finding in findings})
-    rules = [
-        {"id": name, "shortDescription": {"text": RULES[name].summary if name in RULES else name}}
-        for name in names
-    ]
+    rules = [_sarif_rule(name) for name in names]
     results = [
         {
             "ruleId": finding.rule,
             "ruleIndex": names.index(finding.rule),
             "level": "error",
-            # SARIF keeps braces for placeholders.
-            "message": {"text": _description(finding).replace("{", "{{").replace("}", "}}")},
+            "message": _sarif_message(text=_description(finding)),
             "locations": [
                 {
                     "physicalLocation": {
-                        "artifactLocation": {"uri": _uri(finding.path)},
+                        "artifactLocation": {"uri": _uri(path_in("sarif", finding.path))},
                         "region": {"startLine": finding.line, "startColumn": finding.column},
                     }
                 }
