@@ -12,13 +12,14 @@ def add_mypy_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--mypy",
         metavar="COMMAND",
-        help="the project's mypy, with any flags (default: the one installed with paramspec-lint)",
+        help="the project's mypy command, with any flags and paths "
+        "(default: the environment's mypy, or else paramspec-lint's)",
     )
     group.add_argument(
         "--python",
         metavar="PATH",
-        help="the interpreter or folder of the project's environment; "
-        "its mypy is used if it has one",
+        help="the interpreter or folder of the project's environment "
+        "(default: the `python` setting, VIRTUAL_ENV or .venv)",
     )
     group.add_argument(
         "--mypy-config",
@@ -29,7 +30,8 @@ def add_mypy_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def mypy_choice(arguments: argparse.Namespace) -> MypyChoice:
-    return MypyChoice(arguments.mypy, arguments.python, arguments.mypy_config)
+    announce = (lambda line: None) if getattr(arguments, "quiet", False) else say
+    return MypyChoice(arguments.mypy, arguments.python, arguments.mypy_config, announce)
 
 
 def relay_warnings(checked: Checked) -> None:

@@ -12,22 +12,14 @@ from dataclasses import dataclass
 from enum import Enum
 
 from paramspec_lint.errors import ParamspecLintError, os_cause
-from paramspec_lint.project.config_files import (
-    folders_up,
-    ini,
-    is_repository,
-    lookup,
-    read_text,
-    shown,
-    toml,
-)
+from paramspec_lint.project.config_files import folders_up, is_repository, read_text, shown
+from paramspec_lint.project.mypy_config import MypyPython, mypy_python
 from paramspec_lint.project.roots import workspace_root
 from paramspec_lint.project.settings import SettingsFinder
 
 # What pre-commit, prek and uv leave in an environment that they made for one tool.
 _HOOK_MARKS = (".install_state_v1", ".install_state_v2", ".prek-hook.json")
 _TOOL_MARKS = (*_HOOK_MARKS, "uv-receipt.toml", "../../CACHEDIR.TAG")
-_MYPY_CONFIG_FILES = ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")
 _SITE_FOLDERS = ("lib/*/site-packages", "Lib/site-packages")
 _ASK_FOR_SITE_FOLDERS = (
     "import json, site, sys;"
@@ -55,15 +47,28 @@ class Environment:
     chosen_by: ChosenBy
 
 
-def find_environment(root: str, python: str | None = None) -> Environment:
-    """`python` is the value of `--python`. Raises if the user names one that does not exist."""
+def find_environment(
+    root: str, python: str | None = None, for_mypy: MypyPython | None = None
+) -> Environment:
+    """Raises if the user names one that does not exist.
+
+    `python` is the value of `--python`. `for_mypy` is given by a command that will run mypy.
+    """
     root = os.path.abspath(root)
     if python:
         return _named(python, os.getcwd(), ChosenBy.FLAG)
     settings = SettingsFinder().for_folder(root)
     if setting := settings.own.get("python"):
         return _named(setting, settings.folder, ChosenBy.SETTING)
-    return next(_unnamed(root), Environment(sys.executable, ChosenBy.DEFAULT))
+    configured = for_mypy or mypy_python(root)
+    if python := configured.executable:
+        # It may be there only in CI, which must not stop a command that does not need mypy.
+        if for_mypy or _interpreter(python, configured.folder):
+            return _named(python, configured.folder, ChosenBy.MYPY_CONFIG)
+    for folder, chosen_by in _candidate_folders(root):
+        if python := _interpreter_in(folder):
+            return Environment(python, chosen_by)
+    return Environment(sys.executable, ChosenBy.DEFAULT)
 
 
 def package_folders(environment: Environment) -> tuple[str, ...]:
@@ -86,14 +91,6 @@ def _named(python: str, folder: str, chosen_by: ChosenBy) -> Environment:
     raise ParamspecLintError(f"{python}: cannot run: {cause} (from {chosen_by.value})")
 
 
-def _unnamed(root: str) -> Iterator[Environment]:
-    if configured := _configured_for_mypy(root):
-        yield Environment(configured, ChosenBy.MYPY_CONFIG)
-    for folder, chosen_by in _candidate_folders(root):
-        if python := _interpreter_in(folder):
-            yield Environment(python, chosen_by)
-
-
 def _candidate_folders(root: str) -> Iterator[tuple[str, ChosenBy]]:
     active = os.environ.get("VIRTUAL_ENV", "")
     in_hook = bool(active) and _has_any(active, _HOOK_MARKS)
@@ -109,17 +106,6 @@ def _candidate_folders(root: str) -> Iterator[tuple[str, ChosenBy]]:
             yield folder, ChosenBy.PATH
     if os.environ.get("CONDA_DEFAULT_ENV") != "base" and os.environ.get("CONDA_PREFIX"):
         yield os.environ["CONDA_PREFIX"], ChosenBy.CONDA
-
-
-def _configured_for_mypy(root: str) -> str | None:
-    for folder in folders_up(root):
-        for name in _MYPY_CONFIG_FILES:
-            path = os.path.join(folder, name)
-            sections = lookup(toml(path), "tool") if name.endswith(".toml") else ini(path)
-            if lookup(sections, "mypy") is not None:
-                python = lookup(sections, "mypy", "python_executable")
-                return _interpreter(python, folder) if isinstance(python, str) else None
-    return None
 
 
 def _has_any(folder: str, names: tuple[str, ...]) -> bool:

@@ -42,6 +42,16 @@ def git_output(finished: subprocess.CompletedProcess[bytes]) -> bytes:
     return finished.stdout
 
 
+def ignored_folders(top: str) -> frozenset[str]:
+    """The outermost folders under `top` that git ignores. None where git cannot say."""
+    flags = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    try:
+        names = os.fsdecode(git_output(run_git(top, "ls-files", *flags))).split("\0")
+    except ParamspecLintError:
+        return frozenset()
+    return frozenset(os.path.normpath(f"{top}/{name}") for name in names if name.endswith("/"))
+
+
 def _separate_repository(folder: str) -> dict[str, str]:
     """A work tree with no `.git` in it can be found only through the variables."""
     repository, tree = os.environ.get("GIT_DIR"), os.environ.get("GIT_WORK_TREE", os.curdir)

@@ -32,7 +32,7 @@ def test_decorators_are_ranked_and_the_promised_functions_come_back(workspace):
 def test_text_and_a_share_that_is_too_low(workspace):
     run = workspace.load("ranking").lint("report", "--top", "1", "--fail-under", "20.1")
     assert run.returncode == 1
-    assert run.stderr == "20.0% is under the required 20.1%.\n"
+    assert run.stderr.endswith("\n20.0% is under the required 20.1%.\n")
     assert run.stdout.splitlines()[:7] == [
         "2 of 10 decorated functions keep their type (20.0%).",
         "",

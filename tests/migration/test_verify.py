@@ -63,7 +63,7 @@ def test_each_fix_is_judged_by_the_errors_that_it_causes(workspace):
 
     run = workspace.fix("--verify", "shop")
 
-    assert (run.returncode, run.stderr) == (0, "")
+    assert (run.returncode, run.stderr.splitlines()[1:]) == (0, [])
     fixed = re.findall(r": fixed `(\w+)`", run.stdout)
     assert fixed == [name for name in names if not name.startswith("guilty")]
     assert "fixed `loose` with an `Any` wrapper" in run.stdout
@@ -108,8 +108,7 @@ def test_what_mypy_cannot_check_is_named(workspace):
     workspace.write("b/setup.py", "")
     run = workspace.fix("--verify", "pkg")
     assert run.returncode == 0
-    assert "warning: only pkg and" in run.stderr
-    assert 'Duplicate module named "setup"' in run.stderr
+    assert "warning: only" not in run.stderr
     assert "warning: mypy reports nothing on pkg/quiet.py" in run.stderr
 
 
@@ -129,7 +128,7 @@ def test_nothing_changes_if_mypy_cannot_finish(workspace):
     files = workspace.snapshot()
     run = workspace.fix("--verify", "lib.py")
     assert run.returncode == 2
-    assert run.stderr.startswith("error: mypy could not finish: broken.py:1: ")
+    assert "\nerror: mypy could not finish: broken.py:1: " in run.stderr
     assert workspace.snapshot() == files
 
 

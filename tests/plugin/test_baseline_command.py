@@ -28,11 +28,11 @@ def test_nothing_is_lost_when_mypy_cannot_finish_or_the_file_is_damaged(project)
     before = project.snapshot()
     run = project.lint("baseline")
     assert (run.status, project.snapshot()) == (2, before)
-    assert run.err.startswith("error: mypy could not finish: a.py:1: ")
+    assert "\nerror: mypy could not finish: a.py:1: " in run.err
     project.write("a.py", ERASING)
     run = project.lint("baseline")
     assert (run.status, project.read(BASELINE)) == (2, "=======\n")
-    assert run.err.startswith(f"error: {BASELINE}:1: the baseline has merge conflict markers")
+    assert f"\nerror: {BASELINE}:1: the baseline has merge conflict markers" in run.err
 
 
 def test_entries_of_another_platform_stay(project):

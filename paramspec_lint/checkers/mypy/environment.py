@@ -1,29 +1,32 @@
-"""Work out which interpreter holds the mypy that the user means."""
+"""Work out which mypy to run, and for which Python it is to check."""
 
 import json
 import os
-import shlex
-import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from paramspec_lint.checkers.mypy.command_line import CommandLine, parse_command, python_flags
 from paramspec_lint.checkers.mypy.processes import run_process
 from paramspec_lint.errors import ParamspecLintError
+from paramspec_lint.project.config_files import shown
+from paramspec_lint.project.environment import ChosenBy, Environment, find_environment
+from paramspec_lint.project.mypy_config import mypy_python
 
 _OLDEST_PYTHON = (3, 10)
+_OLDEST_MYPY = (1, 15)
 _ANSWER = "paramspec-lint-answer:"
-# These two run under any Python 3.
-_ASK_INTERPRETER = f"""
-import importlib.util, json, sys
+# This runs under any Python 3: as a command, or as a plugin of the user's mypy.
+_QUESTION = f"""
+import sys
+sys.path[:] = filter(None, sys.path)  # The working directory holds the project's code.
+import json, os
+try:
+    from mypy.version import __version__ as mypy
+except ImportError:
+    mypy = None
 print({_ANSWER!r} + json.dumps(dict(
-    python=sys.executable, version=sys.version_info[:2],
-    has_mypy=bool(importlib.util.find_spec("mypy")))))
-"""
-_ASK_MYPY = f"""
-import json, os, sys
-print({_ANSWER!r} + json.dumps(dict(
-    python=sys.executable, version=sys.version_info[:2], arguments=sys.argv[1:],
+    python=sys.executable, version=sys.version_info[:2], mypy=mypy, arguments=sys.argv[1:],
     variables=dict(each for each in os.environ.items() if each[0] in ("PYTHONPATH", "MYPYPATH")))))
 sys.stdout.flush()
 os._exit(0)
@@ -32,77 +35,124 @@ os._exit(0)
 
 @dataclass(frozen=True)
 class MypyChoice:
-    """What the user asked for. By default, the mypy that is installed with paramspec-lint."""
+    """What the user asked for. By default, the project's environment is found."""
 
     mypy: str | None = None
-    """A command, perhaps with flags."""
+    """A command, perhaps with flags and targets."""
     python: str | None = None
     """An interpreter, or the folder of a virtual environment."""
     config_file: str | None = None
+    announce: Callable[[str], None] = lambda line: None
+    """Is given one line that says what was chosen."""
 
 
 @dataclass(frozen=True)
 class MypyCommand:
     python: str
-    arguments: tuple[str, ...] = ()
-    variables: Mapping[str, str] = field(default_factory=dict)
+    """The interpreter that has the mypy."""
+    arguments: tuple[str, ...]
+    variables: Mapping[str, str]
+    python_version: tuple[int, int] | None
+    """The environment's, unless the user has set one."""
+    description: str
 
 
 @dataclass(frozen=True)
-class _Answer:
+class _Interpreter:
     python: str
-    version: list[int]
-    has_mypy: bool = True
+    version: Sequence[int]
+    mypy: str | None = None
     arguments: list[str] = field(default_factory=list)
     variables: dict[str, str] = field(default_factory=dict)
 
-
-def find_mypy(choice: MypyChoice, scratch: str) -> MypyCommand:
-    project = _ask_interpreter(choice.python) if choice.python else None
-    answer = _ask_mypy(choice.mypy, scratch) if choice.mypy else project
-    arguments = list(answer.arguments) if answer else []
-    if choice.config_file:
-        arguments.append(f"--config-file={choice.config_file}")
-    if answer is None:
-        return MypyCommand(sys.executable, tuple(arguments))
-    usable = answer.has_mypy and tuple(answer.version) >= _OLDEST_PYTHON
-    python = answer.python if usable else sys.executable
-    # Another mypy can still see the packages of that environment.
-    if (target := project or answer).python != python:
-        arguments.insert(0, f"--python-executable={target.python}")
-    return MypyCommand(python, tuple(arguments), answer.variables)
+    @property
+    def can_check(self) -> bool:
+        mypy = tuple(map(int, self.mypy.split(".")[:2])) if self.mypy else ()
+        return mypy >= _OLDEST_MYPY and tuple(self.version) >= _OLDEST_PYTHON
 
 
-def _ask_interpreter(python: str) -> _Answer:
-    if os.path.isdir(python):
-        folders = (os.path.join(python, "bin"), os.path.join(python, "Scripts"), python)
-        python = shutil.which("python", path=os.pathsep.join(folders)) or python
-    # `-c` would put the working directory on the path, and with it the project's code.
-    script = f"import sys; sys.path[:] = filter(None, sys.path)\n{_ASK_INTERPRETER}"
-    return _ask([python, "-c", script], "a Python interpreter")
+def find_mypy(choice: MypyChoice, root: str, scratch: str) -> MypyCommand:
+    line = parse_command(choice.mypy) if choice.mypy else None
+    last = [f"--config-file={choice.config_file}"] if choice.config_file else []
+    flags = python_flags([*last, *(line.arguments if line else ())])
+    configured = mypy_python(os.getcwd(), choice.config_file or flags.config_file)
+    environment = find_environment(root, choice.python or flags.python_executable, configured)
+    source = environment.chosen_by.value
+    if line is None:
+        holder = target = _ask_interpreter(environment.python)
+        arguments = last
+    else:
+        holder = _ask_mypy(line, environment, scratch)
+        arguments = _before_targets([*holder.arguments, *line.arguments], last)
+        if _outranks(environment, line):
+            target = _ask_interpreter(environment.python)
+        else:
+            target, source = holder, "--mypy"
+    checker = holder if holder.can_check else _ask_interpreter(sys.executable)
+    major, minor = target.version
+    is_version_set = configured.has_version or python_flags(arguments).python_version
+    return MypyCommand(
+        python=checker.python,
+        arguments=(f"--python-executable={target.python}", *arguments),
+        variables=holder.variables,
+        python_version=None if is_version_set else (major, minor),
+        description=_describe(target, source, checker),
+    )
 
 
-def _ask_mypy(mypy: str, scratch: str) -> _Answer:
+def _outranks(environment: Environment, line: CommandLine) -> bool:
+    """`poetry run mypy` and `.tox/types/bin/mypy` bring their own environment."""
+    if environment.chosen_by in (ChosenBy.FLAG, ChosenBy.SETTING, ChosenBy.MYPY_CONFIG):
+        return True
+    return line.names_no_environment and environment.chosen_by is not ChosenBy.DEFAULT
+
+
+def _before_targets(arguments: list[str], flags: list[str]) -> list[str]:
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    return [*arguments[:end], *flags, *arguments[end:]]
+
+
+def _describe(target: _Interpreter, source: str, checker: _Interpreter) -> str:
+    version = ".".join(map(str, target.version))
+    mypy = f"its mypy {checker.mypy}"
+    if os.path.dirname(checker.python) != os.path.dirname(target.python):
+        is_ours = checker.python == sys.executable
+        mypy = f"mypy {checker.mypy} from {'paramspec-lint' if is_ours else shown(checker.python)}"
+    return f"environment: {shown(target.python)} (Python {version}, {source}), with {mypy}"
+
+
+def _ask_interpreter(python: str) -> _Interpreter:
+    if python == sys.executable:
+        from mypy.version import __version__
+
+        return _Interpreter(python, sys.version_info[:2], __version__)
+    return _ask([python, "-c", _QUESTION], {}, "a Python interpreter")
+
+
+def _ask_mypy(line: CommandLine, environment: Environment, scratch: str) -> _Interpreter:
     """Have it load a plugin that answers, which sees through any shim or wrapper."""
-    try:
-        command = [mypy] if os.path.exists(mypy) else shlex.split(mypy)
-    except ValueError as error:
-        raise ParamspecLintError(f"--mypy: {str(error).lower()}") from error
-    config = os.path.join(scratch, "ask.ini")
+    plugin, config = (os.path.join(scratch, f"paramspec_lint_ask.{end}") for end in ("py", "ini"))
+    with open(plugin, "w", encoding="utf-8") as file:
+        file.write(_QUESTION)
     with open(config, "w", encoding="utf-8") as file:
-        file.write("[mypy]\nplugins = paramspec_lint_ask.py\n")
-    with open(os.path.join(scratch, "paramspec_lint_ask.py"), "w", encoding="utf-8") as file:
-        file.write(_ASK_MYPY)
-    ours = [f"--config-file={config}", f"--cache-dir={os.path.join(scratch, 'ask')}", "-cpass"]
-    answer = _ask([*(command or [mypy]), *ours], "mypy")
+        # mypy needs a target, and takes this one unless a wrapper has named others.
+        path = f"$MYPY_CONFIG_FILE_DIR/{os.path.basename(plugin)}"
+        file.write(f"[mypy]\nplugins = {os.path.basename(plugin)}\nfiles = {path}\n")
+    folders = [*os.get_exec_path(), os.path.dirname(sys.executable)]
+    if environment.chosen_by is not ChosenBy.DEFAULT:
+        folders.insert(0, os.path.dirname(environment.python))
+    variables = {"PATH": os.pathsep.join(folders), **line.variables, "MYPY_NUM_WORKERS": "0"}
+    ours = [f"--config-file={config}", f"--cache-dir={os.path.join(scratch, 'ask')}"]
+    answer = _ask([*line.launcher, *ours], variables, "mypy")
     answer.arguments[:] = [word for word in answer.arguments if word not in ours]
+    answer.variables.update({**line.variables, **answer.variables})
     return answer
 
 
-def _ask(command: list[str], expected: str) -> _Answer:
-    finished = run_process(command, {"MYPY_NUM_WORKERS": "0"})
+def _ask(command: list[str], variables: Mapping[str, str], expected: str) -> _Interpreter:
+    finished = run_process(command, variables)
     for line in finished.output.splitlines():
         if line.startswith(_ANSWER):
-            return _Answer(**json.loads(line.removeprefix(_ANSWER)))
+            return _Interpreter(**json.loads(line.removeprefix(_ANSWER)))
     said = finished.output.splitlines()[-1:] or [f"exit status {finished.status}"]
-    raise ParamspecLintError(f"{command[0]}: did not run as {expected}: {said[0]}")
+    raise ParamspecLintError(f"{shown(command[0])}: did not run as {expected}: {said[0]}")

@@ -15,8 +15,23 @@ Overlay = Mapping[str, bytes | None]
 
 
 @dataclass(frozen=True)
+class ProjectFolders:
+    """The project around the working directory. These paths are absolute."""
+
+    root: str
+    is_marked: bool
+    """False if nothing says that the root is a project's. It may then hold the whole disk."""
+    source_roots: tuple[str, ...]
+    ignored: frozenset[str]
+    """The folders that git ignores."""
+
+
+@dataclass(frozen=True)
 class Request:
     arguments: tuple[str, ...]
+    python_version: tuple[int, int] | None
+    """To check for, where the arguments and the configuration name none."""
+    project: ProjectFolders
     paths: tuple[str, ...]
     whole_project: bool
     cache: str
@@ -51,7 +66,7 @@ class Checked:
     errors: tuple[MypyError, ...]
     settings: PluginSettings
     warnings: tuple[str, ...]
-    """What mypy said about its configuration."""
+    """What mypy said about its configuration, and the imports that it could not find."""
     modules: tuple[SurveyedModule, ...] = ()
     """For a survey: every module that mypy read, except installed ones."""
 

@@ -11,13 +11,17 @@ from typing import Any
 
 from paramspec_lint.checkers.mypy.environment import MypyChoice, MypyCommand, find_mypy
 from paramspec_lint.checkers.mypy.processes import run_process
-from paramspec_lint.checkers.mypy.results import Checked, Failed, Overlay, Request
+from paramspec_lint.checkers.mypy.results import Checked, Failed, Overlay, ProjectFolders, Request
 from paramspec_lint.errors import ParamspecLintError
+from paramspec_lint.project.git import ignored_folders
+from paramspec_lint.project.roots import source_roots
+from paramspec_lint.project.settings import SettingsFinder
 from paramspec_lint.source.writing import signals_deferred
 
 CACHE_VARIABLE = "PARAMSPEC_LINT_MYPY_CACHE"
 _LAUNCHER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "child", "launch.py")
 _LINES_SHOWN = 10
+_PROJECT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", ".git", ".hg")
 
 
 class MypyFailedError(ParamspecLintError):
@@ -27,8 +31,8 @@ class MypyFailedError(ParamspecLintError):
 class MypyRunner:
     """Runs share a private cache, so each one after the first rechecks only what differs."""
 
-    def __init__(self, environment: MypyCommand, scratch: str) -> None:
-        self._environment, self._scratch = environment, scratch
+    def __init__(self, command: MypyCommand, project: ProjectFolders, scratch: str) -> None:
+        self._command, self._project, self._scratch = command, project, scratch
         self.runs = 0
 
     def check(
@@ -63,7 +67,9 @@ class MypyRunner:
 
     def request(self, paths: Sequence[str], overlay: Overlay | None, whole: bool) -> Request:
         return Request(
-            arguments=self._environment.arguments,
+            arguments=self._command.arguments,
+            python_version=self._command.python_version,
+            project=self._project,
             paths=tuple(paths),
             whole_project=whole,
             cache=os.environ.get(CACHE_VARIABLE) or os.path.join(self._scratch, "cache"),
@@ -81,8 +87,8 @@ class MypyRunner:
         answer = os.path.join(self._scratch, f"answer-{self.runs}")
         with open(question, "wb") as file:
             pickle.dump(request, file, protocol=4)
-        command = [self._environment.python, _LAUNCHER, module, question, answer]
-        finished = run_process(command, self._environment.variables)
+        command = [self._command.python, _LAUNCHER, module, question, answer]
+        finished = run_process(command, self._command.variables)
         if finished.status != 0 or not os.path.exists(answer):
             killed = f"it was killed by signal {-finished.status}"
             cause = killed if finished.status < 0 else _ending(finished.output)
@@ -99,10 +105,19 @@ class MypyRunner:
 def mypy_runner(choice: MypyChoice | None = None) -> Iterator[MypyRunner]:
     scratch = tempfile.mkdtemp(prefix="paramspec-lint-")
     try:
-        yield MypyRunner(find_mypy(choice or MypyChoice(), scratch), scratch)
+        choice, project = choice or MypyChoice(), _project_here()
+        command = find_mypy(choice, project.root, scratch)
+        choice.announce(command.description)
+        yield MypyRunner(command, project, scratch)
     finally:
         with signals_deferred():
             shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _project_here() -> ProjectFolders:
+    root = SettingsFinder().for_folder(os.getcwd()).root
+    is_marked = any(os.path.exists(os.path.join(root, mark)) for mark in _PROJECT_MARKS)
+    return ProjectFolders(root, is_marked, source_roots(root), ignored_folders(root))
 
 
 def _ending(output: str) -> str:

@@ -1,9 +1,9 @@
-"""Run one mypy build, and write down what it found."""
+"""Run mypy's builds, and write down what they found."""
 
 import json
+import os
 import sys
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 
 from mypy import build
 from mypy.errors import CompileError
@@ -11,39 +11,79 @@ from mypy.modulefinder import BuildSource
 from mypy.options import Options
 from mypy.plugin import Plugin
 
+from paramspec_lint.baseline.observations import SurveyedModule
 from paramspec_lint.checkers.mypy.child.configuring import configure
 from paramspec_lint.checkers.mypy.child.overlay import OverlaidFileSystem
+from paramspec_lint.checkers.mypy.child.planning import BuildPlan
 from paramspec_lint.checkers.mypy.child.statement_index import StatementIndex
 from paramspec_lint.checkers.mypy.child.survey_plugin import SurveyPlugin
 from paramspec_lint.checkers.mypy.child.tracing import trace
+from paramspec_lint.checkers.mypy.child.unresolved import unresolved_imports, unresolved_warnings
 from paramspec_lint.checkers.mypy.plugin.settings import read_settings
 from paramspec_lint.checkers.mypy.results import Checked, MypyError, Request, shown_path
 from paramspec_lint.errors import ParamspecLintError
 
 # Keeps the last build alive until the process exits, which is quicker than freeing it.
-_builds: list[build.BuildResult] = []
+_latest: list[build.BuildResult] = []
 
 
 def answer(request: Request) -> Checked:
     files = OverlaidFileSystem(request.overlay)
-    sources, options, warnings = configure(request, files)
+    plans, options, warnings = configure(request, files)
     settings = read_settings(options.config_file)
-    if not sources:  # The overlay hides them all.
-        return Checked((), settings, warnings)
-    index = StatementIndex() if request.trace_errors else None
-    surveys = [SurveyPlugin(options, settings.root, index)] if request.survey else []
-    built, errors = run_build(sources, options, files, surveys)
-    if index:
-        errors = [trace(error, index, built.types) for error in errors]
-    checked = Checked(tuple(errors), settings, warnings)
-    return replace(checked, modules=surveys[0].modules()) if surveys else checked
+    builds = Builds(options, files)
+    errors: list[MypyError] = []
+    modules: dict[str, SurveyedModule] = {}
+    run = os.urandom(8).hex()
+    for number, plan in enumerate(plans):
+        index = StatementIndex() if request.trace_errors else None
+        # Tracing needs the trees of all that a build imports, so it takes nothing from the last.
+        key = f"{run}-{number}" if index else run
+        surveys = [SurveyPlugin(options, settings.root, index, key)] if request.survey else []
+        built, found = builds.run(plan, surveys)
+        errors += [trace(error, index, built.types) for error in found] if index else found
+        for module in surveys[0].modules() if surveys else ():
+            is_new = module.path not in modules or not modules[module.path].reported
+            if is_new and not plan.only_borrows(module.path):
+                modules[module.path] = module
+    surveyed = tuple(modules[path] for path in sorted(modules))
+    return Checked(_in_order(errors), settings, warnings + builds.warnings, surveyed)
 
 
-def run_build(
+class Builds:
+    """A file that several builds read belongs to the first one that reports on it."""
+
+    def __init__(self, options: Options, files: OverlaidFileSystem) -> None:
+        self._options, self._files = options, files
+        self._reported: set[str] = set()
+        self._unresolved: dict[str, str] = {}
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return unresolved_warnings(self._unresolved)
+
+    def run(
+        self, plan: BuildPlan, plugins: Sequence[Plugin] = ()
+    ) -> tuple[build.BuildResult, list[MypyError]]:
+        self._options.mypy_path = plan.mypy_path
+        built, errors = _build(plan.sources, self._options, self._files, plugins)
+        errors = [error for error in errors if error.path not in self._reported]
+        paths = (each.path for each in built.graph.values() if each.path and not each.ignore_all)
+        fresh = set(map(shown_path, paths)) - self._reported
+        self._unresolved = unresolved_imports(built, fresh) | self._unresolved
+        self._reported |= fresh
+        return built, errors
+
+
+def _in_order(errors: Iterable[MypyError]) -> tuple[MypyError, ...]:
+    return tuple(sorted(errors, key=lambda each: (each.path, each.line, each.column)))
+
+
+def _build(
     sources: list[BuildSource],
     options: Options,
     files: OverlaidFileSystem,
-    plugins: Sequence[Plugin] = (),
+    plugins: Sequence[Plugin],
 ) -> tuple[build.BuildResult, list[MypyError]]:
     batches: list[list[str]] = []
 
@@ -57,9 +97,9 @@ def run_build(
     except CompileError:
         blockers = next(filter(None, reversed(batches)), [])
         raise ParamspecLintError(f"mypy could not finish: {_explain(blockers)}") from None
-    _builds.append(built)
+    _latest[:] = [built]
     errors = filter(None, (_parse(line) for batch in batches for line in batch))
-    return built, sorted(errors, key=lambda each: (each.path, each.line, each.column))
+    return built, list(_in_order(errors))
 
 
 def _parse(line: str) -> MypyError | None:

@@ -8,13 +8,14 @@ import sys
 from collections.abc import Sequence
 from types import ModuleType
 
-from mypy.find_sources import create_source_list
+from mypy import defaults
 from mypy.fscache import FileSystemCache
 from mypy.main import process_options
-from mypy.modulefinder import BuildSource
+from mypy.modulefinder import BuildSource, get_search_dirs
 from mypy.options import Options
 
 from paramspec_lint.checkers.mypy.child.overlay import OverlaidFileSystem
+from paramspec_lint.checkers.mypy.child.planning import PLUGIN, BuildPlan, plan_builds
 from paramspec_lint.checkers.mypy.plugin import (
     codes as codes,  # mypy must know them to read the configuration.
 )
@@ -22,18 +23,21 @@ from paramspec_lint.checkers.mypy.plugin.compat import check_in_this_process
 from paramspec_lint.checkers.mypy.results import Request
 from paramspec_lint.errors import ParamspecLintError
 
-_PLUGIN = "paramspec_lint.mypy_plugin"
-
 
 def configure(
     request: Request, files: FileSystemCache
-) -> tuple[list[BuildSource], Options, tuple[str, ...]]:
-    """The files to check, the options, and what mypy had to say about its configuration."""
-    sources, options, said = _sources(request, files)
+) -> tuple[list[BuildPlan], Options, tuple[str, ...]]:
+    """The builds to run, their options, and what mypy had to say about its configuration."""
+    configured, options, said = _configured(request, files)
+    if request.python_version:
+        options.python_version = max(request.python_version, defaults.PYTHON3_VERSION_MIN)
     files.set_package_root(options.package_root)
+    plans = plan_builds(request, configured, options, files)
+    others = [each for each in options.plugins if each.split(":")[0] != PLUGIN]
     if request.survey:
-        options.plugins = [each for each in options.plugins if each.split(":")[0] != _PLUGIN]
-    sys.meta_path.append(_LocalPlugins(options.plugins))
+        options.plugins = others
+    if others:
+        sys.meta_path.append(_PluginImports(options))
     check_in_this_process(options)
     options.cache_dir, options.incremental = request.cache, True
     options.output, options.pretty, options.show_error_context = "json", False, False
@@ -43,44 +47,23 @@ def configure(
     options.pdb = False
     options.show_traceback = True
     options.export_types = request.trace_errors
-    return sources, options, tuple(said.splitlines())
+    return plans, options, tuple(said.splitlines())
 
 
-def _sources(request: Request, files: FileSystemCache) -> tuple[list[BuildSource], Options, str]:
+def _configured(request: Request, files: FileSystemCache) -> tuple[list[BuildSource], Options, str]:
+    """The files that the user's command or configuration names, if any."""
     # mypy stops at a folder with no sources, so hidden files are listed first and dropped after.
-    shown = {path: content for path, content in request.overlay.items() if content is not None}
-    listed, options, said = _listed(request, OverlaidFileSystem(shown))
+    shown = OverlaidFileSystem({p: text for p, text in request.overlay.items() if text is not None})
+    for path in request.paths:
+        if not path or not shown.exists(path):
+            raise ParamspecLintError(f"{path}: no such file or directory")
+    listed, options, said = _process(request.arguments, shown)
     sources = [
         source
         for source in listed
         if not source.path or files.exists(source.path) or not os.path.exists(source.path)
     ]
-    return _merged(sources, create_source_list(request.also, options, files)), options, said
-
-
-def _listed(request: Request, files: FileSystemCache) -> tuple[list[BuildSource], Options, str]:
-    for path in request.paths:
-        if not path or not files.exists(path):
-            raise ParamspecLintError(f"{path}: no such file or directory")
-    # A leading dash or `@` would be read as a flag.
-    paths = [os.path.join(os.curdir, path) if path[0] in "-@" else path for path in request.paths]
-    if paths and not request.whole_project:
-        return _process([*request.arguments, *paths], files)
-    configured, options, said = _process(request.arguments, files)
-    if configured and not paths:
-        return configured, options, said
-    named, options, said = _process([*request.arguments, *(paths or [os.curdir])], files)
-    return _merged(configured, named), options, said
-
-
-def _merged(sources: list[BuildSource], more: list[BuildSource]) -> list[BuildSource]:
-    modules = {source.module for source in sources}
-    paths = {os.path.abspath(source.path) for source in sources if source.path}
-    return sources + [
-        source
-        for source in more
-        if source.module not in modules and os.path.abspath(source.path or "") not in paths
-    ]
+    return sources, options, said
 
 
 def _process(
@@ -99,15 +82,13 @@ def _process(
     return sources, options, said.getvalue()
 
 
-class _LocalPlugins:
-    """Find configured plugins in the working directory, as `python -m mypy` would, and no more."""
+class _PluginImports:
+    """Finds the project's plugins and their imports where its own `python -m mypy` would."""
 
-    def __init__(self, plugins: Sequence[str]) -> None:
-        self._packages = {plugin.split(":")[0].split(".")[0] for plugin in plugins}
+    def __init__(self, options: Options) -> None:
+        self._folders = [os.getcwd(), *get_search_dirs(options.python_executable)[0]]
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None, /
     ) -> importlib.machinery.ModuleSpec | None:
-        if name not in self._packages:
-            return None
-        return importlib.machinery.PathFinder.find_spec(name, [os.getcwd()])
+        return None if path else importlib.machinery.PathFinder.find_spec(name, self._folders)

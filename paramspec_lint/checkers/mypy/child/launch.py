@@ -13,7 +13,11 @@ import pickle
 import sys
 import threading
 
-_OLDEST_MYPY = (1, 15)
+
+def _hide_own_folder() -> None:
+    """Python has put it first on the path, where it would hide the project's `tracing`, say."""
+    if os.path.realpath(sys.path[0]) == os.path.dirname(os.path.realpath(__file__)):
+        sys.path[0] = os.devnull  # mypy drops the first entry, whatever it is.
 
 
 def _load_package() -> None:
@@ -24,15 +28,6 @@ def _load_package() -> None:
     assert spec and spec.loader
     sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules[spec.name])
-
-
-def _require_mypy() -> None:
-    try:
-        from mypy.version import __version__
-    except ImportError:
-        sys.exit(f"{sys.executable} has no mypy")
-    if tuple(int(part) for part in __version__.split(".")[:2]) < _OLDEST_MYPY:
-        sys.exit(f"{sys.executable} has mypy {__version__}, and paramspec-lint needs 1.15 or later")
 
 
 def _exit_with_parent() -> None:
@@ -57,7 +52,7 @@ def _answer(module: str, question_file: str, answer_file: str) -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    _require_mypy()
+    _hide_own_folder()
     _load_package()
     _answer(*sys.argv[1:])
     os._exit(0)  # Freeing mypy's objects one by one takes seconds.

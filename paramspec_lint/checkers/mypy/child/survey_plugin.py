@@ -30,17 +30,18 @@ class SurveyPlugin(MarkerPlugin):
     # A baseline must also hold for a run with `--check-untyped-defs`.
     wants_unchecked_bodies = True
 
-    def __init__(self, options: Options, root: str, index: StatementIndex | None) -> None:
+    def __init__(self, options: Options, root: str, index: StatementIndex | None, run: str) -> None:
+        """Surveys with the same `run` leave to the first what they both would look at."""
         super().__init__(options)
         self.root = root
         self._index = index
-        self._run = os.urandom(8).hex()
+        self._run = run
         self._collected: dict[str, _Collected] = {}
 
     def wants_module(self, tree: MypyFile, silenced: bool) -> bool:
         # An editable install of another project is silenced too, and lies elsewhere.
         wanted = not silenced or is_within(tree.path, self.root)
-        if wanted and not os.path.isdir(tree.path):
+        if wanted and not os.path.isdir(tree.path) and tree.path != "<string>":
             self._collected.setdefault(tree.path, _Collected(tree.fullname, not silenced))
         return tree.path in self._collected
 
@@ -48,7 +49,8 @@ class SurveyPlugin(MarkerPlugin):
         return nodes
 
     def cache_key(self, path: str) -> str:
-        return self._run  # A module that comes from the cache is not looked at.
+        # A module from the cache is not looked at, and mypy takes equal namesakes for one.
+        return f"{self._run} {os.path.abspath(path)!a}"
 
     def visit_module(self, checker: TypeChecker) -> None:
         self._collected[checker.tree.path].definitions = self.outline(checker).definitions

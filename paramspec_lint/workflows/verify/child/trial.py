@@ -4,15 +4,13 @@ import functools
 from dataclasses import replace
 
 from mypy import build
-from mypy.find_sources import InvalidSourceList
 from mypy.options import Options
 
-from paramspec_lint.checkers.mypy.child.building import run_build
+from paramspec_lint.checkers.mypy.child.building import Builds
 from paramspec_lint.checkers.mypy.child.configuring import configure
 from paramspec_lint.checkers.mypy.child.overlay import OverlaidFileSystem
 from paramspec_lint.checkers.mypy.error_matching import new_errors
 from paramspec_lint.checkers.mypy.results import MypyError
-from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.workflows.verify.child.suspects import Detective
 from paramspec_lint.workflows.verify.facts import (
     UNUSED_IGNORE,
@@ -25,15 +23,16 @@ from paramspec_lint.workflows.verify.facts import (
 
 def answer(trial: Trial) -> TrialResult:
     files = OverlaidFileSystem(trial.request.overlay)
-    try:
-        sources, options, warnings = configure(trial.request, files)
-    except InvalidSourceList as error:
-        raise ParamspecLintError(f"mypy could not finish: {error}") from None
+    plans, options, warnings = configure(trial.request, files)
     # Neither setting is part of the cache's key.
     options.export_types = options.preserve_asts = bool(trial.spans)
     if trial.finds_unused_ignores:
         _warn_of_unused_ignores(options)
-    return _judge(trial, *run_build(sources, options, files), warnings)
+    builds = Builds(options, files)
+    results = [_judge(trial, *builds.run(plan), ()) for plan in plans]
+    errors = tuple(error for result in results for error in result.errors)
+    checked = frozenset(path for result in results for path in result.checked_files)
+    return TrialResult(errors, checked, warnings + builds.warnings)
 
 
 def _warn_of_unused_ignores(options: Options) -> None:

@@ -1,0 +1,30 @@
+"""What mypy's configuration says about the Python that the project runs on."""
+
+import os
+from dataclasses import dataclass
+
+from paramspec_lint.project.config_files import folders_up, ini, lookup, toml
+
+_FILES = ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")
+
+
+@dataclass(frozen=True)
+class MypyPython:
+    folder: str
+    """Where the configuration is."""
+    executable: str | None = None
+    has_version: bool = False
+
+
+def mypy_python(start: str, file: str | None = None) -> MypyPython:
+    """From `file`, or from the one that mypy finds in `start`. An empty `file` means none."""
+    paths = (os.path.join(folder, name) for folder in folders_up(start) for name in _FILES)
+    for path in paths if file is None else [os.path.abspath(file)]:
+        sections = lookup(toml(path), "tool") if path.lower().endswith(".toml") else ini(path)
+        if (section := lookup(sections, "mypy")) is not None:
+            folder = os.path.dirname(path)
+            executable = str(lookup(section, "python_executable") or "")
+            for variable in ("${MYPY_CONFIG_FILE_DIR}", "$MYPY_CONFIG_FILE_DIR"):
+                executable = executable.replace(variable, folder)
+            return MypyPython(folder, executable or None, bool(lookup(section, "python_version")))
+    return MypyPython(start)
