@@ -40,11 +40,20 @@ def main(argv: list[str] | None = None) -> int:
         metavar="NAME",
         help="fix just this decorator; qualify it with its module if needed",
     )
-    add("--verify", action="store_true", help="keep only the fixes that add no mypy error")
+    add(
+        "--verify",
+        action="store_true",
+        help="keep only the fixes that add no error in mypy, or in each --checker",
+    )
     add(
         "--ignore-revealed",
         action="store_true",
-        help="with --verify: keep every fix, and mark each new error with `# type: ignore[code]`",
+        help="with --verify: keep every fix, and mark each new error with an ignore comment",
+    )
+    add(
+        "--add-ignores",
+        action="store_true",
+        help="with --verify: put `# paramspec: ignore` on each site that is held back or left",
     )
     sources.add_source_arguments(parser)
     if any(word.startswith(_SHOW_MYPY_FLAGS) for word in words):
@@ -61,7 +70,7 @@ def _misuse(arguments: argparse.Namespace) -> str | None:
     if arguments.verify:
         reads_stdin = sources.STDIN in arguments.paths or arguments.stdin_filename
         return "--verify needs files on disk, not standard input" if reads_stdin else None
-    for name in ("ignore_revealed", "mypy", "python", "mypy_config"):
+    for name in ("ignore_revealed", "add_ignores", "mypy", "python", "mypy_config"):
         if getattr(arguments, name, None):
             return f"--{name.replace('_', '-')} needs --verify"
     return None
@@ -94,7 +103,8 @@ def _fix(arguments: argparse.Namespace) -> int:
     _warn_of_typing_extensions(run)
     if run.finish():
         return ERROR
-    return FOUND if arguments.check and any(report.fixed for report in run.reports) else CLEAN
+    changes = verified.outcome.edits if verified else any(report.fixed for report in run.reports)
+    return FOUND if arguments.check and changes else CLEAN
 
 
 def _require_matches(run: Run) -> None:
@@ -144,7 +154,7 @@ def _account(run: Run, is_dry: bool, verified: "Verified | None") -> Iterator[st
     rest = f"; left {len(left):,}" if left else ""
     hint = f" ({unsafe:,} fixable with --unsafe-fixes)" if unsafe else ""
     yield f"{done}{rest}{hint}. Read {count(len(run.reports), 'file')}."
-    if verified and verified.runs:
+    if verified and verified.panel.runs:
         yield verified.summary()
 
 

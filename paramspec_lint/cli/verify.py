@@ -1,37 +1,46 @@
-"""`paramspec-fix --verify`: let mypy choose the fixes, and say what it held against the others."""
+"""`paramspec-fix --verify`: let the checkers choose the fixes, and say what they objected to."""
 
+import contextlib
 import os
 import sys
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from paramspec_lint.checkers.mypy.results import MypyError
+from paramspec_lint.checkers.diagnostics import Diagnostic
+from paramspec_lint.checkers.error_matching import FileChange
+from paramspec_lint.checkers.interface import Checker
+from paramspec_lint.checkers.launching import programs
 from paramspec_lint.checkers.mypy.runner import mypy_runner
+from paramspec_lint.checkers.mypy.verifying import Mypy
+from paramspec_lint.checkers.trials import Fix, canonical
+from paramspec_lint.cli.formats import one_line
 from paramspec_lint.cli.mypy_options import mypy_choice
 from paramspec_lint.cli.patch import unified_diff
 from paramspec_lint.cli.sources import Run
 from paramspec_lint.cli.terminal import Progress, count, say, wants_colour
-from paramspec_lint.errors import SourceError
+from paramspec_lint.errors import ParamspecLintError, SourceError
 from paramspec_lint.model.findings import Finding
+from paramspec_lint.model.options import Options
 from paramspec_lint.source.writing import require_writable
 from paramspec_lint.workflows.running.job import Job, failure
 from paramspec_lint.workflows.running.report import FileReport
+from paramspec_lint.workflows.verify.accepting import accept, acceptable
 from paramspec_lint.workflows.verify.applying import write_together
-from paramspec_lint.workflows.verify.checker import Checker
-from paramspec_lint.workflows.verify.facts import Fix, canonical
 from paramspec_lint.workflows.verify.holding import hold_back
 from paramspec_lint.workflows.verify.lines import after_edits, carried
 from paramspec_lint.workflows.verify.marking import mark_revealed
-from paramspec_lint.workflows.verify.outcome import Objection, Outcome
-from paramspec_lint.workflows.verify.variants import State, Variants
+from paramspec_lint.workflows.verify.outcome import Objection, Verification
+from paramspec_lint.workflows.verify.panel import Panel
+from paramspec_lint.workflows.verify.variants import FixedFiles, Variants
 
 _UNCHECKED_SHOWN = 5
 
 
 @dataclass(frozen=True)
 class Verified:
-    outcome: Outcome
-    runs: int
+    outcome: Verification
+    panel: Panel
     is_dry: bool
 
     def deliver(self, as_patch: bool) -> None:
@@ -53,11 +62,15 @@ class Verified:
             yield from self._held(fix, objection)
         verb = "Would mark" if self.is_dry else "Marked"
         if marked := self.outcome.marked:
-            yield f"{verb} with `# type: ignore`; these are often real bugs:"
+            comments = dict.fromkeys(f"`# {self.panel.ignore_tag(e)}: ignore`" for e in marked)
+            yield f"{verb} with {' and '.join(comments)}; these are often real bugs:"
             yield from self._listed(marked, "  ")
         if dropped := self.outcome.dropped:
             yield f"{'Would drop' if self.is_dry else 'Dropped'} what the fixes made unused:"
             yield from self._listed(dropped, "  ")
+        if accepted := self.outcome.accepted:
+            comments_added = count(len(accepted), "`# paramspec: ignore` comment")
+            yield f"{'Would add' if self.is_dry else 'Added'} {comments_added}."
 
     def summary(self) -> str:
         outcome = self.outcome
@@ -71,15 +84,15 @@ class Verified:
             if items
         ]
         details = f": {', '.join(parts)}" if parts else ""
-        return f"Verified in {count(self.runs, 'mypy run')}{details}. No new errors."
+        return f"Verified in {_by_checker(self.panel.runs, 'run')}{details}. No new errors."
 
     def _held(self, fix: Fix, objection: Objection) -> Iterator[str]:
         variant = self.outcome.state.files[fix.path]
         line = next(each.line for each in variant.report.findings if each.name == fix.name)
         if not self.is_dry and (edit := self.outcome.edits.get(fix.path)):
             line = carried(line, edit.before, edit.after)
-        errors = len(objection.inside) + len(objection.revealed)
-        why = f"it adds {count(errors, 'mypy error')}" if errors else "it could not be cleared"
+        errors = Counter(error.checker for error in (*objection.inside, *objection.revealed))
+        why = f"it adds {_by_checker(errors, 'error')}" if errors else "it could not be cleared"
         yield f"{variant.report.path}:{line}: held back `{fix.name}`: {why}"
         if objection.inside:
             yield "  inside the decorator:"
@@ -88,35 +101,90 @@ class Verified:
             yield "  revealed in callers:"
             yield from self._listed(objection.revealed, "    ")
 
-    def _listed(self, errors: Sequence[MypyError], indent: str) -> Iterator[str]:
+    def _listed(self, errors: Sequence[Diagnostic], indent: str) -> Iterator[str]:
         """At the lines of the files as they are on disk."""
         for error in errors:
             line = (error if self.is_dry else after_edits(error, self.outcome.edits)).line
             code = f"  [{error.code}]" if error.code else ""
-            yield f"{indent}{error.path}:{line}: {error.message}{code}"
+            checker = f"{error.checker}: " if len(self.panel.runs) > 1 else ""
+            yield f"{indent}{error.path}:{line}: {checker}{error.message}{code}"
+
+
+def _by_checker(numbers: Mapping[str, int], noun: str) -> str:
+    return " and ".join(count(number, f"{name} {noun}") for name, number in numbers.items())
 
 
 def verify(run: Run, is_dry: bool) -> Verified:
     """Leaves in `run` the reports of the fixes that stay. Writes nothing."""
     arguments = run.arguments
     full = _fixable_files(run, is_dry)
-    if not full:
-        return Verified(Outcome(State({}), {}), 0, is_dry)
-    variants = Variants(full, arguments.jobs)
-    with Progress(not arguments.quiet) as progress, run.batch.clock.phase("verify"):
+    outcome = Verification(FixedFiles({}), {})
+    with (
+        Progress(not arguments.quiet) as progress,
+        run.batch.clock.phase("verify"),
+        _checkers(run, full) as checkers,
+    ):
 
-        def show(number: int) -> None:
+        def show(name: str, number: int) -> None:
             subject = "the project as it is" if number == 1 else "the fixes"
-            progress.status(f"mypy run {number}: checking {subject}")
+            progress.status(f"{name} run {number}: checking {subject}")
 
-        with mypy_runner(mypy_choice(arguments)) as mypy:
-            checker = Checker(mypy, show)
-            checker.start(_named_paths(arguments.paths, full), arguments.ignore_revealed)
-            outcome = (mark_revealed if arguments.ignore_revealed else hold_back)(variants, checker)
+        panel = Panel(checkers, show)
+        if full:
+            decide = mark_revealed if arguments.ignore_revealed else hold_back
+            outcome = decide(Variants(full, arguments.jobs), panel)
     chosen = {each.report.path: each.report for each in outcome.state.files.values()}
     run.reports = [chosen.get(report.path, report) for report in run.reports]
-    _warn(checker, outcome)
-    return Verified(outcome, checker.runs, is_dry)
+    _warn(panel, outcome)
+    if arguments.add_ignores:
+        outcome = _accept_the_rest(run, outcome, is_dry)
+    return Verified(outcome, panel, is_dry)
+
+
+@contextlib.contextmanager
+def _checkers(run: Run, full: Mapping[Job, FileReport]) -> Iterator[list[Checker]]:
+    """Those that the files to fix ask for, and none if there is no such file."""
+    arguments = run.arguments
+    files = defaultdict(list)
+    for job in full:
+        for name in run.settings.for_file(job.path).named_checkers or ["mypy"]:
+            files[name].append(canonical(job.path))
+    with contextlib.ExitStack() as stack:
+        checkers: list[Checker] = []
+        if files.pop("mypy", None):
+            mypy = stack.enter_context(mypy_runner(mypy_choice(arguments)))
+            paths = _named_paths(arguments.paths, full)
+            checkers.append(Mypy(mypy, paths, arguments.ignore_revealed))
+        elif files and (arguments.mypy or arguments.mypy_config):
+            raise ParamspecLintError("--mypy and --mypy-config need mypy among the checkers")
+        if files:
+            checkers += stack.enter_context(programs(files, arguments.python))
+        yield checkers
+
+
+def _accept_the_rest(run: Run, outcome: Verification, is_dry: bool) -> Verification:
+    for index, report in enumerate(run.reports):
+        if not acceptable(report):
+            continue
+        try:
+            if not is_dry:
+                require_writable(report.path)
+            fixed = FileChange(*run.contents(report))
+            outcome = accept(outcome, report, fixed, _options(run, report).line_length)
+        except SourceError as error:
+            if report.edits:  # The other fixes were verified together with these.
+                raise ParamspecLintError(f"{report.path}: {error}; nothing was changed") from error
+            run.reports[index] = failure(report.path, str(error))
+            continue
+        if final := outcome.edits.get(canonical(report.path)):
+            lines = (carried(each.line, fixed.after, final.after) for each in report.remaining)
+            moved = (replace(f, line=n) for f, n in zip(report.remaining, lines, strict=True))
+            run.reports[index] = replace(report, remaining=tuple(moved))
+    return outcome
+
+
+def _options(run: Run, report: FileReport) -> Options:
+    return run.settings.for_file(report.path).options_for(os.path.abspath(report.path))
 
 
 def _fixable_files(run: Run, is_dry: bool) -> dict[Job, FileReport]:
@@ -134,8 +202,7 @@ def _fixable_files(run: Run, is_dry: bool) -> dict[Job, FileReport]:
         if old == new:  # Another run has just made the same fix.
             run.reports[index] = replace(report, fixed=(), edits=())
             continue
-        options = run.settings.for_file(report.path).options_for(os.path.abspath(report.path))
-        full[Job(report.path, options, old)] = report
+        full[Job(report.path, _options(run, report), old)] = report
     return full
 
 
@@ -145,12 +212,18 @@ def _named_paths(paths: Sequence[str], full: Mapping[Job, FileReport]) -> list[s
     return named if len(named) == len(paths) else [*named, *(job.path for job in full)]
 
 
-def _warn(checker: Checker, outcome: Outcome) -> None:
-    for warning in checker.warnings:
-        say(f"warning: {warning}")
-    if unchecked := sorted(outcome.edits.keys() - checker.checked_files):
-        more = len(unchecked) - _UNCHECKED_SHOWN
-        names = ", ".join(unchecked[:_UNCHECKED_SHOWN]) + (
-            f" and {more:,} more" if more > 0 else ""
-        )
-        say(f"warning: mypy reports nothing on {names}, so only their callers were verified")
+def _warn(panel: Panel, outcome: Verification) -> None:
+    for checker in panel.checkers:
+        for warning in checker.warnings:
+            say(one_line(f"warning: {warning}"))
+    for name in panel.runs:
+        runs = (each.checked_files for each in panel.checkers if each.name == name)
+        checked = frozenset[str]().union(*runs)
+        # A checker that reports on no file at all has said so itself.
+        if (checked or name == "mypy") and (
+            unchecked := sorted(outcome.state.edits.keys() - checked)
+        ):
+            more = len(unchecked) - _UNCHECKED_SHOWN
+            rest = f" and {more:,} more" if more > 0 else ""
+            names = ", ".join(unchecked[:_UNCHECKED_SHOWN]) + rest
+            say(f"warning: {name} reports nothing on {names}, so only their callers were verified")

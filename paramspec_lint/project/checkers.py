@@ -23,6 +23,13 @@ def configured_checkers(root: str) -> frozenset[str]:
     )
 
 
+def configuring_folder(name: str, start: str) -> str | None:
+    """The nearest folder with a configuration that the checker reads."""
+    tables = ("basedpyright", "pyright") if name == "basedpyright" else (name,)
+    found = (f for f in folders_up(start) for table in tables if _is_configured_in(f, table))
+    return next(found, None)
+
+
 def _is_configured_in(folder: str, name: str) -> bool:
     if any(os.path.isfile(os.path.join(folder, file)) for file in _OWN_FILES[name]):
         return True

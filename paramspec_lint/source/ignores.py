@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from paramspec_lint.source import tree
@@ -63,9 +64,21 @@ def lines_of_signature(source: SourceText, node: tree.Definition) -> set[int]:
     return set(range(start, end + 1))
 
 
-def new_ignore(source: SourceText, node: tree.Definition, rules: list[str], width: int) -> Edit:
-    """At the end of the `def` line, or above it where a formatter would break that line."""
+def new_ignore(
+    source: SourceText,
+    node: tree.Definition,
+    rules: list[str],
+    width: int,
+    reasons: Sequence[str] = (),
+) -> Edit:
+    """At the end of the `def` line, or above it where a formatter would break that line.
+
+    Of the `reasons`, it gives the first that fits in a line, or else the last.
+    """
     comment = f"# paramspec: ignore[{', '.join(rules)}]"
+    if reasons:
+        room = width - len(f"{source.indent(node)}{comment} ")
+        comment += " " + next((each for each in reasons if len(each) <= room), reasons[-1])
     line = source.line(node.lineno)
     if len(line) + len(comment) + 2 <= width and line.endswith(":") and "#" not in line:
         end = source.line_end(node.lineno)

@@ -6,13 +6,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from paramspec_lint.checkers.mypy.error_matching import Edit, new_errors
-from paramspec_lint.checkers.mypy.results import MypyError, Request
+from paramspec_lint.checkers.diagnostics import Diagnostic
+from paramspec_lint.checkers.error_matching import FileChange, new_errors
+from paramspec_lint.checkers.mypy.results import Request
+from paramspec_lint.checkers.mypy.scopes import scopes
+from paramspec_lint.checkers.trials import Distance, Fix, FixSpan, NewError
 from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.workflows.verify.applying import write_together
-from paramspec_lint.workflows.verify.facts import Fix, NewError, Reach, Span
 from paramspec_lint.workflows.verify.holding import MOST_TRIALS, hold_back
-from paramspec_lint.workflows.verify.scopes import scopes
 
 FIXES = [Fix("lib.py", f"fix{number:03}") for number in range(200)]
 
@@ -33,17 +34,17 @@ class Oracle:
         self.causes, self.checked_files, self.trials = causes, range(files), 0
 
     def state(self, selection):
-        spans = [Span(fix, 1, 1) for fix in self.fixes if fix not in selection.held]
+        spans = [FixSpan(fix, 1, 1) for fix in self.fixes if fix not in selection.held]
         return SimpleNamespace(edits={}, spans=spans)
 
     def errors(self, applied):
         return [
             NewError(
-                MypyError("app.py", line, 1, "misc", "wrong"),
+                Diagnostic("app.py", line, 1, "misc", "wrong"),
                 None,
                 {
-                    Reach.STATEMENT: tuple(fix for fix in cause.suspects if fix in applied),
-                    Reach.IMPORTS: tuple(sorted(applied)),
+                    Distance.STATEMENT: tuple(fix for fix in cause.suspects if fix in applied),
+                    Distance.IMPORTS: tuple(sorted(applied)),
                 },
             )
             for line, cause in enumerate(self.causes, 1)
@@ -97,7 +98,7 @@ def test_when_every_fix_is_at_fault_the_search_still_ends():
 
 def test_the_order_of_a_union_does_not_make_an_error_new():
     def error(message):
-        return MypyError("app.py", 1, 1, "misc", message)
+        return Diagnostic("app.py", 1, 1, "misc", message)
 
     before = [error('got "list[A | B] | C", expected "D"')]
     same, swapped = 'got "C | list[B | A]", expected "D"', 'got "D", expected "list[A | B] | C"'
@@ -106,7 +107,7 @@ def test_the_order_of_a_union_does_not_make_an_error_new():
 
 def test_a_union_that_mypy_sometimes_joins_does_not_make_an_error_new():
     def error(code, holder, name):
-        return MypyError("app.py", 1, 1, code, f'{holder} has no attribute "{name}"')
+        return Diagnostic("app.py", 1, 1, code, f'{holder} has no attribute "{name}"')
 
     joined = [error("attr-defined", '"object"', "users")]
     apart = [error("union-attr", f'Item "{item}" of "A | B"', "users") for item in "AB"]
@@ -131,5 +132,5 @@ def test_files_are_written_all_or_none(tmp_path):
     first.write_bytes(b"old")
     second.write_bytes(b"edited meanwhile")
     with pytest.raises(ParamspecLintError, match=r"second\.py: .* nothing was changed"):
-        write_together({str(path): Edit(b"old", b"new") for path in (first, second)})
+        write_together({str(path): FileChange(b"old", b"new") for path in (first, second)})
     assert (first.read_bytes(), second.read_bytes()) == (b"old", b"edited meanwhile")

@@ -161,6 +161,7 @@ def test_a_read_only_file_is_left_out_of_what_is_verified(workspace):
     ("arguments", "said"),
     [
         (["--ignore-revealed"], "--ignore-revealed needs --verify"),
+        (["--add-ignores"], "--add-ignores needs --verify"),
         (["--python", "python"], "--python needs --verify"),
         (["--verify", "-"], "--verify needs files on disk"),
     ],

@@ -50,6 +50,7 @@ class Workspace:
             "MYPY_CACHE_DIR": str(self._caches / "mypy"),
             "PYTHONPYCACHEPREFIX": str(self._caches / "bytecode"),
             "PYTHONDONTWRITEBYTECODE": "",
+            "VIRTUAL_ENV": "",
             "TMPDIR": str(self.temporary),
         }
         return subprocess.run(

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from paramspec_lint.baseline.observations import Loss, Origin
+from paramspec_lint.checkers.error_matching import FileChange, new_errors
 from paramspec_lint.checkers.mypy.environment import MypyChoice
-from paramspec_lint.checkers.mypy.error_matching import Edit, new_errors
 from paramspec_lint.checkers.mypy.results import MypyError
 from paramspec_lint.checkers.mypy.runner import mypy_runner
 from paramspec_lint.errors import ParamspecLintError
@@ -140,4 +140,4 @@ def test_old_errors_are_recognised_while_lines_and_files_move():
     fresh = [error("new.py", 2), error("same.py", 9)]
     new = [*fresh, error("new.py", 3), error("new.py", 4, "on line 2")]
     new.append(error("same.py", 5, "reworded"))
-    assert new_errors(old, new, {"new.py": Edit(before, after, "old.py")}) == fresh
+    assert new_errors(old, new, {"new.py": FileChange(before, after, "old.py")}) == fresh

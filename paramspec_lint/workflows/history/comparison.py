@@ -11,7 +11,7 @@ from paramspec_lint.baseline.pairing import pair
 from paramspec_lint.baseline.rules import GuardRule, Violation, judge, type_differs
 from paramspec_lint.baseline.stack_changes import compare_stacks
 from paramspec_lint.baseline.templates import from_template
-from paramspec_lint.checkers.mypy.error_matching import new_errors
+from paramspec_lint.checkers.error_matching import new_errors
 from paramspec_lint.checkers.mypy.results import Checked, MypyError, Place
 from paramspec_lint.workflows.history.revision import Revision
 

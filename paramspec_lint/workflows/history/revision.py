@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from paramspec_lint.checkers.mypy.error_matching import Edit
+from paramspec_lint.checkers.error_matching import FileChange
 from paramspec_lint.checkers.mypy.results import Overlay, shown_path
 from paramspec_lint.errors import ParamspecLintError, os_cause
 from paramspec_lint.project.locations import is_installed
@@ -16,7 +16,7 @@ from paramspec_lint.workflows.history.renames import find_renames
 class Revision:
     overlay: Overlay
     """Makes the working tree look like the revision."""
-    edits: Mapping[str, Edit]
+    edits: Mapping[str, FileChange]
     """By today's path."""
 
     def old_path(self, path: str) -> str:
@@ -40,9 +40,9 @@ def read_revision(name: str) -> Revision:
         for path, content in old.items()
         if path in present and content.splitlines() != present[path].splitlines()
     ]
-    edits = {shown_path(path): Edit(old[path], present[path]) for path in edited}
+    edits = {shown_path(path): FileChange(old[path], present[path]) for path in edited}
     for new, was in find_renames(deleted, added).items():
-        edits[shown_path(new)] = Edit(old[was], present[new], shown_path(was))
+        edits[shown_path(new)] = FileChange(old[was], present[new], shown_path(was))
     overlay = {**dict.fromkeys(added), **deleted, **{path: old[path] for path in edited}}
     return Revision(overlay, edits)
 

@@ -1,1 +1,1 @@
-"""Keep the fixes that add no mypy error, or mark the errors that they reveal."""
+"""Keep the fixes that add no error, or mark the errors that they reveal."""

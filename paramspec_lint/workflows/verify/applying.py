@@ -1,14 +1,14 @@
-"""Write verified changes all together, since mypy has approved no part of them alone."""
+"""Write verified changes all together, since the checkers have approved no part of them alone."""
 
 import contextlib
 from collections.abc import Mapping
 
-from paramspec_lint.checkers.mypy.error_matching import Edit
+from paramspec_lint.checkers.error_matching import FileChange
 from paramspec_lint.errors import ParamspecLintError, SourceError
 from paramspec_lint.source.writing import replace_file, signals_deferred
 
 
-def write_together(edits: Mapping[str, Edit]) -> None:
+def write_together(edits: Mapping[str, FileChange]) -> None:
     written: list[str] = []
     with signals_deferred():
         for path, edit in edits.items():
@@ -21,7 +21,7 @@ def write_together(edits: Mapping[str, Edit]) -> None:
             written.append(path)
 
 
-def _restore(path: str, edit: Edit) -> bool:
+def _restore(path: str, edit: FileChange) -> bool:
     with contextlib.suppress(SourceError):
         replace_file(path, edit.before, expected=edit.after)
         return True

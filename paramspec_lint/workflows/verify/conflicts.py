@@ -1,16 +1,16 @@
 """Learn from each trial which fixes cannot all stay, and plan the next trial from that.
 
 Each new error is a conflict: a list of steps, of which at least one must be taken. A plan takes
-as few steps as meet every conflict, so all errors are narrowed down in the same runs of mypy.
+as few steps as meet every conflict, so all errors are narrowed down in the same trials.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from paramspec_lint.checkers.mypy.error_matching import Edit
-from paramspec_lint.checkers.mypy.results import MypyError
-from paramspec_lint.workflows.verify.facts import Fix, NewError, Reach, Selection
+from paramspec_lint.checkers.diagnostics import Diagnostic
+from paramspec_lint.checkers.error_matching import FileChange
+from paramspec_lint.checkers.trials import Distance, Fix, NewError, Selection
 from paramspec_lint.workflows.verify.lines import before_edits
 from paramspec_lint.workflows.verify.outcome import Objection, objection
 
@@ -26,9 +26,9 @@ class _Step:
 
 @dataclass(frozen=True)
 class _Conflict:
-    error: MypyError
+    error: Diagnostic
     inside: Fix | None
-    reach: Reach
+    distance: Distance
     steps: tuple[_Step, ...]
     """The likeliest first."""
     width: int = 1
@@ -42,13 +42,13 @@ class _Conflict:
     def after(self, earlier: "list[_Conflict]") -> "_Conflict":
         """What to try next, given the conflicts that the same error made in earlier trials."""
         if not earlier:
-            return self.halved(self.steps) if self.reach is Reach.IMPORTS else self
+            return self.halved(self.steps) if self.distance is Distance.IMPORTS else self
         fixes = {fix for each in earlier for fix in _fixes(each)}
         untried = tuple(step for step in self.steps if step.fix in fixes)
         is_first_guess = all(len(each.steps) > 1 == each.width for each in earlier)
-        if self.reach is Reach.IMPORTS:
+        if self.distance is Distance.IMPORTS:
             return self.halved(untried or self.steps)
-        if untried and not (self.reach is Reach.SURROUNDINGS and is_first_guess):
+        if untried and not (self.distance is Distance.SURROUNDINGS and is_first_guess):
             return self.halved(untried)
         # Taking all at once shows in one trial whether the cause is among them at all.
         steps = untried or self.steps
@@ -68,14 +68,14 @@ class Conflicts:
         self._put_off: list[_Conflict] = []
         self._tried_loosened: set[Fix] = set()
         # A later run cannot trace through modules that it took from the cache.
-        self._traced: dict[tuple[str, int, Reach], dict[Fix, None]] = defaultdict(dict)
+        self._traced: dict[tuple[str, int, Distance], dict[Fix, None]] = defaultdict(dict)
 
     def learn(
         self,
         selection: Selection,
         errors: Sequence[NewError],
-        edits: Mapping[str, Edit],
-        settle: Reach | None,
+        edits: Mapping[str, FileChange],
+        settle: Distance | None,
     ) -> None:
         """The errors whose suspects lie within `settle` are not narrowed down any further."""
         self._tried_loosened |= selection.loosened
@@ -86,23 +86,25 @@ class Conflicts:
             self._put_off_guesses(fresh)
         earlier = defaultdict(list)
         for old in self._conflicts:
-            earlier[old.error, old.reach].append(old)
-        fresh = {error: each.after(earlier[error, each.reach]) for error, each in fresh.items()}
+            earlier[old.error, old.distance].append(old)
+        fresh = {error: each.after(earlier[error, each.distance]) for error, each in fresh.items()}
         kept: list[_Conflict] = []
         for each in fresh.values():
-            kept += each.settled(each.steps) if settle and each.reach <= settle else [each]
+            kept += each.settled(each.steps) if settle and each.distance <= settle else [each]
         for old in self._conflicts:
             kept += _revised(old, fresh.get(old.error), selection, settle)
         # Once an error's real cause is known, its first suspects get another chance.
         unsolved = {*fresh, *(each.error for each in kept if len(each.taken(selection)) > 1)}
         self._conflicts = [each for each in kept if not each.is_doubted or each.error in unsolved]
 
-    def _put_off_guesses(self, fresh: dict[MypyError, _Conflict]) -> None:
+    def _put_off_guesses(self, fresh: dict[Diagnostic, _Conflict]) -> None:
         """These errors mostly go with the fixes that others convict, and then cost no innocent."""
-        if any(conflict.reach is Reach.STATEMENT for conflict in fresh.values()):
-            for error in [error for error, each in fresh.items() if each.reach > Reach.STATEMENT]:
+        if any(conflict.distance is Distance.STATEMENT for conflict in fresh.values()):
+            for error in [
+                error for error, each in fresh.items() if each.distance > Distance.STATEMENT
+            ]:
                 place = error.path, error.line
-                wider = (fix for reach in Reach for fix in self._traced[(*place, reach)])
+                wider = (fix for distance in Distance for fix in self._traced[(*place, distance)])
                 steps = tuple(map(_Step, dict.fromkeys(wider)))
                 self._put_off.append(replace(fresh.pop(error), steps=steps))
 
@@ -124,8 +126,8 @@ class Conflicts:
 
     def objections(self, selection: Selection) -> dict[Fix, Objection]:
         """Each error is listed under the likeliest of its suspects that are held back."""
-        likeliest: dict[Fix, list[tuple[MypyError, Fix | None]]] = defaultdict(list)
-        possible: dict[Fix, list[tuple[MypyError, Fix | None]]] = defaultdict(list)
+        likeliest: dict[Fix, list[tuple[Diagnostic, Fix | None]]] = defaultdict(list)
+        possible: dict[Fix, list[tuple[Diagnostic, Fix | None]]] = defaultdict(list)
         for conflict in (*self._conflicts, *self._put_off):
             held = [
                 step.fix
@@ -142,32 +144,32 @@ class Conflicts:
         }
 
     def _conflict(
-        self, new: NewError, edits: Mapping[str, Edit], selection: Selection
+        self, new: NewError, edits: Mapping[str, FileChange], selection: Selection
     ) -> _Conflict | None:
         error = replace(before_edits(new.error, edits), column=0, notes=())
-        for reach in Reach:
-            traced = self._traced[error.path, error.line, reach]
-            traced.update(dict.fromkeys(new.suspects.get(reach, ())))
-            ranked = (*new.suspects.get(reach, ()), *traced)
+        for distance in Distance:
+            traced = self._traced[error.path, error.line, distance]
+            traced.update(dict.fromkeys(new.suspects.get(distance, ())))
+            ranked = (*new.suspects.get(distance, ()), *traced)
             if suspects := [fix for fix in dict.fromkeys(ranked) if fix not in selection.held]:
                 steps = (
                     _Step(fix, fix == new.inside and fix not in selection.loosened)
                     for fix in suspects
                 )
-                return _Conflict(error, new.inside, reach, tuple(steps))
+                return _Conflict(error, new.inside, distance, tuple(steps))
         return None
 
 
 def _revised(
-    old: _Conflict, again: _Conflict | None, selection: Selection, settle: Reach | None
+    old: _Conflict, again: _Conflict | None, selection: Selection, settle: Distance | None
 ) -> list[_Conflict]:
     if again:
-        if again.reach > old.reach:
+        if again.distance > old.distance:
             return [replace(old, is_doubted=True)]
         return [] if set(again.steps) <= set(old.steps) else [old]
     if not (taken := old.taken(selection)):
         return [old]
-    if settle and old.reach <= settle:
+    if settle and old.distance <= settle:
         return old.settled(taken)
     return [old.halved(taken) if old.width > 1 else old]
 

@@ -1,9 +1,9 @@
-"""Find, in a bounded number of mypy runs, the fixes that add no error."""
+"""Find, in a bounded number of trials, the fixes that add no error."""
 
-from paramspec_lint.workflows.verify.checker import Checker
+from paramspec_lint.checkers.trials import Distance, Selection
 from paramspec_lint.workflows.verify.conflicts import Conflicts
-from paramspec_lint.workflows.verify.facts import Reach, Selection
-from paramspec_lint.workflows.verify.outcome import Outcome
+from paramspec_lint.workflows.verify.outcome import Verification
+from paramspec_lint.workflows.verify.panel import Panel
 from paramspec_lint.workflows.verify.variants import Variants
 
 MOST_TRIALS = 12
@@ -14,28 +14,28 @@ _SETTLE_TRACED_IF_LARGE_AT = 3
 _LARGE_PROJECT_FILES = 300
 
 
-def hold_back(variants: Variants, checker: Checker) -> Outcome:
+def hold_back(variants: Variants, panel: Panel) -> Verification:
     conflicts = Conflicts()
     selection = Selection()
     fixes = frozenset(span.fix for span in variants.state(selection).spans)
     passed = [Selection(held=fixes)]  # That is the project as it stands.
-    is_large = len(checker.checked_files) > _LARGE_PROJECT_FILES
+    is_large = len(panel.checked_files) > _LARGE_PROJECT_FILES
     for trial in range(1, MOST_TRIALS + 1):
         state = variants.state(selection)
-        errors = checker.new_errors(state.edits, state.spans)
+        errors = panel.new_errors(state.edits, state.spans)
         if not errors:
             passed.append(selection)
-        conflicts.learn(selection, errors, state.edits, _settled_reach(trial, is_large))
+        conflicts.learn(selection, errors, state.edits, _settled_distance(trial, is_large))
         tried, selection = selection, conflicts.plan()
         if selection == tried:
             break
     best = min(reversed(passed), key=lambda each: (len(each.held), len(each.loosened)))
     state = variants.state(best)
-    return Outcome(state, state.edits, conflicts.objections(best), best.loosened)
+    return Verification(state, state.edits, conflicts.objections(best), best.loosened)
 
 
-def _settled_reach(trial: int, is_large: bool) -> Reach | None:
+def _settled_distance(trial: int, is_large: bool) -> Distance | None:
     if trial >= _SETTLE_ALL_AT:
-        return Reach.IMPORTS
+        return Distance.IMPORTS
     limit = _SETTLE_TRACED_IF_LARGE_AT if is_large else _SETTLE_TRACED_AT
-    return Reach.SURROUNDINGS if trial >= limit else None
+    return Distance.SURROUNDINGS if trial >= limit else None

@@ -1,4 +1,4 @@
-"""Read, add and remove mypy's `# type: ignore[...]` comments, and touch nothing else."""
+"""Read, add and remove one checker's `# tag: ignore[...]` comments, and touch nothing else."""
 
 import ast
 import contextlib
@@ -12,8 +12,10 @@ from paramspec_lint.source.text import Edit, SourceText
 
 BARE = ""
 """Stands for the code of a comment that names none."""
+TYPE = "type"
+"""The tag of mypy's comment."""
 # mypy sees an ignore only at the start of a comment, or right after a type comment.
-_IGNORE = re.compile(
+_TYPE_IGNORE = re.compile(
     r"(?P<before>#\s*type:(?!\s*ignore\b)[^#]*)?"
     r"(?P<start>#\s*type:\s*ignore)(?:\s*\[(?P<codes>[^\]]*)\])?(?P<after>\s*(?:#.*)?)"
 )
@@ -21,12 +23,13 @@ _TYPE_COMMENT = re.compile(r"#\s*type:[^#]*[^#\s]")
 
 
 class IgnoreComments:
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, content: bytes, tag: str = TYPE) -> None:
+        self._tag = tag
         self._source = SourceText.decode(content)
         self._columns = _comment_columns(self._source)
 
     def codes_at(self, line: int) -> list[str]:
-        found = _IGNORE.fullmatch(self._comment(line))
+        found = _pattern(self._tag).fullmatch(self._comment(line))
         return _codes(found) if found else []
 
     def place_for(self, line: int) -> int | None:
@@ -48,7 +51,7 @@ class IgnoreComments:
 
     def _edit(self, line: int, added: Set[str], dropped: Set[str]) -> Edit:
         source, old = self._source, self._comment(line)
-        new = _merged(old, added, dropped)
+        new = _merged(old, self._tag, added, dropped)
         start, end = source.line_start(line), source.line_end(line)
         code = source.line(line)[: self._columns[line]]
         if old and new:
@@ -58,19 +61,32 @@ class IgnoreComments:
         return Edit(start + len(code.rstrip()), end, f"  {new}" if new else "")
 
 
-def _merged(comment: str, added: Set[str], dropped: Set[str]) -> str:
-    if found := _IGNORE.fullmatch(comment):
+def _pattern(tag: str) -> re.Pattern[str]:
+    if tag == TYPE:
+        return _TYPE_IGNORE
+    return re.compile(
+        rf"(?P<before>.*?)(?P<start>#\s*{tag}:\s*ignore)(?![\w-])"
+        r"(?:\s*\[(?P<codes>[^\]]*)\])?(?P<after>.*)"
+    )
+
+
+def _merged(comment: str, tag: str, added: Set[str], dropped: Set[str]) -> str:
+    if found := _pattern(tag).fullmatch(comment):
         before, old = found["before"] or "", _codes(found)
         codes = [code for code in old if code not in dropped] + sorted(added - set(old))
         if codes == old:
             return comment
         if not codes:
-            return (before + found["after"].lstrip()).rstrip()
+            # Words that merely follow the codes explain them, and go with them.
+            _, mark, other_comment = found["after"].partition("#")
+            return (before + mark + other_comment).rstrip()
         comma = "," if re.search(r",\S", found["codes"] or "") else ", "
         return f"{before}{found['start']}[{comma.join(filter(None, codes))}]{found['after']}"
     if not added:
         return comment
-    ignore = f"# type: ignore[{', '.join(sorted(added))}]"
+    ignore = f"# {tag}: ignore[{', '.join(sorted(added))}]"
+    if tag != TYPE:
+        return f"{comment.rstrip()}  {ignore}".lstrip()
     if (typed := _TYPE_COMMENT.match(comment)) and not re.match(r"#\s*type:\s*ignore", comment):
         return f"{typed.group()}  {ignore}{comment[typed.end() :]}"
     return f"{ignore}  {comment}" if comment else ignore

@@ -5,16 +5,16 @@ import functools
 from collections.abc import Mapping
 from dataclasses import replace
 
-from paramspec_lint.checkers.mypy.error_matching import Edit, moved_lines
-from paramspec_lint.checkers.mypy.results import MypyError
+from paramspec_lint.checkers.diagnostics import Diagnostic
+from paramspec_lint.checkers.error_matching import FileChange, moved_lines
 
 
-def before_edits(error: MypyError, edits: Mapping[str, Edit]) -> MypyError:
+def before_edits(error: Diagnostic, edits: Mapping[str, FileChange]) -> Diagnostic:
     edit = edits.get(error.path)
     return replace(error, line=carried(error.line, edit.after, edit.before)) if edit else error
 
 
-def after_edits(error: MypyError, edits: Mapping[str, Edit]) -> MypyError:
+def after_edits(error: Diagnostic, edits: Mapping[str, FileChange]) -> Diagnostic:
     edit = edits.get(error.path)
     return replace(error, line=carried(error.line, edit.before, edit.after)) if edit else error
 

@@ -1,41 +1,44 @@
 """Apply every fix, and mark the errors that this reveals with ignore comments."""
 
+import functools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from paramspec_lint.checkers.mypy.error_matching import Edit
-from paramspec_lint.checkers.mypy.results import MypyError
+from paramspec_lint.checkers.diagnostics import Diagnostic
+from paramspec_lint.checkers.error_matching import FileChange
+from paramspec_lint.checkers.trials import Distance, Fix, NewError, Selection
 from paramspec_lint.errors import ParamspecLintError, SourceError
 from paramspec_lint.source.disk import read_source
-from paramspec_lint.workflows.verify.checker import Checker
-from paramspec_lint.workflows.verify.facts import UNUSED_IGNORE, Fix, NewError, Reach, Selection
-from paramspec_lint.workflows.verify.ignore_comments import IgnoreComments
-from paramspec_lint.workflows.verify.lines import before_edits
-from paramspec_lint.workflows.verify.outcome import Objection, Outcome, objection
-from paramspec_lint.workflows.verify.variants import State, Variants
+from paramspec_lint.workflows.verify.ignore_comments import TYPE, IgnoreComments
+from paramspec_lint.workflows.verify.lines import before_edits, carried
+from paramspec_lint.workflows.verify.outcome import Objection, Verification, objection
+from paramspec_lint.workflows.verify.panel import Panel
+from paramspec_lint.workflows.verify.variants import FixedFiles, Variants
 
 # An ignore can uncover another error on its line, or make a broader one unused.
 _ROUNDS = 3
 # How many suspects of an error that stays are held back, after each attempt.
 _SUSPECTS_HELD = (1, None, 0)
+_CodesByLine = dict[int, set[str]]
+_comments = functools.lru_cache(maxsize=16)(IgnoreComments)
 
 
-def mark_revealed(variants: Variants, checker: Checker) -> Outcome:
+def mark_revealed(variants: Variants, panel: Panel) -> Verification:
     """A fix is held back only for an error that no comment can silence."""
-    selection = Selection(loosened=_worth_loosening(variants, checker))
-    stubborn: dict[Fix, list[tuple[MypyError, Fix | None]]] = defaultdict(list)
+    selection = Selection(loosened=_worth_loosening(variants, panel))
+    stubborn: dict[Fix, list[tuple[Diagnostic, Fix | None]]] = defaultdict(list)
     for most in _SUSPECTS_HELD:
-        marks = _Marks(variants.state(selection), checker)
+        marks = _Marks(variants.state(selection), panel)
         left = marks.silence()
         if not left:
             held = {fix: objection(fix, errors) for fix, errors in sorted(stubborn.items())}
             return marks.outcome(held=held, loosened=selection.loosened - selection.held)
         # A comment that missed its error is reported too, and has no suspects of its own.
-        left = [each for each in left if each.error.code != UNUSED_IGNORE] or left
+        left = [each for each in left if not each.error.is_unused_ignore] or left
         for each in left:
-            for fix in next(filter(None, map(each.suspects.get, Reach)), ())[:most]:
+            for fix in next(filter(None, map(each.suspects.get, Distance)), ())[:most]:
                 stubborn[fix].append((before_edits(each.error, marks.edits), each.inside))
         selection = replace(selection, held=frozenset(stubborn))
     error = before_edits(left[0].error, marks.edits)
@@ -45,11 +48,11 @@ def mark_revealed(variants: Variants, checker: Checker) -> Outcome:
     )
 
 
-def _worth_loosening(variants: Variants, checker: Checker) -> frozenset[Fix]:
+def _worth_loosening(variants: Variants, panel: Panel) -> frozenset[Fix]:
     def errors_inside(selection: Selection) -> Counter[Fix]:
         state = variants.state(selection)
-        errors = checker.new_errors(state.edits, state.spans)
-        return Counter(e.inside for e in errors if e.inside and e.error.code != UNUSED_IGNORE)
+        errors = panel.new_errors(state.edits, state.spans)
+        return Counter(e.inside for e in errors if e.inside and not e.error.is_unused_ignore)
 
     precise = errors_inside(Selection())
     loose = errors_inside(Selection(loosened=frozenset(precise)))
@@ -57,15 +60,15 @@ def _worth_loosening(variants: Variants, checker: Checker) -> frozenset[Fix]:
 
 
 class _Marks:
-    def __init__(self, state: State, checker: Checker) -> None:
-        self._state, self._checker = state, checker
+    def __init__(self, state: FixedFiles, panel: Panel) -> None:
+        self._state, self._panel = state, panel
         self.edits = state.edits
-        self._marked: list[MypyError] = []
-        self._dropped: list[MypyError] = []
+        self._marked: list[Diagnostic] = []
+        self._dropped: list[Diagnostic] = []
         self._unused_before = {
-            (error.path, error.line): error
-            for error in checker.old_errors
-            if error.code == UNUSED_IGNORE
+            (error.checker, error.path, error.line): error
+            for error in panel.old_errors
+            if error.is_unused_ignore
         }
 
     def silence(self) -> list[NewError]:
@@ -80,61 +83,79 @@ class _Marks:
             errors = self._errors()
         return errors
 
-    def outcome(self, held: Mapping[Fix, Objection], loosened: frozenset[Fix]) -> Outcome:
+    def outcome(self, held: Mapping[Fix, Objection], loosened: frozenset[Fix]) -> Verification:
         edits = {path: edit for path, edit in self.edits.items() if edit.before != edit.after}
         marked, dropped = (_in_order(each) for each in (self._marked, self._dropped))
-        return Outcome(self._state, edits, held, loosened, marked, dropped)
+        return Verification(self._state, edits, held, loosened, marked, dropped)
 
     def _errors(self) -> list[NewError]:
         return [
             each
-            for each in self._checker.new_errors(self.edits, self._state.spans)
-            if each.error.code != UNUSED_IGNORE or not self._was_unused(each.error)
+            for each in self._panel.new_errors(self.edits, self._state.spans)
+            if not each.error.is_unused_ignore or not self._was_unused(each.error)
         ]
 
-    def _was_unused(self, error: MypyError) -> bool:
+    def _was_unused(self, error: Diagnostic) -> bool:
         """The message changes when a code is added to a comment that was unused already."""
         if not (spared := self._spared(error)):
             return False
-        return _unused_codes(error, IgnoreComments(self._edit(error.path).after)) <= spared
+        return self._unused(error, self._edit(error.path).after)[1] <= spared
 
-    def _spared(self, error: MypyError) -> set[str]:
-        """Codes that were unused before may serve another platform or version of mypy."""
-        old = self._unused_before.get((error.path, before_edits(error, self.edits).line))
-        return _unused_codes(old, IgnoreComments(self._edit(error.path).before)) if old else set()
+    def _spared(self, error: Diagnostic) -> set[str]:
+        """Codes that were unused before may serve another platform or version of the checker."""
+        line = before_edits(error, self.edits).line
+        old = self._unused_before.get((error.checker, error.path, line))
+        return self._unused(old, self._edit(error.path).before)[1] if old else set()
 
-    def _edit(self, path: str) -> Edit:
+    def _unused(self, error: Diagnostic, content: bytes) -> tuple[str, set[str]]:
+        """The tag of the comment that an error complains of, and its unused codes."""
+        tag = self._panel.ignore_tag(error)
+        if not (codes := _comments(content, tag).codes_at(error.line)):
+            tag = TYPE  # Every checker also judges these.
+            codes = _comments(content, tag).codes_at(error.line)
+        # A message names codes only if some of the others are used.
+        words = re.findall(r"[\w-]+", re.sub(r"narrower \[.*?\]", "", error.message))
+        return tag, set(codes).intersection(words) or set(codes)
+
+    def _edit(self, path: str) -> FileChange:
         if path in self.edits:
             return self.edits[path]
         content = read_source(path)
-        return Edit(content, content)
+        return FileChange(content, content)
 
-    def _mark(self, path: str, errors: Sequence[MypyError]) -> None:
-        added: dict[int, set[str]] = defaultdict(set)
-        dropped: dict[int, set[str]] = defaultdict(set)
+    def _mark(self, path: str, errors: Sequence[Diagnostic]) -> None:
+        added: dict[str, _CodesByLine] = defaultdict(lambda: defaultdict(set))
+        dropped: dict[str, _CodesByLine] = defaultdict(lambda: defaultdict(set))
         try:
             edit = self._edit(path)
-            comments = IgnoreComments(edit.after)
             for error in errors:
-                if error.code == UNUSED_IGNORE:
-                    dropped[error.line] |= _unused_codes(error, comments) - self._spared(error)
-                    self._dropped.append(before_edits(error, self.edits))
-                elif error.code and (line := comments.place_for(error.line)):
-                    added[line].add(error.code)
+                tag = self._panel.ignore_tag(error)
+                if error.is_unused_ignore:
+                    tag, codes = self._unused(error, edit.after)
+                    dropped[tag][error.line] |= codes - self._spared(error)
+                    self._note_dropped(before_edits(error, self.edits), codes)
+                elif error.code and (line := _comments(edit.after, tag).place_for(error.line)):
+                    added[tag][line].add(error.code)
                     self._marked.append(before_edits(error, self.edits))
-            self.edits[path] = replace(edit, after=comments.edited(added, dropped))
+            content = edit.after
+            for tag in sorted({*added, *dropped}):
+                # Dropping a comment that stands alone moves the lines below it.
+                new, old = (_moved(each[tag], edit.after, content) for each in (added, dropped))
+                content = _comments(content, tag).edited(new, old)
+            self.edits[path] = replace(edit, after=content)
         except SourceError as error:
             raise ParamspecLintError(f"{path}: {error}") from error
 
-
-def _unused_codes(error: MypyError, comments: IgnoreComments) -> set[str]:
-    """mypy names them only if the comment has more than one."""
-    if named := re.search(r'"type: ignore\[(.*?)\]"', error.message):
-        return set(named[1].split(", "))
-    if too_broad := re.findall(r"instead of \[(.*?)\]", error.message):
-        return set(too_broad)
-    return set(comments.codes_at(error.line))
+    def _note_dropped(self, error: Diagnostic, codes: set[str]) -> None:
+        """A `# type: ignore` for mypy may have made our own comment for another checker idle."""
+        place = error.path, error.line
+        if not any((e.path, e.line) == place and e.code in codes for e in self._marked):
+            self._dropped.append(error)
 
 
-def _in_order(errors: Sequence[MypyError]) -> tuple[MypyError, ...]:
+def _moved(codes: _CodesByLine, source: bytes, target: bytes) -> _CodesByLine:
+    return {carried(line, source, target): each for line, each in codes.items()}
+
+
+def _in_order(errors: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:
     return tuple(sorted(set(errors), key=lambda each: (each.path, each.line, each.message)))

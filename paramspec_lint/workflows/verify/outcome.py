@@ -3,34 +3,36 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from paramspec_lint.checkers.mypy.error_matching import Edit
-from paramspec_lint.checkers.mypy.results import MypyError
-from paramspec_lint.workflows.verify.facts import Fix
-from paramspec_lint.workflows.verify.variants import State
+from paramspec_lint.checkers.diagnostics import Diagnostic
+from paramspec_lint.checkers.error_matching import FileChange
+from paramspec_lint.checkers.trials import Fix
+from paramspec_lint.workflows.verify.variants import FixedFiles
 
 
 @dataclass(frozen=True)
 class Objection:
     """Why a fix is held back."""
 
-    inside: tuple[MypyError, ...]
-    revealed: tuple[MypyError, ...]
+    inside: tuple[Diagnostic, ...]
+    revealed: tuple[Diagnostic, ...]
 
 
 @dataclass(frozen=True)
-class Outcome:
-    state: State
-    edits: Mapping[str, Edit]
-    """The changes in which mypy found no new error, comments included."""
+class Verification:
+    state: FixedFiles
+    edits: Mapping[str, FileChange]
+    """The changes in which no checker found a new error, comments included."""
     held: Mapping[Fix, Objection] = field(default_factory=dict)
     loosened: frozenset[Fix] = frozenset()
-    marked: tuple[MypyError, ...] = ()
+    marked: tuple[Diagnostic, ...] = ()
     """The errors that got an ignore comment."""
-    dropped: tuple[MypyError, ...] = ()
-    """mypy's complaints of the ignore comments that were taken out."""
+    dropped: tuple[Diagnostic, ...] = ()
+    """The complaints of the ignore comments that were taken out."""
+    accepted: tuple[Fix, ...] = ()
+    """The sites that got a `# paramspec: ignore` comment."""
 
 
-def objection(fix: Fix, errors: list[tuple[MypyError, Fix | None]]) -> Objection:
+def objection(fix: Fix, errors: list[tuple[Diagnostic, Fix | None]]) -> Objection:
     """Each error comes with the fix that it lies inside, if any."""
     ordered = sorted(set(errors), key=lambda each: (each[0].path, each[0].line, each[0].message))
     return Objection(

@@ -4,7 +4,8 @@ import ast
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from paramspec_lint.checkers.mypy.error_matching import Edit
+from paramspec_lint.checkers.error_matching import FileChange
+from paramspec_lint.checkers.trials import Fix, FixSpan, Selection, canonical
 from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.source import tree
 from paramspec_lint.source.parsing import parse, room_to_recurse
@@ -12,7 +13,6 @@ from paramspec_lint.source.text import SourceText, first_line, last_line
 from paramspec_lint.workflows.running.batch import Batch
 from paramspec_lint.workflows.running.job import Job, rewritten
 from paramspec_lint.workflows.running.report import FileReport
-from paramspec_lint.workflows.verify.facts import Fix, Selection, Span, canonical
 
 
 @dataclass(frozen=True)
@@ -20,22 +20,22 @@ class Variant:
     """One file with some of its fixes."""
 
     report: FileReport
-    edit: Edit
-    spans: tuple[Span, ...]
+    edit: FileChange
+    spans: tuple[FixSpan, ...]
 
 
 @dataclass(frozen=True)
-class State:
+class FixedFiles:
     """Every file that has a fix, by its canonical path."""
 
     files: Mapping[str, Variant]
 
     @property
-    def edits(self) -> dict[str, Edit]:
+    def edits(self) -> dict[str, FileChange]:
         return {path: each.edit for path, each in self.files.items() if each.report.edits}
 
     @property
-    def spans(self) -> list[Span]:
+    def spans(self) -> list[FixSpan]:
         return [span for each in self.files.values() for span in each.spans]
 
 
@@ -46,7 +46,7 @@ class Variants:
         self._jobs = {canonical(job.path): job for job in full}
         self._made = {job: _variant(job, report) for job, report in full.items()}
 
-    def state(self, selection: Selection) -> State:
+    def state(self, selection: Selection) -> FixedFiles:
         jobs = {path: _narrowed(job, path, selection) for path, job in self._jobs.items()}
         missing = [job for job in jobs.values() if job not in self._made]
         if missing:
@@ -56,7 +56,7 @@ class Variants:
                 cause = report.error.message
                 raise ParamspecLintError(f"{job.path}: with some of its fixes held back, {cause}")
             self._made[job] = _variant(job, report)
-        return State({path: self._made[job] for path, job in jobs.items()})
+        return FixedFiles({path: self._made[job] for path, job in jobs.items()})
 
 
 def _narrowed(job: Job, path: str, selection: Selection) -> Job:
@@ -71,11 +71,11 @@ def _variant(job: Job, report: FileReport) -> Variant:
     with room_to_recurse():
         found = _definitions(parse(SourceText.decode(new).text), "") if names else ()
         spans = tuple(
-            Span(Fix(path, name), first_line(node), last_line(node))
+            FixSpan(Fix(path, name), first_line(node), last_line(node))
             for name, node in found
             if name in names
         )
-    return Variant(report, Edit(old, new), spans)
+    return Variant(report, FileChange(old, new), spans)
 
 
 def _definitions(node: ast.AST, prefix: str) -> Iterator[tuple[str, ast.stmt]]:

@@ -3,16 +3,33 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import SequenceMatcher
+from typing import Protocol, TypeVar
 
-from paramspec_lint.checkers.mypy.results import MypyError
+from paramspec_lint.checkers.diagnostics import Diagnostic
 
 _LINE_IN_MESSAGE = re.compile(r"(?<=line )\d+|(?<=@)\d+")
 
 
+class _Reported(Protocol):
+    @property
+    def path(self) -> str: ...
+    @property
+    def line(self) -> int: ...
+    @property
+    def column(self) -> int: ...
+    @property
+    def code(self) -> str | None: ...
+    @property
+    def message(self) -> str: ...
+
+
+_Error = TypeVar("_Error", bound=_Reported)
+
+
 @dataclass(frozen=True)
-class Edit:
+class FileChange:
     """A file that differs between two runs."""
 
     before: bytes
@@ -22,8 +39,8 @@ class Edit:
 
 
 def new_errors(
-    before: Iterable[MypyError], after: Iterable[MypyError], edits: Mapping[str, Edit]
-) -> list[MypyError]:
+    before: Iterable[_Error], after: Iterable[_Error], edits: Mapping[str, FileChange]
+) -> list[_Error]:
     """The errors of `after` that `before` does not account for. `edits` is by the new path."""
     # mypy varies the order of a union, and drops a repeated error only if the order is the same.
     originals = {_unordered(error): error for error in after}
@@ -50,7 +67,9 @@ def moved_lines(before: bytes, after: bytes) -> dict[int, int]:
     }
 
 
-def _new_in_file(old: list[MypyError], new: list[MypyError], edit: Edit | None) -> list[MypyError]:
+def _new_in_file(
+    old: list[Diagnostic], new: list[Diagnostic], edit: FileChange | None
+) -> list[Diagnostic]:
     if not old:
         return new
     moved = moved_lines(edit.before, edit.after) if edit else {each.line: each.line for each in old}
@@ -78,11 +97,11 @@ def _new_in_file(old: list[MypyError], new: list[MypyError], edit: Edit | None) 
 
 
 def _cancel(
-    old: list[MypyError],
-    new: list[MypyError],
-    old_key: Callable[[MypyError], Hashable],
-    new_key: Callable[[MypyError], Hashable],
-) -> tuple[list[MypyError], list[MypyError]]:
+    old: list[Diagnostic],
+    new: list[Diagnostic],
+    old_key: Callable[[Diagnostic], Hashable],
+    new_key: Callable[[Diagnostic], Hashable],
+) -> tuple[list[Diagnostic], list[Diagnostic]]:
     """Strike out errors in pairs, and return what is left of both sides."""
     waiting = defaultdict(list)
     for error in old:
@@ -96,8 +115,9 @@ def _cancel(
     return [error for errors in waiting.values() for error in errors], unmatched
 
 
-def _unordered(error: MypyError) -> MypyError:
-    return replace(error, message=re.sub(r'"[^"]*"', _sorted_if_union, error.message))
+def _unordered(error: _Reported) -> Diagnostic:
+    message = re.sub(r'"[^"]*"', _sorted_if_union, error.message)
+    return Diagnostic(error.path, error.line, error.column, error.code, message)
 
 
 def _sorted_if_union(quoted: re.Match[str]) -> str:
@@ -106,11 +126,11 @@ def _sorted_if_union(quoted: re.Match[str]) -> str:
     return " ".join(sorted(re.findall(r"\w+|\S", text))) if is_union else text
 
 
-def _gist(error: MypyError) -> tuple[str | None, str]:
+def _gist(error: Diagnostic) -> tuple[str | None, str]:
     return error.code, _LINE_IN_MESSAGE.sub("", error.message)
 
 
-def _missing_attribute(error: MypyError) -> str | None:
+def _missing_attribute(error: Diagnostic) -> str | None:
     found = re.search(r'has no attribute "(\w+)"', error.message)
     return found[1] if found else None
 

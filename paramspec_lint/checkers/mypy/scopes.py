@@ -14,7 +14,7 @@ _PROJECT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", "mypy.ini", ".mypy.
 def scopes(request: Request, paths: Sequence[str]) -> Iterator[tuple[Request, str]]:
     """What to check, the widest first. With no paths, mypy takes its own list or else `.`."""
     packages = tuple(dict.fromkeys(map(_top_package, paths)))
-    is_here = not paths or any(map(_belongs_to_working_directory, paths))
+    is_here = not paths or any(map(belongs_to_working_directory, paths))
     if is_here:
         yield replace(request, also=packages), "the project"
     if paths:
@@ -32,7 +32,7 @@ def _top_package(path: str) -> str:
     return os.path.relpath(top)
 
 
-def _belongs_to_working_directory(path: str) -> bool:
+def belongs_to_working_directory(path: str) -> bool:
     """False for a folder that merely lies above the project, and may hold the whole disk."""
     here, full = Path.cwd(), Path(path).resolve()
     if not is_within(path, os.curdir):

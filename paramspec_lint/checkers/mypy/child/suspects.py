@@ -20,20 +20,21 @@ from mypy.nodes import (
 )
 from mypy.server.subexpr import get_subexpressions
 
+from paramspec_lint.checkers.diagnostics import Diagnostic
 from paramspec_lint.checkers.mypy.child.statement_index import StatementIndex
+from paramspec_lint.checkers.mypy.child.type_flow import TypeFlow
 from paramspec_lint.checkers.mypy.plugin.functions import blocks_of
-from paramspec_lint.checkers.mypy.results import MypyError, shown_path
-from paramspec_lint.workflows.verify.child.type_flow import TypeFlow
-from paramspec_lint.workflows.verify.facts import Fix, NewError, Reach, Span, canonical
+from paramspec_lint.checkers.mypy.results import shown_path
+from paramspec_lint.checkers.trials import Distance, Fix, FixSpan, NewError, canonical, fix_at
 
 _DEFINITIONS = (ClassDef, Decorator, FuncDef, OverloadedFuncDef)
 _UNREACHABLE = "Statement is unreachable"
 
 
-class Detective:
+class SuspectFinder:
     """A module that came from mypy's cache has no statements, so trails end at its names."""
 
-    def __init__(self, built: BuildResult, spans: Sequence[Span]) -> None:
+    def __init__(self, built: BuildResult, spans: Sequence[FixSpan]) -> None:
         self._graph = built.graph
         self._canonical = functools.cache(canonical)
         self._index = StatementIndex()
@@ -46,26 +47,26 @@ class Detective:
                 self._trees[path] = tree
                 self._index.add(tree)
         self._fixes = list(dict.fromkeys(span.fix for span in spans))
-        self._spans: dict[str, list[Span]] = defaultdict(list)
+        self._spans: dict[str, list[FixSpan]] = defaultdict(list)
         for span in spans:
             self._spans[span.fix.path].append(span)
         self._by_fullname = {f"{self._modules.get(f.path)}.{f.name}": f for f in self._fixes}
         self._imported: dict[str, tuple[Fix, ...]] = {}
 
-    def examine(self, error: MypyError) -> NewError:
+    def examine(self, error: Diagnostic) -> NewError:
         inside = self._fix_at(error.path, error.line)
         tree = self._trees.get(error.path)
         around = list(_definitions_around(tree.defs, error.line)) if tree else []
-        suspects = {Reach.STATEMENT: _unique(self._in_statement(error, inside, around))}
+        suspects = {Distance.STATEMENT: _unique(self._in_statement(error, inside, around))}
         if error.message == _UNREACHABLE and not inside:
-            suspects[Reach.STATEMENT] = ()  # What makes it so comes before it.
-        if not suspects[Reach.STATEMENT]:
-            suspects[Reach.SURROUNDINGS] = _unique(self._in_surroundings(error, around))
-            suspects[Reach.IMPORTS] = self._in_imports(error.path)
+            suspects[Distance.STATEMENT] = ()  # What makes it so comes before it.
+        if not suspects[Distance.STATEMENT]:
+            suspects[Distance.SURROUNDINGS] = _unique(self._in_surroundings(error, around))
+            suspects[Distance.IMPORTS] = self._in_imports(error.path)
         return NewError(error, inside, suspects)
 
     def _in_statement(
-        self, error: MypyError, inside: Fix | None, around: Sequence[ClassDef | FuncDef]
+        self, error: Diagnostic, inside: Fix | None, around: Sequence[ClassDef | FuncDef]
     ) -> Iterator[Fix]:
         tree = self._trees.get(error.path)
         roots, functions = self._index.at(shown_path(tree.path), error.line) if tree else ([], [])
@@ -89,7 +90,7 @@ class Detective:
         yield from self._behind(used)
 
     def _in_surroundings(
-        self, error: MypyError, around: Sequence[ClassDef | FuncDef]
+        self, error: Diagnostic, around: Sequence[ClassDef | FuncDef]
     ) -> Iterator[Fix]:
         # An annotation is no expression, so a class that became generic is known by name alone.
         quoted = _quoted_names(error)
@@ -136,8 +137,7 @@ class Detective:
         return self._by_fullname.get(node.fullname) or self._by_fullname.get(owner)
 
     def _fix_at(self, path: str, line: int) -> Fix | None:
-        spans = [span for span in self._spans.get(path, ()) if span.first <= line <= span.last]
-        return max(spans, key=lambda span: span.first).fix if spans else None
+        return fix_at(self._spans.get(path, ()), path, line)
 
 
 def _definitions_around(statements: Sequence[Statement], line: int) -> Iterator[ClassDef | FuncDef]:
@@ -168,11 +168,11 @@ def _inherited(classes: Iterable[TypeInfo], names: set[str]) -> Iterator[SymbolN
                 yield symbol.node
 
 
-def _quoted_names(error: MypyError) -> set[str]:
+def _quoted_names(error: Diagnostic) -> set[str]:
     return set(re.findall(r'"(\w+)"', error.message))
 
 
-def _names_in_notes(error: MypyError) -> set[str]:
+def _names_in_notes(error: Diagnostic) -> set[str]:
     found = re.findall(r'def (\w+)|^\s*(\w+): expected|\.(__call__)"', "\n".join(error.notes), re.M)
     return {name for groups in found for name in groups if name}
 

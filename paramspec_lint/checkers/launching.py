@@ -1,0 +1,107 @@
+"""Find each checker's program, the folder to run it in, and the environment to run it with."""
+
+import contextlib
+import os
+import shutil
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from paramspec_lint.checkers.basedpyright import Basedpyright
+from paramspec_lint.checkers.mirror import Mirror
+from paramspec_lint.checkers.mirrored_environment import (
+    mirrored_environment,
+    redirect_editable_installs,
+)
+from paramspec_lint.checkers.mypy.scopes import belongs_to_working_directory
+from paramspec_lint.checkers.program import Launch, Program
+from paramspec_lint.checkers.pyrefly import Pyrefly
+from paramspec_lint.checkers.pyright import Pyright
+from paramspec_lint.checkers.ty import Ty
+from paramspec_lint.errors import ParamspecLintError
+from paramspec_lint.project.checkers import configuring_folder
+from paramspec_lint.project.config_files import folders_up
+from paramspec_lint.project.environment import ChosenBy, Environment, find_environment
+from paramspec_lint.project.locations import is_within
+from paramspec_lint.project.settings import SettingsFinder
+from paramspec_lint.source.writing import signals_deferred
+
+_PROGRAMS: dict[str, type[Program]] = {
+    "pyright": Pyright,
+    "basedpyright": Basedpyright,
+    "pyrefly": Pyrefly,
+    "ty": Ty,
+}
+
+
+@contextlib.contextmanager
+def programs(files: Mapping[str, Sequence[str]], python: str | None) -> Iterator[list[Program]]:
+    """`files` has the files to verify by checker, and `python` is the value of `--python`."""
+    groups = defaultdict(list)
+    for name, paths in files.items():
+        for path in paths:
+            groups[name, _folder_to_run_in(name, os.path.realpath(path))].append(path)
+    environments = {folder: find_environment(folder, python) for _, folder in groups}
+    executables = {group: _executable(*group, environments[group[1]]) for group in groups}
+    with _scratch_folder() as scratch:
+        mirror = Mirror(os.path.join(scratch, "mirror"), environments)
+        for venv in mirror.environments:  # A checker's configuration may name any of them.
+            redirect_editable_installs(mirror, venv)
+        found = []
+        for (name, folder), paths in groups.items():
+            executable = executables[name, folder]
+            launch = _launch(executable, folder, environments[folder], mirror, scratch)
+            found.append(_PROGRAMS[name](launch, mirror, paths))
+        yield found
+
+
+def _folder_to_run_in(name: str, path: str) -> str:
+    """Where the user would run the checker, for it to see a file and all of its callers."""
+    here = os.getcwd()
+    configured = configuring_folder(name, here)
+    if configured and is_within(path, configured):
+        return configured
+    if configured := configuring_folder(name, os.path.dirname(path)):
+        return configured
+    settings = SettingsFinder()
+    if belongs_to_working_directory(path):
+        return settings.for_folder(here).root
+    return settings.for_file(path).root
+
+
+def _executable(name: str, folder: str, environment: Environment) -> str:
+    folders = [os.path.join(each, "node_modules", ".bin") for each in folders_up(folder)]
+    if environment.chosen_by is not ChosenBy.DEFAULT:
+        folders.insert(0, os.path.dirname(environment.python))
+    folders += [*os.get_exec_path(), os.path.dirname(sys.executable)]
+    if found := shutil.which(name, path=os.pathsep.join(folders)):
+        return os.path.abspath(found)
+    raise ParamspecLintError(
+        f"{name} was not found in the project's environment or on PATH; install it, or name "
+        "the environment that has it with --python"
+    )
+
+
+def _launch(
+    executable: str, folder: str, environment: Environment, mirror: Mirror, scratch: str
+) -> Launch:
+    python, variables = mirrored_environment(mirror, environment)
+    is_beside = os.path.dirname(executable) == os.path.dirname(environment.python)
+    if environment.chosen_by is ChosenBy.DEFAULT and not is_beside:
+        # paramspec-lint's own environment says nothing of the project, so the checker chooses.
+        variables = {key: value for key, value in variables.items() if key == "PYTHONPATH"}
+    # pyright makes temporary files, and in GitLab's CI ty would give paths from the real project.
+    variables |= {"TMPDIR": scratch, "CI_PROJECT_DIR": mirror.path(folder)}
+    is_named = environment.chosen_by in (ChosenBy.FLAG, ChosenBy.SETTING)
+    return Launch(executable, folder, python if is_named else None, variables, scratch)
+
+
+@contextlib.contextmanager
+def _scratch_folder() -> Iterator[str]:
+    scratch = tempfile.mkdtemp(prefix="paramspec-lint-")
+    try:
+        yield os.path.realpath(scratch)
+    finally:
+        with signals_deferred():
+            shutil.rmtree(scratch, ignore_errors=True)

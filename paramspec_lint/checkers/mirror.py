@@ -1,0 +1,130 @@
+"""A stand-in for the disk, in which a checker sees other contents for some files.
+
+The mirror of `/a/b` is `<top>/a/b`. The project's Python files and configuration are copies, and
+everything else is a link to the real thing, so that a path like `../lib` still leads somewhere.
+"""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from paramspec_lint.errors import ParamspecLintError, os_cause
+from paramspec_lint.project.locations import is_within
+
+_SOURCES = (".py", ".pyi", ".ipynb")
+_CONFIGURATION = re.compile(r".*\.toml|.*pyright.*\.json")
+_HOLD_NO_SOURCE = {".git", ".hg", "node_modules", "__pycache__", ".mypy_cache"}
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+
+
+class Mirror:
+    def __init__(self, top: str, folders: Iterable[str]) -> None:
+        """`folders` are copied. They are real paths, as are all that the methods take."""
+        self._top = top
+        self._folders = sorted(set(folders))
+        self._made: set[str] = set()
+        self._replaced: dict[str, bytes] = {}
+        self.modules: list[str] = []
+        self.environments: list[str] = []
+        """The virtual environments that lie in the folders."""
+        with _errors_named():
+            for path in dict.fromkeys(p for folder in self._folders for p in self._walk(folder)):
+                self._copy(path)
+
+    def path(self, real: str) -> str:
+        drive, rest = os.path.splitdrive(real)
+        return os.path.join(self._top, drive.strip(":\\"), rest.lstrip(os.sep)).rstrip(os.sep)
+
+    def unmirrored(self, text: str) -> str:
+        """The text with real paths in place of the mirror's."""
+        drive = os.path.splitdrive(self._folders[0])[0]
+        return text.replace(self.path(drive + os.sep), drive)
+
+    def holds(self, path: str) -> bool:
+        return any(is_within(path, folder) for folder in self._folders)
+
+    def read(self, real: str) -> bytes:
+        with _errors_named(), open(self.path(real), "rb") as file:
+            return file.read()
+
+    def show(self, contents: Mapping[str, bytes]) -> None:
+        """Give these files these contents, and all others the ones that they had at first."""
+        originals = {path: self.read(path) for path in contents} | self._replaced
+        for path, content in {**self._replaced, **contents}.items():
+            self.put(path, content)
+        self._replaced = {path: originals[path] for path in contents}
+
+    def put(self, real: str, content: bytes) -> None:
+        with _errors_named():
+            self.make_folder(os.path.dirname(real))
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(self.path(real))  # Writing through a link would change the project.
+            with open(self.path(real), "xb") as file:
+                file.write(content)
+
+    def make_folder(self, real: str) -> None:
+        """Turn the link to a folder into a folder of links."""
+        if real in self._made:
+            return
+        if (parent := os.path.dirname(real)) != real:
+            self.make_folder(parent)
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(self.path(real))
+        os.makedirs(self.path(real))
+        self._made.add(real)
+        for name in os.listdir(real) if os.access(real, os.R_OK) else ():
+            entry = os.path.join(real, name)
+            if entry != os.path.dirname(self._top):
+                os.symlink(self._target(entry), self.path(entry))
+
+    def _target(self, entry: str) -> str:
+        """A link into the project stays within the mirror."""
+        if os.path.islink(entry) and self.holds(target := os.path.realpath(entry)):
+            return self.path(target)
+        return entry
+
+    def _walk(self, top: str) -> Iterator[str]:
+        for folder, folders, files in os.walk(top):
+            is_environment = not {*folders, *files}.isdisjoint(_ENVIRONMENT_MARKS)
+            if is_environment and folder != top:
+                self.environments.append(folder)
+                folders.clear()
+            elif folder == os.path.dirname(self._top):
+                folders.clear()
+            else:
+                folders[:] = sorted(set(folders) - _HOLD_NO_SOURCE)
+                yield from (os.path.join(folder, name) for name in sorted(files))
+
+    def _copy(self, path: str) -> None:
+        is_source = path.endswith(_SOURCES)
+        if not (is_source or _CONFIGURATION.fullmatch(os.path.basename(path))):
+            return
+        if os.path.islink(path) or not (os.path.isfile(path) and os.access(path, os.R_OK)):
+            self.make_folder(os.path.dirname(path))
+            return
+        with open(path, "rb") as file:
+            content = file.read()
+        self.put(path, content if is_source else self._with_mirrored_paths(content))
+        if path.endswith(".py"):
+            self.modules.append(path)
+
+    def _with_mirrored_paths(self, configuration: bytes) -> bytes:
+        """An absolute path in a setting would lead the checker back to the real files."""
+        for folder in self._folders:
+            for quote in (b'"', b"'"):
+                old, new = (quote + os.fsencode(each) for each in (folder, self.path(folder)))
+                for end in (quote, b"/"):
+                    configuration = configuration.replace(old + end, new + end)
+        return configuration
+
+
+@contextlib.contextmanager
+def _errors_named() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        raise ParamspecLintError(
+            f"cannot copy the project for the checker: {place}{os_cause(error)}"
+        ) from error

@@ -1,0 +1,178 @@
+"""What the checkers share that run as programs of their own, on a mirror of the project."""
+
+import contextlib
+import json
+import os
+import re
+import sys
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn
+
+from paramspec_lint.checkers.diagnostics import Diagnostic
+from paramspec_lint.checkers.error_matching import FileChange, new_errors
+from paramspec_lint.checkers.interface import Checker
+from paramspec_lint.checkers.mirror import Mirror
+from paramspec_lint.checkers.mypy.processes import Finished, run_process
+from paramspec_lint.checkers.name_tracing import NameTracer
+from paramspec_lint.checkers.trials import FixSpan, NewError, canonical
+from paramspec_lint.errors import ParamspecLintError, SourceError
+from paramspec_lint.source.parsing import parse
+from paramspec_lint.source.text import SourceText
+
+_SUPERVISOR = os.path.join(os.path.dirname(os.path.abspath(__file__)), "supervisor.py")
+_LINES_SHOWN = 10
+_IMPORTS_SHOWN = 5
+_OTHER_FILES_PROBED = 20
+# Planted at the end of some files. A checker that passes it would pass a bad fix too.
+_WRONG_CALL = b'\n\ndef _paramspec_probe(number: int) -> None: ...\n_paramspec_probe("")\n'
+
+
+@dataclass(frozen=True)
+class Launch:
+    """Where and how to run a checker."""
+
+    executable: str
+    folder: str
+    python: str | None
+    """An interpreter that the user named, which overrides the checker's own configuration."""
+    variables: Mapping[str, str]
+    scratch: str
+
+
+class Program(Checker):
+    """A subclass gives one checker's command line, and reads its output."""
+
+    wrong_argument_code: str
+    unresolved_import_codes: tuple[str, ...]
+    unused_ignore_codes: tuple[str, ...]
+    fails_on_warnings: bool
+    """By default. A run that has only warnings shows what the project has configured."""
+    advice: str
+    """How to make it report a wrong argument."""
+
+    def __init__(self, launch: Launch, mirror: Mirror, files: Sequence[str]) -> None:
+        """`files` are those that have fixes."""
+        super().__init__()
+        self._launch, self._mirror, self._files = launch, mirror, files
+        self._tracer = NameTracer(mirror)
+
+    @abstractmethod
+    def arguments(self, python: str | None) -> list[str]: ...
+
+    @abstractmethod
+    def diagnostics(self, output: Any) -> Iterable[Diagnostic]:
+        """The errors and warnings in its JSON, with paths as it gives them."""
+
+    @abstractmethod
+    def found_no_file(self, output: Any, log: str) -> bool:
+        """`output` is None if it printed no JSON."""
+
+    def causes_of_failure(self, output: Any) -> list[str]:
+        """Those that it gives in its JSON, and not in its log."""
+        return []
+
+    def start(self) -> None:
+        contents = self._files_to_probe()
+        found = self._run({path: content + _WRONG_CALL for path, content in contents.items()})
+        last_lines = {path: len(content.splitlines()) for path, content in contents.items()}
+        planted = {each for each in found if each.line > last_lines.get(each.path, each.line)}
+        self.old_errors = tuple(each for each in found if each not in planted)
+        self.checked_files = frozenset(
+            each.path
+            for each in planted
+            if each.code == self.wrong_argument_code and self._counts(each)
+        )
+        if not self.checked_files:
+            self.warnings.append(
+                f"{self.name} passes a wrong argument planted in {self._files[0]}, so it cannot "
+                f"see the errors that fixes reveal; {self.advice}"
+            )
+        self._warn_of_unresolved_imports()
+
+    def new_errors(
+        self, edits: Mapping[str, FileChange], spans: Sequence[FixSpan]
+    ) -> Sequence[NewError]:
+        found = self._run({path: edit.after for path, edit in edits.items()})
+        fresh = filter(self._counts, new_errors(self.old_errors, found, edits))
+        return self._tracer.examine(list(fresh), spans)
+
+    def _files_to_probe(self) -> dict[str, bytes]:
+        """Those to fix, and some others, which tell an excluded file from a blind checker."""
+        contents = {path: self._mirror.read(os.path.realpath(path)) for path in self._files}
+        modules = self._mirror.modules
+        for path in modules[:: len(modules) // _OTHER_FILES_PROBED + 1]:
+            content = self._mirror.read(path)
+            # The call would move a syntax error at the end of a file.
+            with contextlib.suppress(SourceError):
+                parse(SourceText.decode(content).text)
+                contents[canonical(path)] = content
+        return contents
+
+    def _counts(self, error: Diagnostic) -> bool:
+        return self.fails_on_warnings or not error.is_warning
+
+    def _warn_of_unresolved_imports(self) -> None:
+        missing = [each for each in self.old_errors if each.code in self.unresolved_import_codes]
+        found = (re.search(r'["`]([\w.]+)["`]', each.message) for each in missing)
+        if names := sorted({name[1] for name in found if name}):
+            more = ", ..." if len(names) > _IMPORTS_SHOWN else ""
+            self.warnings.append(
+                f"{self.name} cannot resolve imports from {', '.join(names[:_IMPORTS_SHOWN])}"
+                f"{more}, so their uses were not verified; is its environment the project's?"
+            )
+
+    def _run(self, contents: Mapping[str, bytes]) -> list[Diagnostic]:
+        self._mirror.show({os.path.realpath(path): each for path, each in contents.items()})
+        printed, finished = self._execute()
+        output = _json_at_end(printed)
+        try:
+            if self.found_no_file(output, finished.output):
+                self._fail(f"checked no file in {self._launch.folder}", finished.output)
+            if finished.status not in (0, 1) or (finished.status and output is None):
+                causes = [finished.output, *self.causes_of_failure(output)]
+                self._fail(f"could not finish (exit status {finished.status})", "\n".join(causes))
+            found = [self._in_project(each) for each in self.diagnostics(output)]
+        except (LookupError, TypeError, AttributeError):
+            self._fail("printed no report that can be read", f"{finished.output}\n{printed}")
+        if finished.status and not found:
+            self._fail("failed, and reported no error", finished.output)
+        if found and all(each.is_warning for each in found):
+            self.fails_on_warnings = finished.status != 0
+        return sorted(found, key=lambda each: (each.path, each.line, each.column))
+
+    def _execute(self) -> tuple[str, Finished]:
+        launch = self._launch
+        output = os.path.join(launch.scratch, "output")
+        supervisor = [sys.executable, "-I", "-S", _SUPERVISOR, launch.scratch]
+        command = [launch.executable, *self.arguments(launch.python)]
+        folder = self._mirror.path(launch.folder)
+        finished = run_process([*supervisor, folder, output, *command], launch.variables)
+        with open(output, "a+", encoding="utf-8", errors="surrogateescape") as file:
+            file.seek(0)
+            return file.read(), finished
+
+    def _in_project(self, error: Diagnostic) -> Diagnostic:
+        full = os.path.join(self._mirror.path(self._launch.folder), error.path)
+        first, *notes = self._mirror.unmirrored(error.message).split("\n")
+        return replace(
+            error,
+            path=canonical(self._mirror.unmirrored(os.path.normpath(full))),
+            message=first,
+            notes=tuple(notes),
+            checker=self.name,
+            is_unused_ignore=error.code in self.unused_ignore_codes,
+        )
+
+    def _fail(self, what: str, log: str) -> NoReturn:
+        lines = self._mirror.unmirrored(log).strip().splitlines()[-_LINES_SHOWN:]
+        raise ParamspecLintError("\n  ".join([f"{self.name} {what}; nothing was changed", *lines]))
+
+
+def _json_at_end(printed: str) -> Any:
+    """basedpyright prints a note on its baseline first. None if there is no JSON."""
+    for start in re.finditer(r"^[\[{]", printed, re.MULTILINE):
+        with contextlib.suppress(ValueError):
+            return json.loads(printed[start.start() :])
+    return None

@@ -1,0 +1,38 @@
+"""Verify with pyright."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from paramspec_lint.checkers.diagnostics import Diagnostic
+from paramspec_lint.checkers.program import Program
+
+_WHOLE_FILE = {"start": {"line": 0, "character": 0}}
+
+
+class Pyright(Program):
+    name = "pyright"
+    ignore_tag = "pyright"
+    wrong_argument_code = "reportArgumentType"
+    unresolved_import_codes = ("reportMissingImports",)
+    unused_ignore_codes = ("reportUnnecessaryTypeIgnoreComment",)
+    fails_on_warnings = False
+    advice = "see its `typeCheckingMode`, `reportArgumentType`, `include` and `ignore`"
+
+    def arguments(self, python: str | None) -> list[str]:
+        return ["--outputjson", *(["--pythonpath", python] if python else [])]
+
+    def diagnostics(self, output: Any) -> Iterator[Diagnostic]:
+        for each in output["generalDiagnostics"]:
+            if each["severity"] in ("error", "warning"):
+                start = each.get("range", _WHOLE_FILE)["start"]
+                yield Diagnostic(
+                    each["file"],
+                    start["line"] + 1,
+                    start["character"] + 1,
+                    each.get("rule"),
+                    each["message"],
+                    is_warning=each["severity"] == "warning",
+                )
+
+    def found_no_file(self, output: Any, log: str) -> bool:
+        return output is not None and output["summary"]["filesAnalyzed"] == 0

@@ -1,0 +1,42 @@
+"""Verify with ty."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from paramspec_lint.checkers.diagnostics import Diagnostic
+from paramspec_lint.checkers.program import Program
+
+
+class Ty(Program):
+    name = "ty"
+    ignore_tag = "ty"
+    wrong_argument_code = "invalid-argument-type"
+    unresolved_import_codes = ("import-not-found", "unresolved-import")
+    unused_ignore_codes = ("unused-ignore-comment", "unused-type-ignore-comment")
+    fails_on_warnings = True
+    advice = "see its rule `invalid-argument-type`, and `include` and `exclude` under `src`"
+
+    def arguments(self, python: str | None) -> list[str]:
+        return ["check", "--output-format", "gitlab", *(["--python", python] if python else [])]
+
+    def diagnostics(self, output: Any) -> Iterator[Diagnostic]:
+        if not isinstance(output, list):
+            raise TypeError("a report for GitLab is a list")
+        for each in output:
+            if each["severity"] != "info":
+                code, begin = each["check_name"], each["location"]["positions"]["begin"]
+                yield Diagnostic(
+                    each["location"]["path"],
+                    begin["line"],
+                    begin["column"],
+                    code,
+                    each["description"].removeprefix(f"{code}: "),
+                    is_warning=each["severity"] == "minor",
+                )
+
+    def found_no_file(self, output: Any, log: str) -> bool:
+        return "No python files found" in log
+
+    def causes_of_failure(self, output: Any) -> list[str]:
+        found = self.diagnostics(output or [])
+        return [f"{each.path}: {each.message}" for each in found if each.code in ("io", "panic")]
