@@ -15,7 +15,6 @@ from paramspec_lint.checkers.mypy.child.suspects import SuspectFinder
 from paramspec_lint.checkers.mypy.results import MypyError
 from paramspec_lint.checkers.mypy.trial_messages import Trial, TrialResult
 from paramspec_lint.checkers.trials import NewError, canonical
-from paramspec_lint.errors import ParamspecLintError
 
 _UNUSED_IGNORE = "unused-ignore"
 
