@@ -9,7 +9,7 @@ from mypy import build
 from mypy.errors import CompileError
 from mypy.modulefinder import BuildSource
 from mypy.options import Options
-from mypy.plugin import Plugin
+from mypy.plugin import Plugin, ReportConfigContext
 
 from paramspec_lint.baseline.observations import SurveyedModule
 from paramspec_lint.checkers.mypy.child.configuring import configure
@@ -22,6 +22,7 @@ from paramspec_lint.checkers.mypy.child.unresolved import unresolved_imports, un
 from paramspec_lint.checkers.mypy.plugin.settings import read_settings
 from paramspec_lint.checkers.mypy.results import Checked, MypyError, Request, shown_path
 from paramspec_lint.errors import ParamspecLintError
+from paramspec_lint.project.locations import is_installed, is_standard_library
 
 # Keeps the last build alive until the process exits, which is quicker than freeing it.
 _latest: list[build.BuildResult] = []
@@ -55,6 +56,7 @@ class Builds:
 
     def __init__(self, options: Options, files: OverlaidFileSystem) -> None:
         self._options, self._files = options, files
+        self._cache_guard = _CacheGuard(options)
         self._reported: set[str] = set()
         self._unresolved: dict[str, str] = {}
 
@@ -66,13 +68,40 @@ class Builds:
         self, plan: BuildPlan, plugins: Sequence[Plugin] = ()
     ) -> tuple[build.BuildResult, list[MypyError]]:
         self._options.mypy_path = plan.mypy_path
-        built, errors = _build(plan.sources, self._options, self._files, plugins)
+        built, errors = _build(
+            plan.sources, self._options, self._files, [*plugins, self._cache_guard]
+        )
+        self._cache_guard.note_build(built)
         errors = [error for error in errors if error.path not in self._reported]
         paths = (each.path for each in built.graph.values() if each.path and not each.ignore_all)
         fresh = set(map(shown_path, paths)) - self._reported
         self._unresolved = unresolved_imports(built, fresh) | self._unresolved
         self._reported |= fresh
         return built, errors
+
+
+class _CacheGuard(Plugin):
+    """Has the project's files rechecked that only a later build reads.
+
+    Older mypy would trust their cache though the first build has just changed what they import.
+    """
+
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
+        self._in_first_build: set[str] | None = None
+        self._run = os.urandom(8).hex()
+
+    def note_build(self, built: build.BuildResult) -> None:
+        if self._in_first_build is None:
+            self._in_first_build = {each.abspath for each in built.graph.values() if each.abspath}
+
+    def report_config_data(self, ctx: ReportConfigContext) -> str | None:
+        path = os.path.abspath(ctx.path)
+        if self._in_first_build is None or path in self._in_first_build:
+            return None
+        if is_standard_library(path) or is_installed(path, os.sep):
+            return None
+        return f"{self._run} {path!a}"
 
 
 def _in_order(errors: Iterable[MypyError]) -> tuple[MypyError, ...]:

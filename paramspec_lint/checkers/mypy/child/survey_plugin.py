@@ -49,8 +49,7 @@ class SurveyPlugin(MarkerPlugin):
         return nodes
 
     def cache_key(self, path: str) -> str:
-        # A module from the cache is not looked at, and mypy takes equal namesakes for one.
-        return f"{self._run} {os.path.abspath(path)!a}"
+        return self._run  # A module that comes from the cache is not looked at.
 
     def visit_module(self, checker: TypeChecker) -> None:
         self._collected[checker.tree.path].definitions = self.outline(checker).definitions
