@@ -43,7 +43,7 @@ def git_output(finished: subprocess.CompletedProcess[bytes]) -> bytes:
 
 
 def ignored_folders(top: str) -> frozenset[str]:
-    """The outermost folders under `top` that git ignores. None where git cannot say."""
+    """The outermost folders under `top` that git ignores. Empty where git cannot say."""
     flags = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
     try:
         names = os.fsdecode(git_output(run_git(top, "ls-files", *flags))).split("\0")
@@ -54,9 +54,9 @@ def ignored_folders(top: str) -> frozenset[str]:
 
 def _separate_repository(folder: str) -> dict[str, str]:
     """A work tree with no `.git` in it can be found only through the variables."""
-    repository, tree = os.environ.get("GIT_DIR"), os.environ.get("GIT_WORK_TREE", os.curdir)
-    if not repository or not is_within(folder, tree):
+    given = {name: os.environ.get(name) for name in ("GIT_DIR", "GIT_WORK_TREE")}
+    if not given["GIT_DIR"] or not is_within(folder, given["GIT_WORK_TREE"] or os.sep):
         return {}
     if any(os.path.exists(f"{above}/.git") for above in folders_up(os.path.abspath(folder))):
         return {}
-    return {"GIT_DIR": os.path.abspath(repository), "GIT_WORK_TREE": os.path.abspath(tree)}
+    return {name: os.path.abspath(path) for name, path in given.items() if path}

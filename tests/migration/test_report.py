@@ -3,6 +3,8 @@ import shlex
 
 import pytest
 
+from migration.workspace import DECORATOR
+
 
 def report(workspace, *arguments):
     run = workspace.lint("report", "--output-format", "json", *arguments)
@@ -71,3 +73,27 @@ def test_bad_input(workspace, arguments, said):
     run = workspace.lint("report", *arguments)
     assert (run.returncode, run.stdout) == (2, "")
     assert said in run.stderr
+
+
+def test_a_comment_or_a_setting_is_given_as_the_reason_why_a_decorator_stays(workspace):
+    names = ("above", "inside", "wrong_rule")
+    source = "".join(DECORATOR.format(name=name) for name in names)
+    source = source.replace(
+        "\ndef above", "x = 1\n# paramspec: ignore needs <b>Any</b> | *\ndef above"
+    )
+    source = source.replace(
+        "inside(fn):\n    def wrapper(*args, **kwargs):",
+        "inside(fn):\n    def wrapper(*args, **kwargs):  # paramspec: ignore",
+    ).replace("wrong_rule(fn):", "wrong_rule(fn):  # paramspec: ignore[false-paramspec]")
+    use = "@{0}\ndef by_{0}(x: int) -> None: ...\n"
+    workspace.write("a.py", source + "".join(map(use.format, names)))
+    workspace.write("b.py", DECORATOR.format(name="off") + use.format("off"))
+    workspace.write("pyproject.toml", '[tool.paramspec-lint.per-file-ignores]\n"b.py" = ["ALL"]\n')
+    reasons = {row["name"]: row["reason"] for row in report(workspace)["decorators"]}
+    assert reasons == {
+        "a.above": "the `# paramspec: ignore` comment on line 2 keeps it: needs <b>Any</b> | *",
+        "a.inside": "the `# paramspec: ignore` comment on line 9 keeps it",
+        "a.wrong_rule": None,
+        "b.off": "the rule `decorator-loses-types` is turned off for it",
+    }
+    assert r"needs \<b>Any\</b> \| \* |" in workspace.lint("report", "--format=markdown").stdout

@@ -1,7 +1,7 @@
 """How the sources of a revision differ from those on disk."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from paramspec_lint.checkers.error_matching import FileChange
@@ -27,6 +27,7 @@ class Revision:
 def read_revision(name: str) -> Revision:
     repository = Repository()
     old = repository.sources_at(repository.resolve(name))
+    _require_work_tree(repository.root, old)
     present = {
         path: _read(path)
         for path in repository.present_sources().union(filter(os.path.isfile, old))
@@ -45,6 +46,17 @@ def read_revision(name: str) -> Revision:
         edits[shown_path(new)] = FileChange(old[was], present[new], shown_path(was))
     overlay = {**dict.fromkeys(added), **deleted, **{path: old[path] for path in edited}}
     return Revision(overlay, edits)
+
+
+def _require_work_tree(root: str, paths: Collection[str]) -> None:
+    """With no `.git` to mark the top, git believes its variables, and any folder passes for it."""
+    if os.path.exists(os.path.join(root, ".git")):
+        return
+    if 2 * sum(map(os.path.exists, paths)) < len(paths):
+        raise ParamspecLintError(
+            f"{root}: git takes this for the top of the work tree, but the revision's files are "
+            "not here; set GIT_WORK_TREE to the absolute path of the top"
+        )
 
 
 def _read(path: str) -> bytes:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -75,6 +76,11 @@ def _text(ranking: Ranking) -> Iterator[str]:
     yield from ("", f"{_LEGEND}.")
 
 
+def _as_text(reason: str) -> str:
+    """A reason may quote a comment, which must not become a link or HTML. Code spans stay."""
+    return re.sub(r"(`[^`]*`)|[\\`*_<\[~&]", lambda match: match[1] or f"\\{match[0]}", reason)
+
+
 def _markdown(ranking: Ranking) -> Iterator[str]:
     yield f"**{_headline(ranking.tally)}**"
     if not ranking.rows:
@@ -89,7 +95,7 @@ def _markdown(ranking: Ranking) -> Iterator[str]:
             f"{eraser.alone:,}",
             _bar(eraser, ranking.tally),
             f"`{_place(eraser.source)}`",
-            remedy.fixable.value + (f": {remedy.reason}" if remedy.reason else ""),
+            remedy.fixable.value + (f": {_as_text(remedy.reason)}" if remedy.reason else ""),
             f"`{remedy.command}`" if remedy.command else "",
         )
         yield "| " + " | ".join(" ".join(cell.split()).replace("|", r"\|") for cell in cells) + " |"

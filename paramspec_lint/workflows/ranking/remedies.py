@@ -11,6 +11,7 @@ from paramspec_lint.model.findings import Finding, Fixability
 from paramspec_lint.project.discovery import Found
 from paramspec_lint.project.settings import SettingsFinder
 from paramspec_lint.workflows.ranking.makers import maker_of
+from paramspec_lint.workflows.ranking.silenced import unsilenced_job, why_silenced
 from paramspec_lint.workflows.running.batch import Batch
 from paramspec_lint.workflows.running.report import FileReport
 
@@ -49,10 +50,21 @@ def find_remedies(
     own = {source.path for source in sources if source.origin is Origin.PROJECT and source.path}
     files = [Found(path) for path in sorted(own) if path.endswith(".py")]
     reports = {report.path: report for report in batch.run_files(files, SettingsFinder())}
-    return [_remedy(source, reports.get(source.path or ""), flags) for source in sources]
+    readable = (path for path, report in reports.items() if not report.error)
+    jobs = list(filter(None, map(unsilenced_job, readable)))
+    unsilenced = {report.path: report for report in batch.run_jobs(jobs)}
+    return [
+        _remedy(source, reports.get(source.path or ""), unsilenced.get(source.path or ""), flags)
+        for source in sources
+    ]
 
 
-def _remedy(source: DecoratorSource, report: FileReport | None, flags: Sequence[str]) -> Remedy:
+def _remedy(
+    source: DecoratorSource,
+    report: FileReport | None,
+    unsilenced: FileReport | None,
+    flags: Sequence[str],
+) -> Remedy:
     if source.origin is not Origin.PROJECT:
         return Remedy(Fixable.NO, reason=_NOT_OURS[source.origin])
     if report is None:
@@ -61,6 +73,8 @@ def _remedy(source: DecoratorSource, report: FileReport | None, flags: Sequence[
     if report.error:
         return Remedy(Fixable.BY_HAND, reason=report.error.message)
     finding = _finding_for(source, report)
+    if finding is None and unsilenced and (silenced := _finding_for(source, unsilenced)):
+        return Remedy(Fixable.BY_HAND, reason=why_silenced(silenced))
     if finding is None:
         return Remedy(Fixable.BY_HAND, reason="paramspec-fix finds nothing there to rewrite")
     if finding.fixability is Fixability.MANUAL:
