@@ -6,7 +6,7 @@ import shutil
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from paramspec_lint.checkers.basedpyright import Basedpyright
 from paramspec_lint.checkers.mirror import Mirror
@@ -21,7 +21,7 @@ from paramspec_lint.checkers.pyright import Pyright
 from paramspec_lint.checkers.ty import Ty
 from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.project.checkers import configuring_folder
-from paramspec_lint.project.config_files import folders_up
+from paramspec_lint.project.config_files import folders_up, shown
 from paramspec_lint.project.environment import ChosenBy, Environment, find_environment
 from paramspec_lint.project.locations import is_within
 from paramspec_lint.project.settings import SettingsFinder
@@ -36,7 +36,9 @@ _PROGRAMS: dict[str, type[Program]] = {
 
 
 @contextlib.contextmanager
-def programs(files: Mapping[str, Sequence[str]], python: str | None) -> Iterator[list[Program]]:
+def programs(
+    files: Mapping[str, Sequence[str]], python: str | None, announce: Callable[[str], None]
+) -> Iterator[list[Program]]:
     """`files` has the files to verify by checker, and `python` is the value of `--python`."""
     groups = defaultdict(list)
     for name, paths in files.items():
@@ -52,6 +54,7 @@ def programs(files: Mapping[str, Sequence[str]], python: str | None) -> Iterator
         for (name, folder), paths in groups.items():
             executable = executables[name, folder]
             launch = _launch(executable, folder, environments[folder], mirror, scratch)
+            announce(_describe(executable, environments[folder]))
             found.append(_PROGRAMS[name](launch, mirror, paths))
         yield found
 
@@ -87,14 +90,25 @@ def _launch(
     executable: str, folder: str, environment: Environment, mirror: Mirror, scratch: str
 ) -> Launch:
     python, variables = mirrored_environment(mirror, environment)
-    is_beside = os.path.dirname(executable) == os.path.dirname(environment.python)
-    if environment.chosen_by is ChosenBy.DEFAULT and not is_beside:
-        # paramspec-lint's own environment says nothing of the project, so the checker chooses.
+    if _is_left_to_checker(executable, environment):
         variables = {key: value for key, value in variables.items() if key == "PYTHONPATH"}
     # pyright makes temporary files, and in GitLab's CI ty would give paths from the real project.
     variables |= {"TMPDIR": scratch, "CI_PROJECT_DIR": mirror.path(folder)}
     is_named = environment.chosen_by in (ChosenBy.FLAG, ChosenBy.SETTING)
     return Launch(executable, folder, python if is_named else None, variables, scratch)
+
+
+def _is_left_to_checker(executable: str, environment: Environment) -> bool:
+    """paramspec-lint's own environment says nothing of the project, unless it has the checker."""
+    is_beside = os.path.dirname(executable) == os.path.dirname(environment.python)
+    return environment.chosen_by is ChosenBy.DEFAULT and not is_beside
+
+
+def _describe(executable: str, environment: Environment) -> str:
+    if _is_left_to_checker(executable, environment):
+        return f"environment: the one that {shown(executable)} finds"
+    source = environment.chosen_by.value
+    return f"environment: {shown(environment.python)} ({source}), with {shown(executable)}"
 
 
 @contextlib.contextmanager

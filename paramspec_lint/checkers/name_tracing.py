@@ -20,6 +20,8 @@ from paramspec_lint.source.parsing import parse
 from paramspec_lint.source.text import SourceText, first_line, last_line
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_MEMBERS = ".*"
+"""After the name of a class, stands for all of its methods."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ class _Outline:
         match node:
             case ast.ClassDef():
                 self._bind([node.name], _names([*node.decorator_list, *node.bases]), visible)
+                methods = [f".{each.name}" for each in node.body if isinstance(each, _FUNCTIONS)]
+                self._bind([node.name + _MEMBERS], methods, visible)
             case ast.FunctionDef() | ast.AsyncFunctionDef():
                 returns = [each for each in ast.walk(node) if isinstance(each, ast.Return)]
                 inferred = [] if node.returns else returns
@@ -104,14 +108,19 @@ class NameTracer:
 
     def _examine(self, error: Diagnostic, inside: Fix | None, fixes: list[Fix]) -> NewError:
         around = _statements_around(self._outline(error.path).module, error.line)
-        names = _names_in_head(around[-1]) if around else []
+        # A short block may share the line of its head.
+        heads = [each for each in around if each.lineno == error.line] or around[-1:]
+        names = [name for each in heads for name in _names_in_head(each)]
         # The names that the message quotes are the likeliest.
         quoted = re.findall(r'["`](\w+)["`]', error.message)
+        names += [f".{word}" for word in quoted if word.startswith("__")]  # As for an operator.
         names.sort(key=lambda name: name.lstrip(".") not in quoted)
         if traced := _unique([*([inside] if inside else []), *self._behind(error, names)]):
             return NewError(error, inside, {Distance.STATEMENT: traced})
         functions = [each for each in around if isinstance(each, _FUNCTIONS)]
-        nearby = self._behind(error, _names(functions[:1]))
+        # A class that fails a protocol may do so by any of its methods.
+        members = [f".{word}{_MEMBERS}" for word in quoted]
+        nearby = self._behind(error, [*members, *_names(functions[:1])])
         suspects = {
             Distance.SURROUNDINGS: _unique([*nearby, *(f for f in fixes if f.path == error.path)]),
             Distance.IMPORTS: tuple(fixes),

@@ -145,6 +145,7 @@ def verify(run: Run, is_dry: bool) -> Verified:
 def _checkers(run: Run, full: Mapping[Job, FileReport]) -> Iterator[list[Checker]]:
     """Those that the files to fix ask for, and none if there is no such file."""
     arguments = run.arguments
+    choice = mypy_choice(arguments)
     files = defaultdict(list)
     for job in full:
         for name in run.settings.for_file(job.path).named_checkers or ["mypy"]:
@@ -152,13 +153,13 @@ def _checkers(run: Run, full: Mapping[Job, FileReport]) -> Iterator[list[Checker
     with contextlib.ExitStack() as stack:
         checkers: list[Checker] = []
         if files.pop("mypy", None):
-            mypy = stack.enter_context(mypy_runner(mypy_choice(arguments)))
+            mypy = stack.enter_context(mypy_runner(choice))
             paths = _named_paths(arguments.paths, full)
             checkers.append(Mypy(mypy, paths, arguments.ignore_revealed))
         elif files and (arguments.mypy or arguments.mypy_config):
             raise ParamspecLintError("--mypy and --mypy-config need mypy among the checkers")
         if files:
-            checkers += stack.enter_context(programs(files, arguments.python))
+            checkers += stack.enter_context(programs(files, arguments.python, choice.announce))
         yield checkers
 
 

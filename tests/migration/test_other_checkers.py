@@ -1,5 +1,6 @@
 """`--verify --checker`, with the real pyright, basedpyright, pyrefly and ty."""
 
+import json
 import os
 import re
 import signal
@@ -97,7 +98,7 @@ def test_a_fix_is_kept_or_held_back_and_then_applied(workspace, checker, comment
     one_good_one_bad(workspace)
 
     run = workspace.fix("--verify", "--checker", checker)
-    assert (run.returncode, run.stderr) == (0, "")
+    assert (run.returncode, run.stderr.splitlines()[1:]) == (0, [])
     assert ": fixed `good`" in run.stdout
     assert f"held back `bad`: it adds 1 {checker} error\n" in run.stdout
     assert "  revealed in callers:\n    app.py:14: " in run.stdout
@@ -107,7 +108,7 @@ def test_a_fix_is_kept_or_held_back_and_then_applied(workspace, checker, comment
     assert_green(workspace, checker)
 
     run = workspace.fix("--verify", "--checker", checker, "--ignore-revealed")
-    assert (run.returncode, run.stderr) == (0, "")
+    assert (run.returncode, run.stderr.splitlines()[1:]) == (0, [])
     assert ": fixed `bad`" in run.stdout
     assert workspace.read("app.py") == APP.replace("# noqa", f"# noqa  # {comment}")
     assert_green(workspace, checker)
@@ -163,6 +164,7 @@ def test_callers_that_import_through_an_editable_install_are_seen(
     (packages / "installed.py").write_text("NAME: str = ''\n")
     (packages / "_lib.pth").write_text(str(workspace.folder / "members/core/src"))
     run = workspace.fix("--verify", "--checker", checker)
+    assert run.stderr.startswith("environment: .venv/bin/python (the project's .venv), with ")
     assert "cannot" not in run.stderr
     assert "held back `bad`" in run.stdout
 
@@ -193,6 +195,29 @@ def test_each_error_is_traced_to_its_fix_in_one_run(workspace):
     held = re.findall(r"lib(\d+)\.py:\d+: held back", run.stdout)
     assert sorted(map(int, held)) == list(range(1, 20, 2))
     assert "Verified in 3 ty runs" in run.stdout
+
+
+def test_errors_are_traced_through_operators_overrides_and_protocols(workspace):
+    workspace.load("shop").write("ty.toml", "")
+    run = workspace.fix("--verify", "--checker", "ty", "--check")
+    marked = re.findall(r"# revealed: (.+)", workspace.read("till.py"))
+    # ty does not report unreachable code.
+    guilty = set(" ".join(marked).split()) - {"guilty_unreachable"}
+    held = set(re.findall(r"held back `(.+?)`", run.stdout))
+    assert held - {"guilty_inside", "guilty_ignored"} == guilty
+
+
+def test_a_notebook_gets_no_comment(workspace):
+    one_good_one_bad(workspace)
+    workspace.write("app.py", APP.replace('"2"', "2"))
+    cell = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
+    cells = [{**cell, "source": "from app import g\ng(1)"}]
+    notebook = json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
+    workspace.write("plots.ipynb", notebook)
+    run = workspace.fix("--verify", "--checker", "ty", "--ignore-revealed")
+    assert "held back `bad`" in run.stdout
+    assert workspace.read("plots.ipynb") == notebook
+    assert_green(workspace, "ty")
 
 
 def test_old_errors_stay_and_only_comments_that_the_fixes_leave_unused_go(workspace):
@@ -230,7 +255,7 @@ def test_a_set_up_that_cannot_see_the_errors_gets_a_warning(
     one_good_one_bad(workspace, configuration)
     workspace.write("more.py", "import absent\n" + DECORATOR.format(name="more"))
     run = workspace.fix("--verify", "--check", "--checker", checker)
-    assert run.stderr.startswith("warning: ")
+    assert run.stderr.splitlines()[1].startswith("warning: ")
     assert said in run.stderr
 
 
@@ -238,7 +263,7 @@ def assert_refused(workspace, checker, said):
     files = workspace.snapshot()
     run = workspace.fix("--verify", "--checker", checker)
     assert (run.returncode, run.stdout) == (2, "")
-    assert run.stderr.startswith(f"error: {checker} ")
+    assert run.stderr.splitlines()[1].startswith(f"error: {checker} ")
     assert said in run.stderr
     assert str(workspace.temporary) not in run.stderr
     assert workspace.snapshot() == files

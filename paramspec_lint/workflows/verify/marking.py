@@ -77,7 +77,8 @@ class _Marks:
         for _ in range(_ROUNDS):
             by_path = defaultdict(list)
             for each in errors:
-                by_path[each.error.path].append(each.error)
+                if not each.error.path.endswith(".ipynb"):  # A comment would break its JSON.
+                    by_path[each.error.path].append(each.error)
             for path, found in by_path.items():
                 self._mark(path, found)
             errors = self._errors()
