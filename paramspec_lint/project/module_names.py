@@ -27,6 +27,29 @@ class ModuleSet:
     search_path: list[str] = field(default_factory=list)
     aliases: dict[str, str] = field(default_factory=dict)
     """From a second name under which a module is imported to its first."""
+    _modules: set[str] = field(default_factory=set)
+    _modules_and_packages: set[str] = field(default_factory=set)
+
+    def has_room_for(self, names: Collection[str]) -> bool:
+        """Namespace packages may be shared, but not with a module of that name."""
+        prefixes = (prefix for name in names for prefix in _prefixes(name))
+        return self._modules_and_packages.isdisjoint(names) and self._modules.isdisjoint(prefixes)
+
+    def add(self, base: str, names: Mapping[str, str]) -> None:
+        self.names.update(names)
+        self.search_path.append(base)
+        self._modules.update(names.values())
+        self._modules_and_packages.update(*map(_prefixes, names.values()))
+
+
+@dataclass(frozen=True)
+class _SecondName:
+    """`tests/helpers.py` may be imported both as `helpers` and as `tests.helpers`."""
+
+    path: str
+    first: str
+    name: str
+    base: str
 
 
 @dataclass(frozen=True)
@@ -51,35 +74,37 @@ def module_sets(
         base: bases[base] for base in sorted(bases, key=lambda b: (rank.get(b, len(rank)), b))
     }
     namer.rename_idle_namesakes(ordered.values())
-    sets = _pack(ordered, namer)
+    # What hides an installed package is checked apart, and is on no other set's path.
+    apart = [base for base in ordered if base not in rank and namer.hides_installed(ordered[base])]
+    shared = {base: names for base, names in ordered.items() if base not in apart}
+    sets = [*_pack(shared), *(_pack({base: ordered[base]})[0] for base in apart)]
+    every = {path: name for names in ordered.values() for path, name in names.items()}
+    second_names = list(namer.second_names(every, {*ordered, *rank}))
     for each in sets:
-        above = sorted(ordered.keys() & set().union(*map(_ancestors, each.search_path)))
-        each.search_path = list(dict.fromkeys([*each.search_path, *layout.source_roots, *above]))
-        each.aliases = namer.aliases(each, sets)
+        each.search_path = list(dict.fromkeys([*each.search_path, *layout.source_roots, *shared]))
+        each.aliases = _aliases(each, second_names)
     return sets
 
 
-def _pack(bases: Mapping[str, Mapping[str, str]], namer: "_Namer") -> list[ModuleSet]:
+def _pack(bases: Mapping[str, Mapping[str, str]]) -> list[ModuleSet]:
     """Each base goes into the first set in which it hides nothing, and is hidden by nothing."""
-    shared: list[tuple[ModuleSet, set[str], set[str]]] = []
-    alone = []
+    sets: list[ModuleSet] = []
     for base, names in bases.items():
-        modules = set(names.values())
-        if base not in namer.layout.source_roots and namer.hides_installed(modules):
-            alone.append(ModuleSet(dict(names), [base]))
-            continue
-        packages = {prefix for name in modules for prefix in _prefixes(name)}
-        for chosen, its_modules, its_packages in shared:  # noqa: B007
-            if modules.isdisjoint(its_packages) and packages.isdisjoint(its_modules):
-                break
-        else:
-            chosen, its_modules, its_packages = ModuleSet(), set(), set()
-            shared.append((chosen, its_modules, its_packages))
-        chosen.names.update(names)
-        chosen.search_path.append(base)
-        its_modules |= modules
-        its_packages |= packages
-    return [*(each for each, _, _ in shared), *alone]
+        chosen = next((each for each in sets if each.has_room_for(names.values())), None)
+        if chosen is None:
+            sets.append(chosen := ModuleSet())
+        chosen.add(base, names)
+    return sets
+
+
+def _aliases(modules: ModuleSet, second_names: Iterable[_SecondName]) -> dict[str, str]:
+    aliases = {}
+    for second in second_names:
+        is_own = second.path in modules.names
+        is_hidden = not is_own and second.first in modules.names.values()
+        if not is_hidden and (is_own or second.base in modules.search_path):
+            aliases[second.name] = second.first
+    return aliases
 
 
 class _Namer:
@@ -112,26 +137,22 @@ class _Namer:
                     names[path] = _dotted(path, self.layout.root)
             taken.update(names.values())
 
-    def hides_installed(self, modules: set[str]) -> bool:
-        return any(name in self.layout.installed for name in modules & self._imported)
+    def hides_installed(self, names: Mapping[str, str]) -> bool:
+        imported = self._imported.intersection(names.values())
+        return not imported.isdisjoint(self.layout.installed)
 
-    def aliases(self, chosen: ModuleSet, sets: Sequence[ModuleSet]) -> dict[str, str]:
-        """`tests/helpers.py` may be imported both as `helpers` and as `tests.helpers`."""
-        taken = {name for each in sets for name in each.names.values()}
-        own, searched = set(chosen.names.values()), set(chosen.search_path)
-        aliases = {}
-        for each in sets:
-            for path, name in each.names.items():
-                if each is not chosen and name in own:
-                    continue
-                others = {_dotted(path, folder) for folder in searched & _ancestors(path)}
-                if each is chosen and self._is_imported_by_sibling(path):
-                    others.add(_dotted(path, os.path.dirname(path)))
-                for other in (others & self._imported) - taken:
-                    top = other.partition(".")[0]
-                    if top not in sys.stdlib_module_names and top not in self.layout.installed:
-                        aliases[other] = name
-        return aliases
+    def second_names(self, names: Mapping[str, str], searched: set[str]) -> Iterator[_SecondName]:
+        taken = set(names.values())
+        foreign = {*sys.stdlib_module_names, *self.layout.installed}
+        for path, first in names.items():
+            bases = searched & _ancestors(path)
+            if self._is_imported_by_sibling(path):
+                bases.add(os.path.dirname(path))
+            for base in sorted(bases):
+                name = _dotted(path, base)
+                if name in self._imported and name not in taken:
+                    if name.partition(".")[0] not in foreign:
+                        yield _SecondName(path, first, name, base)
 
     def _is_imported_by_sibling(self, path: str) -> bool:
         """As scripts do. In `plugins/redis.py` itself, `import redis` means the library."""

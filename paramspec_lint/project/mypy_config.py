@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from paramspec_lint.project.config_files import folders_up, ini, lookup, toml
 
 _FILES = ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")
+_PERSONAL_FILES = ("$XDG_CONFIG_HOME/mypy/config", "~/.config/mypy/config", "~/.mypy.ini")
 
 
 @dataclass(frozen=True)
@@ -16,9 +17,14 @@ class MypyPython:
     has_version: bool = False
 
 
+def personal_config_files() -> list[str]:
+    return [os.path.expanduser(os.path.expandvars(each)) for each in _PERSONAL_FILES]
+
+
 def mypy_python(start: str, file: str | None = None) -> MypyPython:
     """From `file`, or from the one that mypy finds in `start`. An empty `file` means none."""
-    paths = (os.path.join(folder, name) for folder in folders_up(start) for name in _FILES)
+    paths = [os.path.join(folder, name) for folder in folders_up(start) for name in _FILES]
+    paths += personal_config_files()
     for path in paths if file is None else [os.path.abspath(file)]:
         sections = lookup(toml(path), "tool") if path.lower().endswith(".toml") else ini(path)
         if (section := lookup(sections, "mypy")) is not None:

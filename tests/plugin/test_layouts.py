@@ -143,6 +143,13 @@ def test_the_python_version_is_the_environments_unless_mypy_is_told(project):
     assert ".old/bin/python (Python 3.8, mypy's `python_executable`)" in said
 
 
+def test_a_broken_environment_is_named_and_not_passed_over(project):
+    (project.folder / ".venv/bin").mkdir(parents=True)
+    (project.folder / ".venv/bin/python").symlink_to("/removed/python")
+    run = project.lint("report")
+    assert (run.status, "(from the project's .venv); repair" in run.err) == (2, True)
+
+
 def test_plugins_come_from_the_project_and_its_environment(project):
     packages = environment(project.folder / ".venv")
     plugin = "import {}\nfrom mypy.plugin import Plugin\ndef plugin(version): return Plugin\n"

@@ -83,7 +83,8 @@ def test_an_environment_without_paramspec_lint(project, tmp_path):
     with mypy_runner(choice) as mypy:
         without_mypy = mypy.check().errors
     for installed in Path(sysconfig.get_path("purelib")).iterdir():
-        if "paramspec" not in installed.name and installed.suffix != ".pth":
+        is_ours = installed.name.startswith(("paramspec", "libcst", "packaging"))
+        if not is_ours and installed.suffix != ".pth":
             (packages / installed.name).symlink_to(installed)
     with mypy_runner(choice) as mypy:
         assert mypy.check().errors == without_mypy

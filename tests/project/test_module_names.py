@@ -47,3 +47,11 @@ def test_names_follow_packages_and_imports(files, expected):
 def test_a_script_does_not_hide_a_library_from_the_rest():
     files = {"src/a.py": "import redis", "examples/redis.py": ""}
     assert sets(files, installed={"redis"}) == ["a", "redis"]
+
+
+def test_a_project_in_a_later_set_still_finds_the_others():
+    names = ("a/tests/__init__.py", "b/tests/__init__.py", "a/common/__init__.py")
+    files = {f"/p/{name}": b"" for name in names}
+    layout = Layout("/p", ["/p"], lambda folder: f"{folder}/__init__.py" in files, ())
+    paths = [each.search_path for each in module_sets(files, layout)]
+    assert paths == [["/p/a", "/p", "/p/b"], ["/p/b", "/p", "/p/a"]]

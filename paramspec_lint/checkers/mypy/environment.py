@@ -79,13 +79,13 @@ def find_mypy(choice: MypyChoice, root: str, scratch: str) -> MypyCommand:
     environment = find_environment(root, choice.python or flags.python_executable, configured)
     source = environment.chosen_by.value
     if line is None:
-        holder = target = _ask_interpreter(environment.python)
+        holder = target = _ask_environment(environment)
         arguments = last
     else:
         holder = _ask_mypy(line, environment, scratch)
         arguments = _before_targets([*holder.arguments, *line.arguments], last)
         if _outranks(environment, line):
-            target = _ask_interpreter(environment.python)
+            target = _ask_environment(environment)
         else:
             target, source = holder, "--mypy"
     checker = holder if holder.can_check else _ask_interpreter(sys.executable)
@@ -119,6 +119,18 @@ def _describe(target: _Interpreter, source: str, checker: _Interpreter) -> str:
         is_ours = checker.python == sys.executable
         mypy = f"mypy {checker.mypy} from {'paramspec-lint' if is_ours else shown(checker.python)}"
     return f"environment: {shown(target.python)} (Python {version}, {source}), with {mypy}"
+
+
+def _ask_environment(environment: Environment) -> _Interpreter:
+    try:
+        return _ask_interpreter(environment.python)
+    except ParamspecLintError as error:
+        if environment.chosen_by is ChosenBy.FLAG:
+            raise
+        advice = "repair that environment, or name another with --python"
+        raise ParamspecLintError(
+            f"{error} (from {environment.chosen_by.value}); {advice}"
+        ) from error
 
 
 def _ask_interpreter(python: str) -> _Interpreter:
