@@ -12,3 +12,10 @@
   language: python
   types: [python]
   require_serial: true
+- id: paramspec-baseline
+  name: paramspec-baseline
+  description: Follow renames in the baseline and lock gains in, accepting no new erasure.
+  entry: paramspec-lint baseline --tighten
+  language: python
+  pass_filenames: false # A fixed decorator changes the entries of other files.
+  always_run: true # pre-commit does not count a deleted file as a change.

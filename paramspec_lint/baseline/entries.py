@@ -1,7 +1,8 @@
 """What the baseline remembers of one function."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from paramspec_lint.baseline.fingerprints import Fingerprint
 from paramspec_lint.baseline.observations import DecoratorUse, Function, Loss, Origin
 from paramspec_lint.baseline.templates import to_template
 
@@ -25,6 +26,18 @@ class Entry:
     steps: tuple[Step, ...]
     """From the top down."""
     template: str
+    # These two only help to follow renames, so an entry is not out of date when they are.
+    classes: tuple[str, ...] = field(default=(), compare=False)
+    """The project's classes that the template names."""
+    fingerprint: Fingerprint | None = field(default=None, compare=False)
+
+    @property
+    def loses(self) -> Loss:
+        """The erasure that this entry accepts."""
+        accepted = Loss.NONE
+        for step in self.steps:
+            accepted |= step.loses
+        return accepted
 
 
 def entry_for(function: Function, file: str) -> Entry:
@@ -34,6 +47,7 @@ def entry_for(function: Function, file: str) -> Entry:
         variant=function.definition.variant,
         steps=tuple(step_for(use) for use in notable_decorators(function)),
         template=to_template(function.after, function.signature),
+        classes=tuple(each.fullname for each in function.classes),
     )
 
 

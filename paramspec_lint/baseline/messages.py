@@ -1,65 +1,150 @@
 """The words of the three errors."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from paramspec_lint.baseline.observations import DecoratorUse, Function, Loss, Origin
+from paramspec_lint.baseline.observations import (
+    Declaration,
+    DecoratorUse,
+    Function,
+    Loss,
+    Origin,
+    last_name,
+)
+from paramspec_lint.baseline.shortening import shortened
 
-RESTORE = "restore the decorator"
-RESTORE_ORDER = "restore their order"
-RESTORE_SIGNATURE = "restore the decorator's signature"
 _LOST = {
     Loss.PARAMETERS: "parameters",
     Loss.RESULT: "result",
     Loss.BOTH: "parameters and result",
 }
+_ACCEPT = 'run "paramspec-lint baseline"'
+_TYPE_WIDTH = 100
 
 
-def erased(function: Function, use: DecoratorUse, loss: Loss) -> str:
-    return (
-        f'Decorator "{use.name}" erases the {_LOST[loss]} of "{function.name}": '
-        f'"{function.before}" becomes "{function.after}"'
+@dataclass(frozen=True)
+class Message:
+    headlines: tuple[str, ...]
+    """What is wrong and what to do, in ever fewer words."""
+    sentence: str
+    """What is wrong, with the types, for where there is room."""
+    was: str
+    now: str
+    advice: tuple[str, ...] = ()
+
+    def headline(self, width: int) -> str:
+        return next((each for each in self.headlines if len(each) <= width), self.headlines[-1])
+
+    def notes(self, width: int) -> list[str]:
+        change = f'Its type changes from "{self.was}" to "{self.now}"'
+        if len(change) <= width:
+            return [change, *self.advice]
+        was, now = shortened(self.was, self.now, width - len("Before: "))
+        return [f"Before: {was}", f"After:  {now}", *self.advice]
+
+
+def erased(function: Function, use: DecoratorUse, loss: Loss) -> Message:
+    remedy, short_remedy, *why = _how_to_restore(use)
+    lost, name, own = _LOST[loss], last_name(use.written), function.name
+    briefly = "type" if loss == Loss.BOTH else lost
+    problem = f'Decorator "{use.name}" erases the {lost} of "{own}"'
+    headlines = (
+        f"{problem}; {remedy}",
+        f"{problem}; {short_remedy}",
+        f'Decorator "{use.name}" erases the {briefly} of "{own}"; {short_remedy}',
+        f'Decorator "{name}" erases the {briefly} of "{own}"; {short_remedy}',
+        f'"@{name}" erases the {briefly} of "{own}"; {short_remedy}',
+        f'"@{name}" erases the {briefly} of "{last_name(own)}"; {short_remedy}',
+        f'"@{name}" erases "{last_name(own)}"; {short_remedy}',
+        f"@{name} erases {last_name(own)}; {short_remedy}".replace('"', ""),
+        f'"@{name}" erases its {briefly}; {short_remedy}',
     )
+    was, now = shortened(function.before, function.after, _TYPE_WIDTH)
+    accept = f'To accept this, {_ACCEPT} or add "{use.name}" to "allow-decorators"'
+    sentence = f'{problem}: "{was}" becomes "{now}"'
+    return Message(headlines, sentence, function.before, function.after, (*why, accept))
 
 
-def how_to_restore(use: DecoratorUse) -> str:
-    allow = 'list it in "allow-decorators"'
-    if use.source.origin is Origin.PROJECT:
-        return f'annotate the decorator (try "paramspec-fix") or {allow}'
-    if use.source.origin is Origin.UNRESOLVED:
-        return f"mypy has no types for its module, so install them or {allow}"
-    return f"wrap the decorator in a typed one or {allow}"
+def _how_to_restore(use: DecoratorUse) -> tuple[str, ...]:
+    """The remedy, the same in fewer words, and any note that it needs."""
+    source = use.source
+    if source.origin is Origin.UNRESOLVED:
+        why = "mypy has no types for its module: it is not installed, has no stubs, or is skipped"
+        return "give mypy the types of its module", "get its types", why
+    if source.origin is not Origin.PROJECT:
+        return "cast it to a typed decorator, or allow it", "cast or allow it"
+    if source.declaration is Declaration.REWRAPPED:
+        why = "Another decorator builds it from its function, so annotating that will not help"
+        return "cast it to a typed decorator, or allow it", "cast or allow it", why
+    if source.declaration is Declaration.UNKNOWN:
+        return "annotate the object that it comes from", "type its owner"
+    if source.declaration is Declaration.VARIABLE:
+        return "declare a precise type for that name", "declare its type"
+    if source.path and source.path.endswith(".pyi"):
+        return "type it precisely in its stub", "fix its stub"
+    return 'type it precisely (try "paramspec-fix")', 'try "paramspec-fix"'
 
 
-def removed(function: Function, gone: Sequence[str], new: Sequence[DecoratorUse], was: str) -> str:
-    action = f"replaced by {_quoted(_names(new))} on" if new else "removed from"
-    return _sentence(gone, action, function, was)
+def removed(
+    function: Function, gone: Sequence[str], new: Sequence[DecoratorUse], was: str
+) -> Message:
+    if not new:
+        return _change(gone, "removed", "from", function, was)
+    briefly = _change(gone, "replaced", "on", function, was)
+    fully = _change(gone, f"replaced by {_quoted(_names(new))}", "on", function, was)
+    return Message((*fully.headlines[:3], *briefly.headlines), fully.sentence, was, function.after)
 
 
-def reordered(function: Function, uses: Sequence[DecoratorUse], was: str) -> str:
-    return _sentence(_names(uses), "reordered on", function, was)
+def reordered(function: Function, uses: Sequence[DecoratorUse], was: str) -> Message:
+    return _change(_names(uses), "reordered", "on", function, was)
 
 
-def redefined(function: Function, uses: Sequence[DecoratorUse], was: str) -> str:
-    return (
-        f"The signature of decorator {_quoted(_names(uses))} changed, which changes the type of "
-        f'"{function.name}" from "{was}" to "{function.after}"'
+def redefined(function: Function, uses: Sequence[DecoratorUse], was: str) -> Message:
+    names, own = _names(uses), function.name
+    short = _quoted([f"@{last_name(name)}" for name in names])
+    problem = f"The signature of decorator {_quoted(names)} changed"
+    problems = (
+        f'{problem}, and so did the type of "{own}"',
+        f'Decorator {_quoted(names)} changed the type of "{own}"',
+        f'{short} changed the type of "{own}"',
+        f'{short} changed the type of "{last_name(own)}"',
+        f"{short} changed its type",
     )
+    sentence = f'{problem}, which changes the type of "{own}" {_from_to(was, function)}'
+    return Message(_with_remedy(problems), sentence, was, function.after)
 
 
-def more_precise(function: Function, uses: Sequence[DecoratorUse], was: str) -> str:
-    return _sentence(_names(uses), "made more precise on", function, was)
+def more_precise(function: Function, uses: Sequence[DecoratorUse], was: str) -> Message:
+    return _change(_names(uses), "made more precise", "on", function, was)
 
 
-def added(function: Function, uses: Sequence[DecoratorUse], was: str) -> str:
-    return _sentence(_names(uses), "added to", function, was)
+def added(function: Function, uses: Sequence[DecoratorUse], was: str) -> Message:
+    return _change(_names(uses), "added", "to", function, was)
 
 
-def _sentence(names: Sequence[str], action: str, function: Function, was: str) -> str:
-    subject = "Decorator {} was" if len(names) == 1 else "Decorators {} were"
-    return (
-        f'{subject.format(_quoted(names))} {action} "{function.name}", '
-        f'which changes its type from "{was}" to "{function.after}"'
+def _change(names: Sequence[str], action: str, on: str, function: Function, was: str) -> Message:
+    noun, verb = ("Decorator", "was") if len(names) == 1 else ("Decorators", "were")
+    own, short = function.name, _quoted([f"@{last_name(name)}" for name in names])
+    problem = f'{noun} {_quoted(names)} {verb} {action} {on} "{own}"'
+    problems = (
+        f"{problem}, which changes its type",
+        problem,
+        f'{short} {verb} {action} {on} "{own}"',
+        f'{short} {verb} {action} {on} "{last_name(own)}"',
+        f"{short} {verb} {action}",
+        f"{noun} {action}",
     )
+    sentence = f"{problem}, which changes its type {_from_to(was, function)}"
+    return Message(_with_remedy(problems), sentence, was, function.after)
+
+
+def _with_remedy(problems: Sequence[str]) -> tuple[str, ...]:
+    remedies = (f"undo that or {_ACCEPT}", "undo or update the baseline")
+    return tuple(f"{problem}; {remedy}" for problem in problems for remedy in remedies)
+
+
+def _from_to(was: str, function: Function) -> str:
+    return 'from "{}" to "{}"'.format(*shortened(was, function.after, _TYPE_WIDTH))
 
 
 def _names(uses: Sequence[DecoratorUse]) -> list[str]:

@@ -23,6 +23,15 @@ class Origin(Enum):
     """Imported from a module that mypy did not find, or that has no types."""
 
 
+class Declaration(Enum):
+    """What gives a decorator its type, and so where that type can be mended."""
+
+    DEFINITION = "a `def` or a `class`"
+    REWRAPPED = "a `def` that another decorator turns into something else"
+    VARIABLE = "an assignment or a parameter"
+    UNKNOWN = "an attribute of something whose type mypy does not know"
+
+
 @dataclass(frozen=True)
 class DecoratorSource:
     """Where a decorator is defined. For `@app.route(...)` that is the method `route`."""
@@ -32,6 +41,7 @@ class DecoratorSource:
     path: str | None = None
     line: int | None = None
     """The line of its `def`, `class` or assignment. Known for the project's own decorators."""
+    declaration: Declaration = Declaration.DEFINITION
 
 
 @dataclass(frozen=True)
@@ -69,6 +79,15 @@ class Definition:
 
 
 @dataclass(frozen=True)
+class OwnClass:
+    """A class of the project."""
+
+    fullname: str
+    neighbours: frozenset[str]
+    """All the names in its module."""
+
+
+@dataclass(frozen=True)
 class Function:
     path: str
     module: str
@@ -78,6 +97,8 @@ class Function:
     signature: SignatureText
     after: str
     """The type that callers see."""
+    classes: tuple[OwnClass, ...]
+    """Those that the decorators brought into that type."""
     lost: Loss
     """What callers cannot see, be it only the names of unannotated parameters."""
     declared: Loss
@@ -119,3 +140,7 @@ class SurveyedModule:
     """Functions in code that mypy takes for unreachable, such as another platform's."""
     reported: bool
     """False if mypy is told to keep quiet about this module."""
+
+
+def last_name(dotted: str) -> str:
+    return dotted.rpartition(".")[2]

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from paramspec_lint.baseline.entries import Entry
-from paramspec_lint.baseline.observations import Definition
+from paramspec_lint.baseline.observations import Definition, last_name
 
 
 def pair(entries: Iterable[Entry], definitions: Iterable[Definition]) -> dict[Definition, Entry]:
@@ -16,12 +16,12 @@ def pair(entries: Iterable[Entry], definitions: Iterable[Definition]) -> dict[De
     waiting = sorted(entries, key=lambda entry: -len(entry.steps))
     free: dict[str, list[Definition]] = defaultdict(list)
     for definition in definitions:
-        free[_last(definition.name)].append(definition)
+        free[definition.name].append(definition)
     pairs = {}
-    for fits in (_untouched, _same_signature, _signature_edited, _moved_to_another_scope):
+    for fits in (_untouched, _same_signature, _still_decorated):
         unpaired = []
         for entry in waiting:
-            candidates = free[_last(entry.function)]
+            candidates = free[entry.function]
             found = next((each for each in candidates if fits(entry, each)), None)
             if found:
                 candidates.remove(found)
@@ -37,23 +37,10 @@ def _untouched(entry: Entry, definition: Definition) -> bool:
 
 
 def _same_signature(entry: Entry, definition: Definition) -> bool:
-    return (entry.function, entry.variant) == (definition.name, definition.variant)
-
-
-def _signature_edited(entry: Entry, definition: Definition) -> bool:
-    return entry.function == definition.name and _still_decorated(entry, definition)
-
-
-def _moved_to_another_scope(entry: Entry, definition: Definition) -> bool:
-    erases = any(step.loses for step in entry.steps)
-    return erases and _still_decorated(entry, definition)
+    return entry.variant == definition.variant
 
 
 def _still_decorated(entry: Entry, definition: Definition) -> bool:
     # In code that mypy skips, names are known only as they are written.
-    present = {_last(name) for name in definition.decorators}
-    return all(_last(step.name) in present for step in entry.steps)
-
-
-def _last(name: str) -> str:
-    return name.rpartition(".")[2]
+    present = {last_name(name) for name in definition.decorators}
+    return all(last_name(step.name) in present for step in entry.steps)

@@ -1,5 +1,6 @@
 """The three rules, shared by the plugin and `paramspec-lint diff`."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
@@ -7,7 +8,7 @@ from enum import Enum
 from paramspec_lint.baseline import messages
 from paramspec_lint.baseline.allowed import AllowedDecorators
 from paramspec_lint.baseline.entries import Entry, entry_for
-from paramspec_lint.baseline.observations import Function, Loss, Origin
+from paramspec_lint.baseline.observations import Function, Loss, Origin, last_name
 from paramspec_lint.baseline.stack_changes import StackChanges, compare_stacks
 from paramspec_lint.baseline.templates import from_template, to_template
 
@@ -21,9 +22,7 @@ class GuardRule(Enum):
 @dataclass(frozen=True)
 class Violation:
     rule: GuardRule
-    problem: str
-    """The function, the decorator and the type before and after."""
-    remedy: str
+    message: messages.Message
 
 
 def judge(
@@ -35,23 +34,23 @@ def judge(
     """`recorded` is the function's own entry, and `neighbours` are all those of its file."""
     if function.behind_overloads or _is_recorded_as_it_is(function, neighbours):
         return []
-    violations = list(erasures(function, allowed, _accepted_loss(recorded)))
+    violations = list(erasures(function, allowed, recorded.loses if recorded else Loss.NONE))
     if recorded is None or not type_differs(function, recorded):
         return violations
     changes = compare_stacks(recorded, function)
     was = from_template(recorded.template, function.signature)
     erasure_explains_it = bool(violations) and GuardRule.ERASES_TYPE.value not in function.silenced
     if removed := _removed(changes, erasure_explains_it):
-        problem = messages.removed(function, removed, changes.added, was)
-        violations.append(Violation(GuardRule.REMOVED, problem, messages.RESTORE))
+        message = messages.removed(function, removed, changes.added, was)
+        violations.append(Violation(GuardRule.REMOVED, message))
     elif erasure_explains_it or changes.more_precise:
         pass
     elif changes.reordered:
-        problem = messages.reordered(function, changes.reordered, was)
-        violations.append(Violation(GuardRule.CHANGED_TYPE, problem, messages.RESTORE_ORDER))
+        message = messages.reordered(function, changes.reordered, was)
+        violations.append(Violation(GuardRule.CHANGED_TYPE, message))
     elif changes.redefined:
-        problem = messages.redefined(function, changes.redefined, was)
-        violations.append(Violation(GuardRule.CHANGED_TYPE, problem, messages.RESTORE_SIGNATURE))
+        message = messages.redefined(function, changes.redefined, was)
+        violations.append(Violation(GuardRule.CHANGED_TYPE, message))
     return violations
 
 
@@ -61,16 +60,30 @@ def erasures(
     for use in reversed(function.decorators):
         loss = use.takes & function.declared & ~accepted
         if loss and use.source.origin is not Origin.STANDARD_LIBRARY and not allowed.allows(use):
-            problem = messages.erased(function, use, loss)
-            yield Violation(GuardRule.ERASES_TYPE, problem, messages.how_to_restore(use))
+            message = messages.erased(function, use, loss)
+            yield Violation(GuardRule.ERASES_TYPE, message)
 
 
 def type_differs(function: Function, recorded: Entry) -> bool:
     """Whether the type changed by more than the function's own signature did."""
+    template = _with_classes_renamed(recorded, function)
     return (
-        to_template(function.after, function.signature) != recorded.template
-        and from_template(recorded.template, function.signature) != function.after
+        to_template(function.after, function.signature) != template
+        and from_template(template, function.signature) != function.after
     )
+
+
+def _with_classes_renamed(recorded: Entry, function: Function) -> str:
+    """A class that is gone from its module, where another took its place, was renamed."""
+    template = recorded.template
+    # Format 1 lists no classes, but a decorator may be one itself.
+    for old in (*recorded.classes, *(step.name for step in recorded.steps)):
+        module, _, name = old.rpartition(".")
+        for new in function.classes:
+            is_new = last_name(new.fullname) not in re.findall(r"\w+", template)
+            if is_new and new.fullname.rpartition(".")[0] == module and name not in new.neighbours:
+                template = re.sub(rf"\b{re.escape(name)}\b", last_name(new.fullname), template)
+    return template
 
 
 def _is_recorded_as_it_is(function: Function, neighbours: Sequence[Entry]) -> bool:
@@ -83,13 +96,6 @@ def _is_recorded_as_it_is(function: Function, neighbours: Sequence[Entry]) -> bo
         for entry in neighbours
         if entry.function == function.name
     )
-
-
-def _accepted_loss(recorded: Entry | None) -> Loss:
-    accepted = Loss.NONE
-    for step in recorded.steps if recorded else ():
-        accepted |= step.loses
-    return accepted
 
 
 def _removed(changes: StackChanges, erasure_explains_it: bool) -> list[str]:

@@ -3,11 +3,11 @@
 import functools
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from paramspec_lint.baseline.entries import Entry
-from paramspec_lint.baseline.file_format import parse
+from paramspec_lint.baseline.file_format import Document, parse
 from paramspec_lint.errors import ParamspecLintError, os_cause
 
 
@@ -18,6 +18,7 @@ class Baseline:
     """None if there is no such file."""
     entries: Mapping[str, Sequence[Entry]]
     """By `Entry.file`."""
+    document: Document = field(default_factory=Document, compare=False)
 
     def file_key(self, source: str) -> str:
         """The name of a source file in the baseline, whatever the working directory or locale."""
@@ -43,7 +44,7 @@ class Baseline:
         return os.path.realpath(os.path.dirname(self.path))
 
 
-def read_baseline(path: str) -> Baseline:
+def read_baseline(path: str, *, with_conflicts: bool = False) -> Baseline:
     name = os.path.relpath(path)
     try:
         with open(path, "rb") as file:
@@ -52,7 +53,18 @@ def read_baseline(path: str) -> Baseline:
         return Baseline(path, None, {})
     except OSError as error:
         raise ParamspecLintError(f"{name}: cannot read the baseline: {os_cause(error)}") from error
-    by_file = defaultdict(list)
-    for entry in parse(content, name):
-        by_file[entry.file].append(entry)
-    return Baseline(path, content, dict(by_file))
+    document = parse(content, name)
+    if document.conflict_line and not with_conflicts:
+        raise ParamspecLintError(
+            f"{name}:{document.conflict_line}: the baseline has merge conflict markers; "
+            "run `paramspec-lint baseline --tighten` to resolve them"
+        )
+    entries = by_file(entry for side in document.sides for entry in side)
+    return Baseline(path, content, entries, document)
+
+
+def by_file(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
+    files = defaultdict(list)
+    for entry in entries:
+        files[entry.file].append(entry)
+    return dict(files)

@@ -4,7 +4,6 @@ import argparse
 import os
 
 from paramspec_lint.baseline.entries import Entry
-from paramspec_lint.baseline.file_format import dump
 from paramspec_lint.baseline.storage import Baseline, read_baseline
 from paramspec_lint.baseline.update import Update, update
 from paramspec_lint.checkers.mypy.runner import mypy_runner
@@ -26,6 +25,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--check", action="store_true", help="write nothing; exit 1 if the file is out of date"
     )
+    parser.add_argument(
+        "--tighten",
+        action="store_true",
+        help="follow renames, lock gains in and resolve merge conflicts, but accept no error; "
+        "exit 1 if the file changed",
+    )
     add_mypy_arguments(parser)
 
 
@@ -34,36 +39,51 @@ def run(arguments: argparse.Namespace) -> int:
         progress.status("running mypy")
         survey = mypy.survey(arguments.paths)
     relay_warnings(survey)
-    baseline = read_baseline(survey.settings.baseline)
-    result = update(baseline, survey.modules, arguments.paths)
-    name, total = os.path.relpath(baseline.path), count(len(result.entries), "function")
-    is_new = baseline.content is None
-    if not is_new and not result.differs:
-        print(f"{name} is up to date: {total}.")
-        return CLEAN
-    if not arguments.check:
-        _write(baseline, result, name)
+    settings = survey.settings
+    baseline = read_baseline(settings.baseline, with_conflicts=arguments.tighten)
+    name, is_new = os.path.relpath(baseline.path), baseline.content is None
+    if is_new and arguments.tighten:
+        raise ParamspecLintError(f"there is no {name} to tighten; run `paramspec-lint baseline`")
+    tighten = settings.allowed if arguments.tighten else None
+    result = update(baseline, survey.modules, arguments.paths, settings.root, tighten)
+    if result.content is not None and not arguments.check:
+        _write(baseline, result.content, name)
     lines = _changes(result)
     if is_new and len(lines) > _LISTED_AT_FIRST:
         lines[_LISTED_AT_FIRST:] = [f"... and {len(lines) - _LISTED_AT_FIRST:,} more"]
     for line in lines:
         print(line)
+    for function, violation in result.refused:
+        print(f"{function.path}:{function.line}: not accepted: {violation.message.sentence}")
+    return _conclude(arguments, baseline, result, name)
+
+
+def _conclude(arguments: argparse.Namespace, baseline: Baseline, result: Update, name: str) -> int:
+    is_new, total = baseline.content is None, count(len(result.entries), "function")
+    is_stale = is_new or result.differs or baseline.document.conflict_line is not None
     summary = (
         f"{len(result.added):,} added, {len(result.changed):,} changed, "
         f"{len(result.removed):,} removed"
     )
+    if result.content is None or (arguments.check and not is_stale):
+        state = "has nothing to tighten" if result.refused else "is up to date"
+        print(f"{name} {state}: {total}.")
+        return CLEAN
     if arguments.check:
         state = "does not exist" if is_new else f"is out of date ({summary})"
-        print(f"{name} {state}. Run `paramspec-lint baseline` to write it.")
+        command = "paramspec-lint baseline" + (" --tighten" if arguments.tighten else "")
+        print(f"{name} {state}. Run `{command}` to write it.")
         return FOUND
+    if not is_stale:
+        summary = "only the fingerprints that follow renames changed"
     print(f"Wrote {name}: {total} ({summary}).{' Commit it.' if is_new else ''}")
-    return CLEAN
+    return FOUND if arguments.tighten else CLEAN
 
 
-def _write(baseline: Baseline, result: Update, name: str) -> None:
+def _write(baseline: Baseline, content: bytes, name: str) -> None:
     os.makedirs(os.path.dirname(baseline.path), exist_ok=True)
     try:
-        replace_file(baseline.path, dump(result.entries), expected=baseline.content)
+        replace_file(baseline.path, content, expected=baseline.content)
     except SourceError as error:
         raise ParamspecLintError(f"{name}: {error}") from error
 
@@ -78,6 +98,8 @@ def _changes(result: Update) -> list[str]:
 
 def _describe_change(old: Entry, new: Entry) -> str:
     was, now = _describe(old), _describe(new)
+    if (old.file, old.function) != (new.file, new.function):
+        return f"{now}; was {old.file}: {old.function}" + ("" if was == now else f": {was}")
     return f"{now}; a signature changed" if was == now else f"{now}; was {was}"
 
 

@@ -1,6 +1,7 @@
 """A project on disk, and the real tools run on it."""
 
 import itertools
+import json
 import os
 import re
 import subprocess
@@ -19,7 +20,9 @@ LINT = "import sys; from paramspec_lint.cli.lint import main; sys.exit(main())"
 HAS_WORKERS = hasattr(Options(), "num_workers")
 needs_workers = pytest.mark.skipif(not HAS_WORKERS, reason="this mypy has no -n")
 ERASING = "def erase(function): ...\n\n@erase\ndef work(x: int) -> str:\n    return ''\n"
-_PLUGIN_ERROR = re.compile(r"^(\S+?):(\d+): error: (.*)  \[(decorator-[a-z-]+)\]$", re.M)
+_PLUGIN_ERROR = re.compile(
+    r"^(\S+?):(\d+): error: (.*)  \[(decorator-[a-z-]+)\]((?:\n\1:\2: note: .*)*)$", re.M
+)
 # mypy takes a file of the same size and second to be unchanged.
 _CLOCK = itertools.count(int(time.time()) - 100_000, 2)
 
@@ -32,9 +35,11 @@ class Run:
 
     @property
     def errors(self):
-        """The plugin's errors as (path, line, code, message)."""
-        found = _PLUGIN_ERROR.findall(self.out)
-        return sorted((path, int(line), code, message) for path, line, message, code in found)
+        """The plugin's errors as (path, line, code, the message and its notes)."""
+        return sorted(
+            (path, int(line), code, message + notes.replace(f"{path}:{line}: note: ", ""))
+            for path, line, message, code, notes in _PLUGIN_ERROR.findall(self.out)
+        )
 
     @property
     def codes(self):
@@ -73,6 +78,13 @@ class Project:
                     if not line.endswith(other)
                 ]
                 self.write(path.relative_to(FIXTURES / fixture), "\n".join(lines) + "\n")
+
+    def become(self, fixture):
+        """Replace the Python files by those of a folder."""
+        for path in self.folder.rglob("*.py*"):
+            if not (FIXTURES / fixture / path.relative_to(self.folder)).exists():
+                path.unlink()
+        self.load(fixture)
 
     def expected(self):
         """What the `# E:` comments ask for, as (path, line, code, part of the message)."""
@@ -129,6 +141,15 @@ class Project:
         run = self.run("git", *identity, "-c", "commit.gpgsign=false", *arguments, **options)
         assert run.status == 0, run.err
         return run.out
+
+    def tighten(self, *arguments):
+        return self.lint("baseline", "--tighten", *arguments)
+
+    def entries(self):
+        """The file and function of each entry."""
+        lines = self.read(BASELINE).splitlines()
+        fields = (json.loads(line) for line in lines if line.startswith("{"))
+        return sorted((each["file"], each["function"]) for each in fields)
 
     def commit(self):
         self.git("init", "-q")

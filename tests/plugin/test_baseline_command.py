@@ -1,6 +1,7 @@
 from plugin.projects import BASELINE, ERASING
 
 C_LOCALE = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+CONFLICT = "<<<<<<< ours\n# paramspec-lint baseline, format 1\n=======\n>>>>>>> theirs\n"
 
 
 def test_check_and_updates_of_some_paths(project):
@@ -19,19 +20,19 @@ def test_check_and_updates_of_some_paths(project):
     assert (check.status, project.snapshot()) == (1, before)
     assert "0 added, 0 changed, 3 removed" in check.out
     assert project.baseline("a.py").out.startswith("- a.py: work")
-    assert [line[10:14] for line in project.read(BASELINE).splitlines()[1:]] == ["b.py", "c.py"]
+    assert project.entries() == [("b.py", "work"), ("c.py", "work")]
 
 
 def test_nothing_is_lost_when_mypy_cannot_finish_or_the_file_is_damaged(project):
     project.write("a.py", "def broken(:\n")
-    project.write(BASELINE, "=======\n")
+    project.write(BASELINE, CONFLICT)
     before = project.snapshot()
     run = project.lint("baseline")
     assert (run.status, project.snapshot()) == (2, before)
     assert "\nerror: mypy could not finish: a.py:1: " in run.err
     project.write("a.py", ERASING)
     run = project.lint("baseline")
-    assert (run.status, project.read(BASELINE)) == (2, "=======\n")
+    assert (run.status, project.read(BASELINE)) == (2, CONFLICT)
     assert f"\nerror: {BASELINE}:1: the baseline has merge conflict markers" in run.err
 
 

@@ -7,7 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from paramspec_lint.baseline.entries import Entry, Step
-from paramspec_lint.baseline.file_format import dump, parse
+from paramspec_lint.baseline.file_format import dump
+from paramspec_lint.baseline.file_format import parse as parse_document
+from paramspec_lint.baseline.fingerprints import Fingerprint, Words
 from paramspec_lint.baseline.observations import Loss
 from paramspec_lint.baseline.templates import SignatureText, from_template, to_template
 from paramspec_lint.errors import ParamspecLintError
@@ -26,15 +28,23 @@ stacks = st.lists(steps, min_size=1, max_size=3).map(tuple)
 entries = st.lists(
     st.builds(Entry, texts, texts, st.sampled_from(["", "abcdefgh"]), stacks, texts), max_size=4
 )
-SAMPLE = dump([Entry("é.py", name, "", (Step("d", True, Loss.BOTH),), "Any") for name in "fg"])
+STACK = (Step("d", True, Loss.BOTH),)
+FINGERPRINT = Fingerprint(Words(frozenset({"abc", "def"}), frozenset()), ("abcdefgh",))
+WHOLE = dump([Entry("é.py", name, "", STACK, "Any", ("a.B",), FINGERPRINT) for name in "fg"])
+SAMPLE = b"".join(line for line in WHOLE.splitlines(True) if line[:2] not in (b"#:", b"\n"))
+
+
+def parse(content, name):
+    [entries] = parse_document(content, name).sides
+    return list(entries)
 
 
 @quick
 @given(entries, st.randoms())
-def test_what_is_written_is_read_back_one_sorted_line_each(written, random):
+def test_what_is_written_is_read_back_one_line_each(written, random):
     content = dump(written)
     assert sorted(map(repr, parse(content, "b"))) == sorted(map(repr, written))
-    assert content.count(b"\n") == len(written) + 1
+    assert content.count(b"\n{") == len(written)
     random.shuffle(written)
     assert dump(written) == content
 
@@ -63,6 +73,17 @@ def test_any_damage_is_read_or_gives_one_line_that_names_the_file(at, length, ju
         assert set(parse(dump(read), "b")) == set(read)
 
 
+@quick
+@given(st.permutations([*WHOLE.splitlines(), b"# Licence", b"#", b"#: mine"]), st.booleans())
+def test_the_order_of_lines_and_comments_make_no_difference(lines, without_comments):
+    content = b"\n".join(line for line in lines if not (without_comments and line[:1] == b"#"))
+    document = parse_document(content, "b")
+    assert dump(document.sides[0]) == WHOLE
+    if not without_comments:
+        rewritten = dump(document.sides[0], document.comments)
+        assert sorted(filter(None, rewritten.splitlines())) == sorted(filter(None, lines))
+
+
 def test_a_file_cut_inside_a_line_never_gives_a_wrong_entry():
     whole = parse(SAMPLE, "b")
     for length in range(len(SAMPLE)):
@@ -75,9 +96,9 @@ def test_a_file_cut_inside_a_line_never_gives_a_wrong_entry():
     "content, cause",
     [
         (b"", "b: .* does not give the format"),
-        (SAMPLE.replace(b"format 1", b"format 0"), "b: .* does not give the format"),
-        (SAMPLE.replace(b"format 1", b"format 12"), "b: .* format 12, which is newer"),
-        (SAMPLE + b"<<<<<<< HEAD\n=======\n>>>>>>> other\n", "b:4: .* merge conflict markers"),
+        (SAMPLE.replace(b"format 2", b"format 0"), "b: .* no format 0"),
+        (SAMPLE.replace(b"format 2", b"format 12"), "b: .* format 12, which is newer"),
+        (SAMPLE + b"<<<<<<< HEAD\n=======\n", "b:4: .* no end marker"),
         (SAMPLE.replace("é".encode(), b"\xe9"), "b: .* not UTF-8"),
         (SAMPLE.replace(b"erases", b"erazes"), "b:2: .* not a valid entry"),
         (SAMPLE + b"[" * 100_000, "b:4: .* not a valid entry"),

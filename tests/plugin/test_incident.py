@@ -16,9 +16,9 @@ REMOVED = (
     "convert.py",
     5,
     "decorator-removed",
-    'Decorator "timing.timed" was removed from "compile_frame.compile_inner", which changes its '
-    'type from "Any" to "(code: str, one_graph: bool) -> int"; restore the decorator, or accept '
-    'the change with "paramspec-lint baseline"',
+    'Decorator "timing.timed" was removed from "compile_frame.compile_inner"; undo that or run '
+    '"paramspec-lint baseline"\n'
+    'Its type changes from "Any" to "(code: str, one_graph: bool) -> int"',
 )
 
 
@@ -78,7 +78,7 @@ def test_in_the_daemon_across_edits_of_sources_baseline_and_settings(incident):
     assert incident.dmypy("run").errors == [REMOVED]
     incident.write("convert.py", original)
     assert incident.dmypy("recheck").status == 0
-    incident.write(BASELINE, "<<<<<<< HEAD\n")
+    incident.write(BASELINE, f"<<<<<<< HEAD\n{RECORDED}=======\n>>>>>>> other\n")
     assert incident.dmypy("recheck").out.count("merge conflict markers") == 1
     (incident.folder / BASELINE).unlink()
     erased = incident.dmypy("run")

@@ -1,5 +1,8 @@
 """The cases in fixtures/plugin, in every mode of mypy."""
 
+from collections import Counter
+
+from paramspec_lint.baseline.file_format import parse
 from plugin.projects import BASELINE, FIXTURES, needs_workers
 
 
@@ -8,6 +11,7 @@ def test_erasures_need_no_baseline_and_are_the_same_from_the_cache(project):
     first, second = project.mypy(), project.mypy()
     project.assert_as_expected(first.errors)
     assert second.errors == first.errors
+    assert max(len(line) for line in first.out.splitlines() if "[decorator-" in line) <= 160
     assert first.err.count('run "paramspec-lint baseline"') == 1
     assert second.err.count('run "paramspec-lint baseline"') == 1
 
@@ -30,8 +34,11 @@ def test_with_a_fresh_baseline_the_output_is_that_of_plain_mypy(project):
 def test_changes_with_a_warm_cache_and_with_none(project):
     project.load("changes", "before")
     project.baseline()
-    # The same file under every mypy and Python that the tests run with.
-    assert project.read(BASELINE) == (FIXTURES / "changes" / "before.baseline").read_text()
+    # The same entries under every mypy and Python that the tests run with, and as in format 1.
+    released = parse((FIXTURES / "changes" / "before.baseline").read_bytes(), "released")
+    written = parse(project.read(BASELINE).encode(), BASELINE)
+    assert (released.format, written.format) == (1, 2)
+    assert Counter(written.sides[0]) == Counter(released.sides[0])
     assert project.mypy().errors == []
     project.load("changes", "after")
     warm = project.mypy()

@@ -57,11 +57,11 @@ def test_bad_settings_name_the_file_and_the_cause(tmp_path, name, text, cause):
 def test_a_damaged_baseline_is_one_error(project):
     project.write_config()
     project.write("a.py", ERASING)
-    project.write(BASELINE, "# paramspec-lint baseline, format 2\n")
+    project.write(BASELINE, "# paramspec-lint baseline, format 3\n")
     run = project.mypy()
     assert run.status == 2
     assert len(run.err.splitlines()) == 1
-    assert f"{BASELINE}: the baseline has format 2" in run.err
+    assert f"{BASELINE}: the baseline has format 3" in run.err
     assert run.errors == []
 
 
@@ -81,7 +81,7 @@ def test_installed_code_is_not_judged_but_its_decorators_are(project):
     project.write("a.py", "import vendor\n\n@vendor.erase\ndef mine(x: int) -> None: ...\n")
     [(path, _, _, message)] = project.mypy("--no-silence-site-packages").errors
     assert path == "a.py"
-    assert "wrap the decorator in a typed one" in message
+    assert "cast it to a typed decorator" in message
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,20 @@
 """The functions whose type a decorator changed between two surveys, and what came of it."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from paramspec_lint.baseline import messages
 from paramspec_lint.baseline.allowed import AllowedDecorators
 from paramspec_lint.baseline.entries import Entry, entry_for
+from paramspec_lint.baseline.fingerprints import Fingerprint
+from paramspec_lint.baseline.following import follow_in
 from paramspec_lint.baseline.observations import Function, SurveyedModule
 from paramspec_lint.baseline.pairing import pair
+from paramspec_lint.baseline.project_text import scan_bytes, scan_file
 from paramspec_lint.baseline.rules import GuardRule, Violation, judge, type_differs
 from paramspec_lint.baseline.stack_changes import compare_stacks
+from paramspec_lint.baseline.storage import by_file
 from paramspec_lint.baseline.templates import from_template
 from paramspec_lint.checkers.error_matching import new_errors
 from paramspec_lint.checkers.mypy.results import Checked, MypyError, Place
@@ -33,13 +38,28 @@ class TypeChange:
 
 
 def compare(old: Checked, new: Checked, revision: Revision) -> list[TypeChange]:
-    old_modules = {module.path: module for module in old.modules}
+    entries = by_file(_followed(old, new, revision))
     changes: list[TypeChange] = []
     for module in new.modules:
-        before = old_modules.get(revision.old_path(module.path))
-        entries = [entry_for(each, module.path) for each in before.functions] if before else []
-        changes += _in_module(module, entries, new.settings.allowed)
+        changes += _in_module(module, entries.get(module.path, []), new.settings.allowed)
     return _with_errors(changes, new_errors(old.errors, new.errors, revision.edits))
+
+
+def _followed(old: Checked, new: Checked, revision: Revision) -> list[Entry]:
+    """An entry for each function of the revision, under its present file and name."""
+    new_paths = {revision.old_path(module.path): module.path for module in new.modules}
+    entries = []
+    for module in old.modules:
+        # Only a file that changed can have lost a function.
+        content = revision.overlay.get(os.path.abspath(module.path))
+        text = scan_bytes(content) if content else None
+        for function in module.functions:
+            found = text.function_at(function.name, function.line) if text else None
+            fingerprint = Fingerprint(found.words.sample()) if found else None
+            entry = entry_for(function, new_paths.get(module.path, module.path))
+            entries.append(replace(entry, fingerprint=fingerprint))
+    files = {each.path: file for each in new.modules if (file := scan_file(each.path))}
+    return follow_in(entries, files.get, lambda: files)
 
 
 def _in_module(
@@ -67,7 +87,7 @@ def _in_module(
 
 
 def _violated(function: Function, violation: Violation, was: str | None) -> TypeChange:
-    return TypeChange(function, violation.rule, violation.problem, was, breaks_rule=True)
+    return TypeChange(function, violation.rule, violation.message.sentence, was, breaks_rule=True)
 
 
 def _describe(
@@ -76,12 +96,12 @@ def _describe(
     if not type_differs(function, entry):
         return None
     if silenced:
-        return silenced[-1].problem
+        return silenced[-1].message.sentence
     changes = compare_stacks(entry, function)
     if changes.more_precise:
-        return messages.more_precise(function, changes.more_precise, was)
+        return messages.more_precise(function, changes.more_precise, was).sentence
     if added := [use for use in changes.added if use.changes_type]:
-        return messages.added(function, added, was)
+        return messages.added(function, added, was).sentence
     return None
 
 

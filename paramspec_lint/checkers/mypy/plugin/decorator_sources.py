@@ -1,8 +1,19 @@
 """Where a decorator is defined, and whose it is."""
 
 from mypy.checker import TypeChecker
-from mypy.nodes import LDEF, Decorator, Expression, MemberExpr, MypyFile, RefExpr, SymbolNode, Var
+from mypy.nodes import (
+    ARG_STAR,
+    LDEF,
+    Decorator,
+    Expression,
+    MemberExpr,
+    MypyFile,
+    RefExpr,
+    SymbolNode,
+    Var,
+)
 from mypy.types import (
+    CallableType,
     FunctionLike,
     Instance,
     Type,
@@ -11,7 +22,7 @@ from mypy.types import (
     get_proper_type,
 )
 
-from paramspec_lint.baseline.observations import DecoratorSource, Origin
+from paramspec_lint.baseline.observations import Declaration, DecoratorSource, Origin
 from paramspec_lint.checkers.mypy.plugin.decorator_names import (
     imported_name,
     is_unresolved,
@@ -31,7 +42,9 @@ def find_source(
     expression = reference(decorator)
     node = referenced_node(expression, checker)
     if node is None:
-        return DecoratorSource(resolved_name(decorator), Origin.PROJECT)
+        return DecoratorSource(
+            resolved_name(decorator), Origin.PROJECT, declaration=Declaration.UNKNOWN
+        )
     local = isinstance(expression, RefExpr) and expression.kind == LDEF
     tree = (None if local else _module_of(node.fullname, checker)) or checker.tree
     fullname = f"{tree.fullname}.{node.name}" if local else without_line(node.fullname)
@@ -40,7 +53,23 @@ def find_source(
     if is_installed(tree.path, root):
         return DecoratorSource(fullname, Origin.INSTALLED, tree.path)
     line = node.func.line if isinstance(node, Decorator) else node.line
-    return DecoratorSource(fullname, Origin.PROJECT, tree.path, line if line > 0 else None)
+    known_line = line if line > 0 else None
+    return DecoratorSource(fullname, Origin.PROJECT, tree.path, known_line, _declaration(node))
+
+
+def _declaration(node: SymbolNode) -> Declaration:
+    """From what mypy's cache keeps of a definition: neither its body nor its decorators."""
+    if isinstance(node, Var):
+        return Declaration.VARIABLE
+    if not isinstance(node, Decorator):
+        return Declaration.DEFINITION
+    function, seen = node.func, get_proper_type(node.var.type)
+    keeps_parameters = isinstance(seen, CallableType) and seen.arg_kinds == function.arg_kinds
+    # `(function, *args, **kwargs)` under a decorator stands for the call, not for the decorating.
+    takes_the_call = function.arg_kinds[1:2] == [ARG_STAR] and not function.info
+    if keeps_parameters and not takes_the_call:
+        return Declaration.DEFINITION
+    return Declaration.REWRAPPED
 
 
 def referenced_node(expression: Expression, checker: TypeChecker) -> SymbolNode | None:

@@ -31,6 +31,7 @@ def observe(
         decorators=stack.uses,
         signature=signature,
         after=after,
+        classes=stack.classes if after != signature.text else (),
         lost=stack.lost,
         declared=declared_halves(own, stack.is_method) if annotated else Loss.NONE,
         annotated=annotated,

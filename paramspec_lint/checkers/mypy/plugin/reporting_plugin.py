@@ -24,6 +24,8 @@ from paramspec_lint.checkers.mypy.plugin.observing import comment_lines, observe
 from paramspec_lint.checkers.mypy.plugin.outline import Outline
 from paramspec_lint.checkers.mypy.plugin.shortcuts import cannot_break_a_rule
 
+_COLUMNS = 160
+
 
 @dataclass(frozen=True)
 class _Recorded:
@@ -113,20 +115,29 @@ class ReportingPlugin(MarkerPlugin):
             path
             for path in paths
             if self.is_project_file(path) and old.key_for(path) != self._expected.key_for(path)
+            # The daemon would miss the deletion of a file that it is told to take for new.
+            if os.path.exists(path)
         ]
 
 
 def _report(violation: Violation, node: FunctionNode, checker: TypeChecker) -> None:
-    message = f"{violation.problem}; {violation.remedy}"
-    if violation.rule is not GuardRule.ERASES_TYPE:
-        message += ', or accept the change with "paramspec-lint baseline"'
-    checker.errors.report(
-        node.function.line,
-        node.function.column,
-        message,
-        code=CODES[violation.rule],
-        origin_span=comment_lines(node),
-    )
+    errors, code, function = checker.errors, CODES[violation.rule], node.function
+    place = f"{errors.simplify_path(errors.file)}:{function.line}"
+    if checker.options.show_column_numbers:
+        place += f":{function.column + 1}"
+    if checker.options.show_error_end:
+        place += f":{function.line}:{function.column + 1}"
+    headline = violation.message.headline(_COLUMNS - len(f"{place}: error:   [{code.code}]"))
+    notes = violation.message.notes(_COLUMNS - len(f"{place}: note: "))
+    for severity, text in [("error", headline), *(("note", note) for note in notes)]:
+        errors.report(
+            function.line,
+            function.column,
+            text,
+            code=code,
+            severity=severity,
+            origin_span=comment_lines(node),
+        )
 
 
 def _names_code(node: FunctionNode, rule: GuardRule, checker: TypeChecker) -> bool:

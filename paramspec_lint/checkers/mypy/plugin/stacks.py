@@ -3,22 +3,24 @@
 from dataclasses import dataclass, replace
 
 from mypy.checker import TypeChecker
-from mypy.nodes import Expression
+from mypy.nodes import Expression, FuncDef, TypeInfo
 from mypy.semanal import refers_to_fullname
 from mypy.types import (
     OVERLOAD_NAMES,
     AnyType,
     CallableType,
+    Instance,
     Type,
     TypeOfAny,
     get_proper_type,
 )
 
-from paramspec_lint.baseline.observations import DecoratorUse, Loss, Origin
+from paramspec_lint.baseline.observations import DecoratorUse, Loss, Origin, OwnClass
 from paramspec_lint.checkers.mypy.plugin.applying import apply, type_of
 from paramspec_lint.checkers.mypy.plugin.decorator_names import (
     imported_name,
     resolved_name,
+    without_line,
     written_name,
 )
 from paramspec_lint.checkers.mypy.plugin.decorator_sources import find_source
@@ -26,6 +28,8 @@ from paramspec_lint.checkers.mypy.plugin.functions import FunctionNode
 from paramspec_lint.checkers.mypy.plugin.losses import loss_between
 from paramspec_lint.checkers.mypy.plugin.probes import probe_like
 from paramspec_lint.checkers.mypy.plugin.signatures import decorator_digest, plain_text, text_beside
+from paramspec_lint.checkers.mypy.plugin.type_text import TypeWriter
+from paramspec_lint.project.locations import is_installed, is_standard_library
 
 # mypy does not call these. It marks the function, and binds it differently.
 _BINDINGS = {
@@ -62,6 +66,8 @@ class Stack:
         self.lost = Loss.NONE
         self._last_whole = own
         self._binding = ""
+        self._is_replaced = False
+        """Whether a library's own object has taken the function's place."""
         uses = [self._add(decorator) for decorator in reversed(node.decorators)]
         if self._binding == "property":
             self.lost &= Loss.RESULT
@@ -75,6 +81,23 @@ class Stack:
         # What takes any arguments looks the same bound or unbound.
         unseen = text == "Any" or (text.startswith("(...)") and self._binding != "property")
         return f"{self._binding} {text}" if self._binding and not unseen else text
+
+    @property
+    def classes(self) -> tuple[OwnClass, ...]:
+        """The project's classes that are in the decorated type, and not in the function's own."""
+        after, before = TypeWriter(), TypeWriter()
+        after.text(self.types[-1])
+        found = [info for info in after.classes if self._origin(info) is Origin.PROJECT]
+        if found:
+            before.text(self._own)
+        return tuple(
+            OwnClass(
+                without_line(info.fullname),
+                frozenset(self._checker.modules[info.module_name].names),
+            )
+            for info in found
+            if info not in before.classes
+        )
 
     def _add(self, decorator: Expression) -> DecoratorUse:
         effect = self._effect(decorator)
@@ -132,16 +155,44 @@ class Stack:
         if lost_below or probe is not given:
             trial = apply(decorator, typ, probe, checker)
             if trial.accepted or _ignores_its_argument(typ):
-                loses |= loss_between(probe, trial.result, self.is_method)
+                loses |= self._loss(probe, trial.result)
                 if lost_below:
                     changes_type = text_beside(trial.result, probe) != plain_text(probe)
         return _Effect(changes_type, loses, decorator_digest(typ))
 
     def _become(self, typ: Type) -> None:
         self.types.append(typ)
-        self.lost = loss_between(self._own, typ, self.is_method)
+        # A decorator above such an object passes on all that there is to know of it.
+        is_passed_on = self._is_replaced and isinstance(get_proper_type(typ), CallableType)
+        self.lost = Loss.NONE if is_passed_on else self._loss(self._own, typ)
+        self._is_replaced = self._is_replaced or self._is_library_object(typ)
         if not self.lost and isinstance(whole := get_proper_type(typ), CallableType):
             self._last_whole = whole
+
+    def _loss(self, before: CallableType, after: Type) -> Loss:
+        if self._is_library_object(after):
+            return Loss.NONE
+        return loss_between(before, after, self.is_method)
+
+    def _is_library_object(self, typ: Type) -> bool:
+        """A command or a task, which a typed library gives in place of the function on purpose."""
+        typ = get_proper_type(typ)
+        # A protocol only describes a function, and so does a class with a ParamSpec.
+        if not isinstance(typ, Instance) or typ.type.is_protocol or typ.type.has_param_spec_type:
+            return False
+        call = typ.type.get_method("__call__")
+        if call is None or (isinstance(call, FuncDef) and call.type is None):
+            return False
+        owner = typ.type.get_containing_type_info("__call__")
+        return owner is not None and self._origin(owner) is Origin.INSTALLED
+
+    def _origin(self, info: TypeInfo) -> Origin:
+        tree = self._checker.modules.get(info.module_name)
+        if tree is None:
+            return Origin.UNRESOLVED
+        if is_standard_library(tree.path):
+            return Origin.STANDARD_LIBRARY
+        return Origin.INSTALLED if is_installed(tree.path, self._root) else Origin.PROJECT
 
 
 def _ignores_its_argument(decorator: Type) -> bool:

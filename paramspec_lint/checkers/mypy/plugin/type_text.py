@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from mypy.nodes import ARG_STAR, ARG_STAR2
+from mypy.nodes import ARG_STAR, ARG_STAR2, TypeInfo
 from mypy.types import (
     AnyType,
     CallableType,
@@ -34,6 +34,8 @@ class TypeWriter:
         self._renamed = renamed or {}
         self.variables: dict[str, None] = {}
         """The names of the type variables met so far, in order."""
+        self.classes: dict[TypeInfo, None] = {}
+        """The classes met so far, in order."""
 
     def text(self, typ: Type) -> str:
         if isinstance(typ, TypeAliasType) and typ.alias and typ.is_recursive:
@@ -94,6 +96,7 @@ class TypeWriter:
 
     def _instance(self, typ: Instance) -> str:
         info = typ.type
+        self.classes[info] = None
         arguments = [self.text(each) for each in typ.args]
         if info.fullname == "builtins.tuple":
             return self._applied("tuple", [*arguments, "..."])
