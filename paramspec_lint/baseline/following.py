@@ -5,6 +5,7 @@ copy of an accepted function is new. It is decided for the whole project from th
 so the answer does not depend on which files mypy is given, or finds in its cache.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -166,6 +167,8 @@ class _Search:
                 return False
             if same_file and same_full_name:
                 return True
+            if alike.was_short and not candidate.same_name and _is_decorated_otherwise(candidate):
+                return False
             return alike.is_close and (same_file or candidate.same_name or alike.is_exact)
         if same_file:
             return candidate.same_name or alike.is_plausible
@@ -177,6 +180,14 @@ class _Search:
 
 def _is_plainly_renamed(candidate: _Candidate) -> bool:
     return candidate.decorated and bool(candidate.likeness and candidate.likeness.is_exact)
+
+
+def _is_decorated_otherwise(candidate: _Candidate) -> bool:
+    """Whether it has other decorators, and not because the recorded ones were renamed."""
+    function, names = candidate.function, [last_name(step.name) for step in candidate.entry.steps]
+    if not function.decorators or not function.decorator_words.isdisjoint(names):
+        return False
+    return all(re.search(rf"\b{re.escape(name)}\b", function.file.code) for name in names)
 
 
 def _candidate(entry: Entry, file: str, function: ScannedFunction) -> _Candidate:

@@ -30,17 +30,18 @@ class Message:
     """What is wrong, with the types, for where there is room."""
     was: str
     now: str
-    advice: tuple[str, ...] = ()
+    advice: tuple[str, ...] = (f"To accept this, {_ACCEPT}",)
+    """What the headline has no room for."""
 
-    def headline(self, width: int) -> str:
-        return next((each for each in self.headlines if len(each) <= width), self.headlines[-1])
-
-    def notes(self, width: int) -> list[str]:
-        change = f'Its type changes from "{self.was}" to "{self.now}"'
-        if len(change) <= width:
-            return [change, *self.advice]
-        was, now = shortened(self.was, self.now, width - len("Before: "))
-        return [f"Before: {was}", f"After:  {now}", *self.advice]
+    def lines(self, headline_width: int, note_width: int) -> list[str]:
+        """The headline, and then its notes."""
+        fitting = (each for each in self.headlines if len(each) <= headline_width)
+        headline = next(fitting, self.headlines[-1])
+        types = [f'Its type changes from "{self.was}" to "{self.now}"']
+        if len(types[0]) > note_width:
+            was, now = shortened(self.was, self.now, note_width - len("Before: "))
+            types = [f"Before: {was}", f"After:  {now}"]
+        return [headline, *types, *(self.advice if _ACCEPT not in headline else ())]
 
 
 def erased(function: Function, use: DecoratorUse, loss: Loss) -> Message:
@@ -92,7 +93,7 @@ def removed(
         return _change(gone, "removed", "from", function, was)
     briefly = _change(gone, "replaced", "on", function, was)
     fully = _change(gone, f"replaced by {_quoted(_names(new))}", "on", function, was)
-    return Message((*fully.headlines[:3], *briefly.headlines), fully.sentence, was, function.after)
+    return Message((*fully.headlines[:5], *briefly.headlines), fully.sentence, was, function.after)
 
 
 def reordered(function: Function, uses: Sequence[DecoratorUse], was: str) -> Message:
@@ -139,8 +140,10 @@ def _change(names: Sequence[str], action: str, on: str, function: Function, was:
 
 
 def _with_remedy(problems: Sequence[str]) -> tuple[str, ...]:
-    remedies = (f"undo that or {_ACCEPT}", "undo or update the baseline")
-    return tuple(f"{problem}; {remedy}" for problem in problems for remedy in remedies)
+    return (
+        *(f"{problem}; undo that or {_ACCEPT}" for problem in problems[:2]),
+        *(f"{problem}; undo or accept it" for problem in problems[1:]),
+    )
 
 
 def _from_to(was: str, function: Function) -> str:

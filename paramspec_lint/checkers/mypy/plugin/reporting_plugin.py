@@ -127,8 +127,10 @@ def _report(violation: Violation, node: FunctionNode, checker: TypeChecker) -> N
         place += f":{function.column + 1}"
     if checker.options.show_error_end:
         place += f":{function.line}:{function.column + 1}"
-    headline = violation.message.headline(_COLUMNS - len(f"{place}: error:   [{code.code}]"))
-    notes = violation.message.notes(_COLUMNS - len(f"{place}: note: "))
+    headline, *notes = violation.message.lines(
+        headline_width=_COLUMNS - len(f"{place}: error:   [{code.code}]"),
+        note_width=_COLUMNS - len(f"{place}: note: "),
+    )
     for severity, text in [("error", headline), *(("note", note) for note in notes)]:
         errors.report(
             function.line,
