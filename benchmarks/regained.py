@@ -4,22 +4,12 @@ python benchmarks/regained.py [PACKAGE...]
 """
 
 import ast
-import json
 import re
 import subprocess
 import sys
 from collections import Counter
-from pathlib import Path
 
-from packages import PINS, scratch_copy, sources, tool
-
-
-def census(folder, package):
-    script = Path(__file__).with_name("mypy_census.py")
-    command = [sys.executable, script, package]
-    return json.loads(
-        subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=True).stdout
-    )
+from packages import PINS, census, scratch_copy, sources, tool
 
 
 def fix(folder, package):
