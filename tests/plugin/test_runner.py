@@ -19,6 +19,21 @@ from paramspec_lint.checkers.mypy.runner import mypy_runner
 from paramspec_lint.errors import ParamspecLintError
 from plugin.projects import ERASING, LINT
 
+FROM_SELF = """
+class Case:
+    def test(self):
+        @self.app.route("/")
+        def first(): ...
+        @super().route("/")
+        def second(): ...
+"""
+CRASHING_PLUGIN = """
+from mypy.plugin import Plugin
+class Crash(Plugin):
+    def get_function_hook(self, name):
+        assert name != "a.f"
+def plugin(version): return Crash
+"""
 STALLING_PLUGIN = """
 import os, pathlib, time
 pathlib.Path("../pid.new").write_text(str(os.getpid()))
@@ -52,6 +67,21 @@ def test_the_survey_judges_each_decorator_of_a_stack_by_itself(project):
     assert "def route" in project.read("library.py").splitlines()[route.line - 1]
     assert functions["standard"].decorators[0].source.origin is Origin.STANDARD_LIBRARY
     assert functions["p"].decorators[0].source.fullname == "not_installed.unknown"
+
+
+def test_a_decorator_from_self_or_super_in_a_body_that_mypy_does_not_check(project):
+    project.write("a.py", FROM_SELF)
+    with mypy_runner() as mypy:
+        found = [(each.name, each.checked) for each in mypy.survey().decorated]
+    assert found == [("Case.test.first", False), ("Case.test.second", False)]
+
+
+def test_a_crash_names_the_file(project):
+    project.write("mypy.ini", "[mypy]\nplugins = crash\n")
+    project.write("crash.py", CRASHING_PLUGIN)
+    project.write("a.py", "def f() -> None: ...\nf()\n")
+    with pytest.raises(ParamspecLintError, match=r"finish: a\.py:2: "), mypy_runner() as mypy:
+        mypy.check(["a.py"])
 
 
 def test_errors_are_parsed_whatever_the_settings_and_overlays_stay_off_the_disk(project):

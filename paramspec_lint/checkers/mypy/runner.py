@@ -21,6 +21,7 @@ from paramspec_lint.source.writing import signals_deferred
 CACHE_VARIABLE = "PARAMSPEC_LINT_MYPY_CACHE"
 _LAUNCHER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "child", "launch.py")
 _LINES_SHOWN = 10
+_CRASH = ": error: INTERNAL ERROR"
 _PROJECT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", ".git", ".hg")
 
 
@@ -121,4 +122,7 @@ def _project_here() -> ProjectFolders:
 
 
 def _ending(output: str) -> str:
-    return "\n  ".join(output.splitlines()[-_LINES_SHOWN:])
+    """After a crash, mypy's one line that names the file comes long before the end."""
+    lines = output.splitlines()
+    places = [line.partition(" -- ")[0] for line in lines[:-_LINES_SHOWN] if _CRASH in line]
+    return "\n  ".join([*places, *lines[-_LINES_SHOWN:]])

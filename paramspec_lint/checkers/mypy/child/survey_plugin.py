@@ -1,6 +1,7 @@
 """Collect the facts that the reporting plugin judges, for every function."""
 
 import os
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
 from mypy.checker import TypeChecker
@@ -64,7 +65,10 @@ class SurveyPlugin(MarkerPlugin):
     def visit_function(
         self, node: FunctionNode, definition: Definition, checker: TypeChecker
     ) -> None:
-        function = observe(node, definition, checker, self.root)
+        # An unchecked body is looked at from outside, but `@self.app.route()` needs a function.
+        scope = nullcontext() if node.checked else checker.scope.push_function(node.function)
+        with scope:
+            function = observe(node, definition, checker, self.root)
         self._collected[checker.tree.path].functions[definition] = function
 
     def modules(self) -> tuple[SurveyedModule, ...]:
