@@ -27,6 +27,8 @@ class ModuleSet:
     search_path: list[str] = field(default_factory=list)
     aliases: dict[str, str] = field(default_factory=dict)
     """From a second name under which a module is imported to its first."""
+    empty_packages: set[str] = field(default_factory=set)
+    """Namespace packages whose folders some import also reaches under another name."""
     _modules: set[str] = field(default_factory=set)
     _modules_and_packages: set[str] = field(default_factory=set)
 
@@ -79,10 +81,13 @@ def module_sets(
     shared = {base: names for base, names in ordered.items() if base not in apart}
     sets = [*_pack(shared), *(_pack({base: ordered[base]})[0] for base in apart)]
     every = {path: name for names in ordered.values() for path, name in names.items()}
-    second_names = list(namer.second_names(every, {*ordered, *rank}))
+    searched = {*ordered, *rank}
+    second_names = list(namer.second_names(every, searched))
+    ambiguous = namer.packages_with_two_names(every, searched) - set(every.values())
     for each in sets:
         each.search_path = list(dict.fromkeys([*each.search_path, *layout.source_roots, *shared]))
         each.aliases = _aliases(each, second_names)
+        each.empty_packages = ambiguous - each.aliases.keys()
     return sets
 
 
@@ -154,6 +159,20 @@ class _Namer:
                     if name.partition(".")[0] not in foreign:
                         yield _SecondName(path, first, name, base)
 
+    def packages_with_two_names(self, names: Mapping[str, str], searched: set[str]) -> set[str]:
+        folders = {}
+        for path, name in names.items():
+            folder = _stem(path)
+            for package in list(_prefixes(name))[1:]:
+                folder = os.path.dirname(folder)
+                folders[folder] = package
+        return {
+            package
+            for folder, package in folders.items()
+            for base in searched & _ancestors(folder)
+            if (other := _dotted(folder, base)) != package and other in self._imported
+        }
+
     def _is_imported_by_sibling(self, path: str) -> bool:
         """As scripts do. In `plugins/redis.py` itself, `import redis` means the library."""
         folder = os.path.dirname(path)
@@ -207,9 +226,12 @@ class _Namer:
         return root != self.layout.root and not os.path.isfile(f"{root}/pyproject.toml")
 
 
+def _stem(path: str) -> str:
+    return re.sub(r"(?:[\\/]__init__)?\.pyi?$", "", path)
+
+
 def _dotted(path: str, base: str) -> str:
-    stem = re.sub(r"(?:[\\/]__init__)?\.pyi?$", "", path)
-    parts = os.path.relpath(stem, base).split(os.sep)
+    parts = os.path.relpath(_stem(path), base).split(os.sep)
     return ".".join(part.removesuffix("-stubs").replace(".", "_") for part in parts)
 
 

@@ -61,20 +61,23 @@ def test_a_src_layout_with_namesakes_scripts_and_leftovers(project):
     project.write("env/pyvenv.cfg", "")
     project.write("tests/helpers.py", DECORATORS)
     project.write("tests/test_a.py", using("helpers", "keep") + using("tests.helpers", "erase"))
-    project.write("examples/vendor.py", "import absent.inner\n")
+    project.write("samples/vendor.py", "import absent.inner\n")
+    project.write("examples/demo/setup.py", "import demo\n")
+    project.write("examples/run.py", "")
+    project.write("src/plugins/extra.py", "import src.plugins.extra, plugins.extra\n")
     project.git("init", "-q")
 
     found, said = report(project)
     assert found == (7, {("shop.erase", "project"): 6, ("tests.helpers.erase", "project"): 1})
     used, warning = said.splitlines()
     assert ".venv/bin/python (Python 3." in used
-    assert "unresolved imports: `absent` (examples/vendor.py:1). " in warning
+    assert "unresolved imports: `absent` (samples/vendor.py:1). " in warning
 
     project.baseline()
     python = "--python-executable=.venv/bin/python"
-    assert project.mypy(python, "src", "docs").errors == []
+    assert project.mypy(python, "src/shop", "docs").status == 0
     project.replace("docs/conf.py", "@erase\n", "")
-    assert project.mypy(python, "src", "docs").codes == ["decorator-removed"]
+    assert project.mypy(python, "src/shop", "docs").codes == ["decorator-removed"]
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -24,6 +25,7 @@ from paramspec_lint.checkers.mypy.results import Checked, MypyError, Request, sh
 from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.project.locations import is_installed, is_standard_library
 
+_IMPORT_ERROR = re.compile(r"\bimport-(?:not-found|untyped)\b")
 # Keeps the last build alive until the process exits, which is quicker than freeing it.
 _latest: list[build.BuildResult] = []
 
@@ -150,6 +152,8 @@ def _parse(line: str) -> MypyError | None:
 def _explain(lines: list[str]) -> str:
     causes = []
     for line in lines:
+        if _IMPORT_ERROR.search(line):
+            continue  # These come along with the cause, and stop nothing.
         if error := _parse(line):
             place = f"{error.path}:{error.line}" if error.line else error.path
             causes.append(f"{place}: {error.message}")

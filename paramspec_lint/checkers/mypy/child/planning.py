@@ -105,6 +105,7 @@ def _plan(
     for alias, name in modules.aliases.items():
         if all(map(str.isidentifier, name.split("."))):
             sources.append(BuildSource(None, alias, f"from {name} import *  # type: ignore\n"))
+    sources += [BuildSource(None, package, "pass\n") for package in sorted(modules.empty_packages)]
     _, site_packages = modulefinder.get_search_dirs(options.python_executable)
     allowed = [f for f in modules.search_path if not any(is_within(f, s) for s in site_packages)]
     borrowed = [root for root in project.source_roots if not is_within(root, project.root)]
