@@ -13,8 +13,7 @@ from packages import (
     command_line,
     finding_on,
     findings_after_a_fix,
-    print_heading,
-    print_row,
+    print_shares,
     scratch_copy,
 )
 
@@ -29,32 +28,17 @@ def measure(package):
         erased = census(folder, package, "--erasers")["erasers"]
     named, unnamed = 0, Counter()
     for erasers in erased.values():
-        silent = {eraser["name"] for eraser in erasers if not finding_on(eraser, findings)}
+        silent = {(eraser["name"],) for eraser in erasers if not finding_on(eraser, findings)}
         named += not silent
         unnamed.update(silent)
-    return Counter(erased=len(erased), named=named), unnamed
-
-
-def share(counts):
-    return counts["named"] / counts["erased"] if counts["erased"] else 1
+    return len(erased), named, unnamed
 
 
 def main():
     arguments = command_line(__doc__, PACKAGES, "list the unnamed decorators by size")
-    print_heading("Package", "Functions still erased", "With their decorator named", "Share")
-    total, unnamed = Counter(), Counter()
-    for package in arguments.packages:
-        counts, silent = measure(package)
-        print_row(ALL_PINS[package], counts["erased"], counts["named"], f"{share(counts):.1%}")
-        total.update(counts)
-        unnamed.update(silent)
-    print_row("All", total["erased"], total["named"], f"{share(total):.1%}")
-    if arguments.list:
-        print()
-        print_heading("Functions", "Unnamed decorator")
-        for name, size in unnamed.most_common():
-            print_row(size, f"`{name}`")
-    return 0 if share(total) >= TARGET else 1
+    titles = "Functions still erased", "With their decorator named"
+    share = print_shares(arguments, measure, titles, ("Unnamed decorator",))
+    return 0 if share >= TARGET else 1
 
 
 if __name__ == "__main__":

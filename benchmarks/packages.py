@@ -9,7 +9,8 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 DOWNLOADS = Path(
@@ -126,6 +127,29 @@ def print_heading(*titles: str) -> None:
 def print_row(*cells: object) -> None:
     texts = (f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in cells)
     print("|", " | ".join(text.replace("|", r"\|") for text in texts), "|", flush=True)
+
+
+def print_shares(
+    arguments: argparse.Namespace,
+    measure: Callable[[str], tuple[int, int, Counter]],
+    titles: tuple[str, str],
+    titles_of_misses: tuple[str, ...],
+) -> float:
+    """Returns the share over all packages. `measure` gives a whole, its part and the misses."""
+    print_heading("Package", *titles, "Share")
+    wholes, parts, misses = 0, 0, Counter()
+    for package in arguments.packages:
+        whole, part, missed = measure(package)
+        print_row(ALL_PINS[package], whole, part, f"{part / whole:.1%}" if whole else "")
+        wholes, parts, misses = wholes + whole, parts + part, misses + missed
+    share = parts / max(1, wholes)
+    print_row("All", wholes, parts, f"{share:.1%}")
+    if arguments.list:
+        print()
+        print_heading("Functions", *titles_of_misses)
+        for (name, *rest), size in misses.most_common():
+            print_row(size, f"`{name}`", *rest)
+    return share
 
 
 def census(folder: Path, package: str, *flags: str) -> dict:

@@ -18,8 +18,7 @@ from packages import (
     command_line,
     finding_on,
     findings_after_a_fix,
-    print_heading,
-    print_row,
+    print_shares,
     scratch_copy,
     sources,
 )
@@ -58,7 +57,7 @@ def measure(package):
     for name in missed:
         causes = {(each["name"], reason(each, findings)) for each in after["erasers"].get(name, ())}
         misses.update(causes or [(name, "mypy's types point to no decorator of this function")])
-    return Counter(lost=len(lost), regained=len(lost) - len(missed)), misses
+    return len(lost), len(lost) - len(missed), misses
 
 
 def reason(eraser, findings):
@@ -68,26 +67,11 @@ def reason(eraser, findings):
     return f"{finding['fixability']}: {finding['reason'] or finding['message']}"
 
 
-def share(counts):
-    return counts["regained"] / max(1, counts["lost"])
-
-
 def main():
     arguments = command_line(__doc__, PACKAGES, "list the misses by decorator and size")
-    print_heading("Package", "Functions lost", "Regained", "Share")
-    total, misses = Counter(), Counter()
-    for package in arguments.packages:
-        counts, missed = measure(package)
-        print_row(ALL_PINS[package], counts["lost"], counts["regained"], f"{share(counts):.1%}")
-        total.update(counts)
-        misses.update(missed)
-    print_row("All", total["lost"], total["regained"], f"{share(total):.1%}")
-    if arguments.list:
-        print()
-        print_heading("Functions", "Decorator", "What `check` says")
-        for (name, cause), size in misses.most_common():
-            print_row(size, f"`{name}`", cause)
-    return 0 if share(total) >= TARGET else 1
+    titles = "Functions lost", "Regained"
+    share = print_shares(arguments, measure, titles, ("Decorator", "What `check` says"))
+    return 0 if share >= TARGET else 1
 
 
 if __name__ == "__main__":
