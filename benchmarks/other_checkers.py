@@ -81,6 +81,7 @@ def main() -> int:
     os.environ["VIRTUAL_ENV"] = sys.prefix
     os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()])
     os.environ["PYRIGHT_PYTHON_IGNORE_WARNINGS"] = "1"  # Or it asks for a newer version online.
+    os.environ["TY_MAX_PARALLELISM"] = "1"  # Or its errors vary from run to run.
     flags = ["--ignore-revealed"] if arguments.ignore_revealed else []
     results = [measure(checker, flags) for checker in arguments.checkers or SUBJECTS]
     return 0 if all(results) else 1

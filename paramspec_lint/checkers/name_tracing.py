@@ -61,7 +61,7 @@ class _Outline:
                 inferred = [] if node.returns else returns
                 self._bind([node.name], _names([*node.decorator_list, *inferred]), visible)
             case ast.Assign(targets, value):
-                self._bind(_names(targets, ast.Store), _names([value]), visible)
+                self._bind(_bound_by(targets), _names([value]), visible)
             case (
                 ast.NamedExpr(target, value)
                 | ast.For(target, value)
@@ -69,7 +69,7 @@ class _Outline:
                 | ast.comprehension(target, value)
                 | ast.withitem(value, ast.expr() as target)
             ):
-                self._bind(_names([target], ast.Store), _names([value]), visible)
+                self._bind(_bound_by([target]), _names([value]), visible)
             case ast.Import(aliases):
                 self.import_words.update(word for a in aliases for word in a.name.split("."))
             case ast.ImportFrom(module, aliases):
@@ -186,14 +186,25 @@ def _module_name(path: str) -> str:
     return os.path.basename(path.removesuffix(".py").removesuffix(f"{os.sep}__init__"))
 
 
-def _names(roots: Iterable[ast.AST], context: type[ast.expr_context] = ast.Load) -> list[str]:
+def _names(roots: Iterable[ast.AST]) -> list[str]:
     found = []
     for node in (node for root in roots for node in ast.walk(root)):
-        if isinstance(node, ast.Name) and isinstance(node.ctx, context):
-            found.append(node.id)
-        elif isinstance(node, ast.Attribute) and isinstance(node.ctx, context):
-            found.append(f".{node.attr}")
+        match node:
+            case ast.Name(name, ast.Load()):
+                found.append(name)
+            case ast.Attribute(_, name, ast.Load()):
+                found.append(f".{name}")
     return found
+
+
+def _bound_by(targets: Iterable[ast.expr]) -> Iterator[str]:
+    """Setting an attribute of another object does not decide that attribute's type."""
+    for node in (node for target in targets for node in ast.walk(target)):
+        match node:
+            case ast.Name(name, ast.Store()):
+                yield name
+            case ast.Attribute(ast.Name("self" | "cls"), name, ast.Store()):
+                yield f".{name}"
 
 
 def _names_in_head(statement: ast.stmt) -> list[str]:

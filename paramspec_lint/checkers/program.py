@@ -51,6 +51,8 @@ class Program(Checker):
     """By default. A run that has only warnings shows what the project has configured."""
     advice: str
     """How to make it report a wrong argument."""
+    variables: tuple[tuple[str, str], ...] = ()
+    """For its environment, unless the user has set them."""
 
     def __init__(self, launch: Launch, mirror: Mirror, files: Sequence[str]) -> None:
         """`files` are those that have fixes."""
@@ -148,7 +150,8 @@ class Program(Checker):
         supervisor = [sys.executable, "-I", "-S", _SUPERVISOR, launch.scratch]
         command = [launch.executable, *self.arguments(launch.python)]
         folder = self._mirror.path(launch.folder)
-        finished = run_process([*supervisor, folder, output, *command], launch.variables)
+        variables = {**dict(self.variables), **os.environ, **launch.variables}
+        finished = run_process([*supervisor, folder, output, *command], variables)
         with open(output, "a+", encoding="utf-8", errors="surrogateescape") as file:
             file.seek(0)
             return file.read(), finished

@@ -15,6 +15,8 @@ class Ty(Program):
     unused_ignore_codes = ("unused-ignore-comment", "unused-type-ignore-comment")
     fails_on_warnings = True
     advice = "see its rule `invalid-argument-type`, and `include` and `exclude` under `src`"
+    # On several threads, it reports errors in recursive types that come and go between runs.
+    variables = (("TY_MAX_PARALLELISM", "1"),)
 
     def arguments(self, python: str | None) -> list[str]:
         return ["check", "--output-format", "gitlab", *(["--python", python] if python else [])]

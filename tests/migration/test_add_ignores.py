@@ -43,6 +43,8 @@ def assert_the_hooks_agree(workspace):
     assert workspace.snapshot() == files
 
 
+@pytest.mark.slow
+@pytest.mark.newest_only
 def test_the_hooks_leave_what_was_held_back_loosened_or_left(workspace):
     workspace.load("shop")
     workspace.write("shop/manual.py", UNFIXABLE)

@@ -10,6 +10,8 @@ from migration.workspace import DECORATOR
 from paramspec_lint import fix_source
 from paramspec_lint.codemod import ParamSpecCommand
 
+pytestmark = pytest.mark.newest_only
+
 TOOL = (sys.executable, "-m", "libcst.tool")
 EXTERNAL = ("codemod", "-x", "paramspec_lint.codemod.ParamSpecCommand")
 SOURCE = DECORATOR.format(name="timed")
@@ -25,7 +27,11 @@ def sources(workspace):
     ("command", "paths"),
     [
         (EXTERNAL, ["."]),
-        (("codemod", "codemod.ParamSpecCommand", "-j2"), ["app", "vendor/named.py"]),
+        pytest.param(
+            ("codemod", "codemod.ParamSpecCommand", "-j2"),
+            ["app", "vendor/named.py"],
+            marks=pytest.mark.slow,
+        ),
     ],
 )
 def test_it_gives_the_bytes_that_paramspec_fix_does(workspace, command, paths):
@@ -61,7 +67,7 @@ def test_it_gives_the_bytes_that_paramspec_fix_does(workspace, command, paths):
     assert sources(workspace) == expected
 
 
-@pytest.mark.newest_only
+@pytest.mark.slow
 def test_it_is_listed_and_formats_on_request(workspace):
     workspace.write(".libcst.codemod.yaml", "modules: [paramspec_lint]\nformatter: [tr, a-z, A-Z]")
     assert workspace.run(*TOOL, "list").stdout.startswith("codemod.ParamSpecCommand - Rewrite")

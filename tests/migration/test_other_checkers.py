@@ -145,7 +145,7 @@ def test_a_dry_run_writes_nothing_and_sees_callers_from_a_subfolder(workspace):
     ("checker", "configuration"),
     [
         ("ty", "[tool.ty]"),
-        ("ty", '[tool.ty.environment]\npython = ".venv"'),
+        pytest.param("ty", '[tool.ty.environment]\npython = ".venv"', marks=pytest.mark.slow),
         ("pyrefly", "[tool.pyrefly]"),
         pytest.param("pyright", "[tool.pyright]", marks=pytest.mark.slow),
         pytest.param(
@@ -182,6 +182,7 @@ def test_links_and_paths_in_the_configuration_lead_to_the_fixed_files(workspace)
     assert "held back `bad`" in run.stdout
 
 
+@pytest.mark.slow
 def test_each_error_is_traced_to_its_fix_in_one_run(workspace):
     workspace.write("ty.toml", "")
     for n in range(20):
@@ -197,6 +198,7 @@ def test_each_error_is_traced_to_its_fix_in_one_run(workspace):
     assert "Verified in 3 ty runs" in run.stdout
 
 
+@pytest.mark.slow
 def test_errors_are_traced_through_operators_overrides_and_protocols(workspace):
     workspace.load("shop").write("ty.toml", "")
     run = workspace.fix("--verify", "--checker", "ty", "--check")
@@ -207,6 +209,7 @@ def test_errors_are_traced_through_operators_overrides_and_protocols(workspace):
     assert held - {"guilty_inside", "guilty_ignored"} == guilty
 
 
+@pytest.mark.slow
 def test_a_notebook_gets_no_comment(workspace):
     one_good_one_bad(workspace)
     workspace.write("app.py", APP.replace('"2"', "2"))
@@ -275,7 +278,12 @@ def assert_refused(workspace, checker, said):
     [
         ("ty", '[tool.ty.src]\ninclude = ["none"]', "checked no file"),
         ("pyrefly", '[tool.pyrefly]\nproject-includes = ["none*"]', "checked no file"),
-        ("pyright", '[tool.pyright]\nexclude = ["*.py"]', "checked no file"),
+        pytest.param(
+            "pyright",
+            '[tool.pyright]\nexclude = ["*.py"]',
+            "checked no file",
+            marks=pytest.mark.slow,
+        ),
         ("ty", "[tool.ty]\nunknown = 1", "unknown field"),
         ("pyrefly", "[tool.pyrefly]\npreset = 1", "pyproject.toml"),
     ],
