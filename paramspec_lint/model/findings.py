@@ -28,3 +28,5 @@ class Finding:
     """The signature to write."""
     notes: tuple[str, ...] = ()
     """Further lines, shown under the message."""
+    affected: int = 0
+    """How many of the project's functions are under the decorator."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 @dataclass(frozen=True)
 class Standard:
-    """A builtin, or a name from `typing`. `[]` is a parameter list, and `|` a union."""
+    """A builtin, a name from `typing`, or a full name. `[]` is a parameter list, `|` a union."""
 
     name: str
     args: tuple[Type, ...] = ()
@@ -59,11 +59,14 @@ NEVER = Standard("NoReturn")
 ELLIPSIS = Standard("...")
 P = Variable("P", is_param_spec=True)
 R = Variable("R")
-AWAITABLES = ("Awaitable", "Coroutine")
+AWAITABLES = ("Awaitable", "Coroutine", "asyncio.Future", "asyncio.Task")
 # Generics that carry one value of interest: where it stands, and the family they belong to.
 _CARRIERS = {
     "Awaitable": (0, "await"),
     "Coroutine": (2, "await"),
+    "asyncio.Future": (0, "await"),
+    "asyncio.Task": (0, "await"),
+    "concurrent.futures.Future": (0, "wait"),
     "Iterable": (0, "iterate"),
     "Iterator": (0, "iterate"),
     "Generator": (0, "iterate"),
@@ -135,10 +138,20 @@ def members(term: Type) -> tuple[Type, ...]:
 
 def union(terms: Iterable[Type]) -> Type:
     flat = dict.fromkeys(member for term in terms for member in members(term) if member != NEVER)
-    if ANY in flat:
+    # Checkers still hold each use of `R | Any` to `R`.
+    if ANY in flat and not any(isinstance(member, Variable) for member in flat):
         return ANY
-    ordered = sorted(flat, key=lambda member: (member == NONE, not isinstance(member, Variable)))
+    ordered = sorted(flat, key=lambda m: (m == NONE, m == ANY, not isinstance(m, Variable)))
     return generic("|", *ordered) if len(ordered) > 1 else ordered[0] if ordered else NEVER
+
+
+def absorbed(term: Type) -> Type:
+    """The term with plain `Any` for each union that holds it."""
+    if not isinstance(term, Standard) or ANY not in parts(term):
+        return term
+    if term.name == "|" and ANY in term.args:
+        return ANY
+    return Standard(term.name, tuple(map(absorbed, term.args)))
 
 
 def parts(term: Type) -> Iterator[Type]:

@@ -55,7 +55,7 @@ class _SecondName:
 
 
 @dataclass(frozen=True)
-class Layout:
+class ImportLayout:
     root: str
     source_roots: Sequence[str]
     is_package: Callable[[str], bool]
@@ -64,7 +64,9 @@ class Layout:
 
 
 def module_sets(
-    files: Mapping[str, bytes], layout: Layout, names: Mapping[str, tuple[str, str]] | None = None
+    files: Mapping[str, bytes],
+    layout: ImportLayout,
+    names: Mapping[str, tuple[str, str]] | None = None,
 ) -> list[ModuleSet]:
     """`names` holds the name and the base of each file, if the user has settled those."""
     namer = _Namer(files, layout)
@@ -113,7 +115,7 @@ def _aliases(modules: ModuleSet, second_names: Iterable[_SecondName]) -> dict[st
 
 
 class _Namer:
-    def __init__(self, files: Mapping[str, bytes], layout: Layout) -> None:
+    def __init__(self, files: Mapping[str, bytes], layout: ImportLayout) -> None:
         self.layout = layout
         self._imported: set[str] = set()
         self._importers: dict[tuple[str, str], set[str]] = defaultdict(set)

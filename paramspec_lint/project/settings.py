@@ -163,8 +163,7 @@ class SettingsFinder:
 
     def for_folder(self, folder: str) -> Settings:
         if folder not in self._by_folder:
-            marked = (found for found in folders_up(folder) if _is_root(found))
-            root = next(marked, None) or _above_packages(folder)
+            root = root_of(folder)
             self._by_folder[folder] = self._load(root) if root == folder else self.for_folder(root)
         return self._by_folder[folder]
 
@@ -189,14 +188,20 @@ def _has(folder: str, name: str) -> bool:
     return os.path.isfile(os.path.join(folder, name))
 
 
-def _is_root(folder: str) -> bool:
+def is_root(folder: str) -> bool:
     if _has(folder, "pyproject.toml") or is_repository(folder):
         return True
     # A package may well have a module that is called `setup`.
     return not _has(folder, "__init__.py") and any(_has(folder, name) for name in _ROOT_MARKS)
 
 
+def root_of(folder: str) -> str:
+    marked = (found for found in folders_up(folder) if is_root(found))
+    return next(marked, None) or _above_packages(folder)
+
+
 def _above_packages(folder: str) -> str:
-    while _has(folder, "__init__.py") and os.path.dirname(folder) != folder:
-        folder = os.path.dirname(folder)
-    return folder
+    """A folder inside a package need not have an `__init__.py` of its own."""
+    parent = os.path.dirname(folder)
+    is_inside = _has(folder, "__init__.py") or _has(parent, "__init__.py")
+    return _above_packages(parent) if is_inside and parent != folder else folder

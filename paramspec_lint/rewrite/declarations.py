@@ -7,12 +7,12 @@ from collections.abc import Iterable, Mapping
 import libcst as cst
 
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.forwarding.facts import Attribute
 from paramspec_lint.model import types
+from paramspec_lint.model.effects import Attribute
 from paramspec_lint.model.types import ANY, NONE, Local, P, Type, Variable
+from paramspec_lint.planning.plan import Q
 from paramspec_lint.rewrite import headers, imports
 from paramspec_lint.rewrite.layout import Layout
-from paramspec_lint.rewrite.plan import Q
 from paramspec_lint.rewrite.spelling import Speller
 from paramspec_lint.rewrite.style import Style
 from paramspec_lint.rewrite.variables import is_variable_definition

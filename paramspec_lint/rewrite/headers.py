@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import libcst as cst
 
 from paramspec_lint.errors import SourceError
+from paramspec_lint.planning.signature import RETURN, Signature
 from paramspec_lint.rewrite import layout
 from paramspec_lint.rewrite.layout import PRAGMA, Layout
-from paramspec_lint.rewrite.signature import RETURN, Signature
 from paramspec_lint.source import tree
 from paramspec_lint.source.text import Edit, SourceText, first_line, with_newlines
 

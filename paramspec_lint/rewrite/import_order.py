@@ -7,6 +7,7 @@ from collections.abc import Callable
 from enum import IntEnum
 from functools import cached_property
 
+from paramspec_lint.index.imports import Symbol
 from paramspec_lint.rewrite.style import Style
 
 Import = ast.Import | ast.ImportFrom
@@ -51,7 +52,10 @@ class ImportSorting:
             return Section.FUTURE
         if top in sys.stdlib_module_names or top in self._settings.standard_library:
             return Section.STANDARD
-        is_own = top in self._settings.first_party or self._module.locate(top)
+        index = self._module.index
+        found = index.module(self._module.path, top)
+        is_own = isinstance(found, Symbol) and not index.is_installed(found.path)
+        is_own |= top in self._settings.first_party
         return Section.FIRST_PARTY if is_own else Section.THIRD_PARTY
 
     def key(self, module: str, is_from: bool, first_name: str) -> tuple[object, ...]:

@@ -5,23 +5,24 @@ import bisect
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from paramspec_lint.analysis.code import annotations
-from paramspec_lint.analysis.code.modules import Module
-from paramspec_lint.analysis.code.names import without_cast
-from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.forwarding.facts import Attribute
-from paramspec_lint.analysis.sites.site import Site
-from paramspec_lint.model import types
+from paramspec_lint.analysis.code.imports import without_cast
+from paramspec_lint.analysis.code.scopes import Module, Scope
+from paramspec_lint.kinds.kind import Kind
+from paramspec_lint.model import forms, types
+from paramspec_lint.model.effects import Attribute
 from paramspec_lint.model.options import Options, WrapperAnnotations
 from paramspec_lint.model.types import Variable
+from paramspec_lint.planning import hazards
+from paramspec_lint.planning.casts import Cast
+from paramspec_lint.planning.decorators import with_authors_variables
+from paramspec_lint.planning.plan import Plan
+from paramspec_lint.planning.signature import RETURN, Signature
 from paramspec_lint.rewrite import declarations, headers, imports, statements
-from paramspec_lint.rewrite.casts import Cast
 from paramspec_lint.rewrite.headers import Header
 from paramspec_lint.rewrite.layout import Layout
-from paramspec_lint.rewrite.plan import Plan, plan_site, terms_of
-from paramspec_lint.rewrite.signature import RETURN, Signature
 from paramspec_lint.rewrite.spelling import Speller
 from paramspec_lint.rewrite.style import Style
 from paramspec_lint.rewrite.unused import newly_unused
@@ -40,7 +41,7 @@ class Rewrite:
     cast_names: frozenset[str]
 
 
-def rewrite(module: Module, sites: list[Site], options: Options) -> Rewrite:
+def rewrite(module: Module, sites: list[Kind], options: Options) -> Rewrite:
     rewriter = _Rewriter(module, options, sites[0])
     for site in sites:
         rewriter.add(site)
@@ -48,7 +49,7 @@ def rewrite(module: Module, sites: list[Site], options: Options) -> Rewrite:
 
 
 class _Rewriter:
-    def __init__(self, module: Module, options: Options, first: Site) -> None:
+    def __init__(self, module: Module, options: Options, first: Kind) -> None:
         self._module = module
         self._source = module.source
         self._options = options
@@ -66,28 +67,38 @@ class _Rewriter:
         self._cast_nodes: set[ast.expr] = set()
         self._in_statements: dict[ast.stmt, list[Edit]] = defaultdict(list)
 
-    def _top_line(self, site: Site) -> int:
+    def _top_line(self, site: Kind) -> int:
         """Where the module-level statement that holds a site starts."""
         return self._tops[bisect.bisect_right(self._tops, site.scope.definition.lineno) - 1]
 
-    def _speller(self, wanted: Iterable[Variable], site: Site, brackets: bool) -> Speller:
+    def _speller(self, wanted: Iterable[Variable], site: Kind, brackets: bool) -> Speller:
         fresh = [variable for variable in wanted if not variable.declared]
         names = self._variables.name_all(fresh, site.scope, brackets)
-        return Speller(self._style, self._vocabulary, names, self._top_line(site))
+        is_resolved = hazards.are_resolved(site.claims)
+        return Speller(self._style, self._vocabulary, names, self._top_line(site), is_resolved)
 
-    def add(self, site: Site) -> None:
+    def _plan(self, site: Kind, brackets: bool) -> Plan:
         mode = self._options.wrapper_annotations
-        if site.scope.qualified_name in self._options.any_wrappers:
+        if site.name in self._options.any_wrappers:
             mode = WrapperAnnotations.ANY
+        form = with_authors_variables(site.form, site.wrappers)
+        if site.effect.attributes:
+            protocol = types.Local(self._protocol(site, brackets), forms.halves(form.gives))
+            form = replace(form, gives=protocol)
+        plan = Plan(form, site.form, mode, self._options.checkers, brackets)
+        site.plan(plan)
+        return plan
+
+    def add(self, site: Kind) -> None:
         brackets = self._variables.uses_brackets(site.scope, site.claims)
-        plan = plan_site(
-            site, mode, self._protocol(site, brackets) if site.effect.attributes else None
+        plan = self._plan(site, brackets)
+        speller = self._speller(
+            types.variables(*plan.terms(), *(cast.type for cast in plan.casts)), site, brackets
         )
-        speller = self._speller(types.variables(plan.form.takes, *terms_of(plan)), site, brackets)
         declared: dict[Scope, list[Variable]] = {}
         if plan.class_variables:
             declared[site.scope] = plan.class_variables
-            self._make_generic(plan, speller, brackets)
+            self._make_generic(site.scope, plan, speller, brackets)
         for scope in sorted({*plan.signatures, *plan.overloads}, key=lambda s: s.definition.lineno):
             assert isinstance(scope.node, tree.Function)
             header = Header.read(self._source, scope.node)
@@ -171,8 +182,8 @@ class _Rewriter:
         start = self._source.line_start(line)
         self._edits.append(Edit(start, start, text))
 
-    def _make_generic(self, plan: Plan, speller: Speller, brackets: bool) -> None:
-        scope, source = plan.site.scope, self._source
+    def _make_generic(self, scope: Scope, plan: Plan, speller: Speller, brackets: bool) -> None:
+        source = self._source
         assert isinstance(scope.node, ast.ClassDef)
         bases = [base for base in scope.node.bases if not tree.is_name(base, "object")]
         found = _CLASS_OPENING.match(source.text, source.start(scope.node))
@@ -188,12 +199,12 @@ class _Rewriter:
             text = f", {text}" if bases else f"({text})"
         self._edits.append(Edit(start, end, text))
 
-    def _protocol(self, site: Site, brackets: bool) -> str:
+    def _protocol(self, site: Kind, brackets: bool) -> str:
         attributes = site.effect.attributes
         if attributes not in self._protocols:
             words = [*site.scope.qualified_name.split("."), "function"]
             name = "_" + "".join(part.title() for word in words for part in word.split("_"))
-            while self._style.mentions(name) or name in self._protocols.values():
+            while not self._style.is_unused(name) or name in self._protocols.values():
                 name += "_"
             self._protocols[attributes] = name
             speller = self._speller(declarations.PROTOCOL_VARIABLES, site, brackets)

@@ -8,6 +8,11 @@ from paramspec_lint.source import tree
 from paramspec_lint.source.text import SourceText, first_line, last_line
 
 _TYPING_MODULES = ("typing", "typing_extensions", "collections.abc")
+_TYPES_IN = {
+    "contextlib": ("AbstractContextManager", "AbstractAsyncContextManager"),
+    "asyncio": ("Future", "Task"),
+    "concurrent.futures": ("Future",),
+}
 _TYPING_FIELDS = {"annotation", "returns", "type_params", "type_comment", "type_ignores"}
 
 
@@ -71,11 +76,10 @@ def _base_name(base: ast.expr) -> str:
 
 
 def _program_names(node: ast.ImportFrom) -> list[ast.alias]:
-    if node.level or node.module not in (*_TYPING_MODULES, "contextlib"):
-        return node.names
-    return [
-        a for a in node.names if node.module == "contextlib" and not a.name.startswith("Abstract")
-    ]
+    if node.module in _TYPING_MODULES and not node.level:
+        return []
+    types = () if node.level else _TYPES_IN.get(node.module or "", ())
+    return [alias for alias in node.names if alias.name not in types]
 
 
 def _without_typing(items: Sequence[object]) -> list[object]:
@@ -86,7 +90,7 @@ def _is_typing(node: object) -> bool:
     if isinstance(node, ast.ImportFrom):
         return not _program_names(node)
     if isinstance(node, ast.Import):
-        return all(alias.name in (*_TYPING_MODULES, "contextlib") for alias in node.names)
+        return all(alias.name in (*_TYPING_MODULES, *_TYPES_IN) for alias in node.names)
     if isinstance(node, ast.Assign):
         makers = ("TypeVar", "ParamSpec")
         return isinstance(node.value, ast.Call) and tree.last_name(node.value.func).endswith(makers)

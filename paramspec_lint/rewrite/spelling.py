@@ -1,16 +1,19 @@
 """Write a type term as this file would, quoting what could fail when it is evaluated."""
 
+import ast
 import builtins
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from paramspec_lint.analysis.code import annotations
+from paramspec_lint.analysis.code import annotations, imports
 from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.index.imports import Symbol
 from paramspec_lint.model import types
 from paramspec_lint.model.types import NONE, Local, Standard, Type, Variable, Written
+from paramspec_lint.rewrite.bound_names import is_bound_above
 from paramspec_lint.rewrite.style import Style
 from paramspec_lint.rewrite.vocabulary import Vocabulary
-from paramspec_lint.source import tree
 
 _ALIASES = {
     "list": "List",
@@ -36,6 +39,8 @@ class Speller:
     names: Mapping[Variable, str]
     line: int
     """Globals that are bound above this line exist when the text is evaluated."""
+    is_resolved: bool = False
+    """Even a quoted name may be looked up when the program runs."""
 
     def annotation(self, term: Type, scope: Scope, quoted: bool = False) -> str:
         if self.style.postponed:
@@ -63,7 +68,7 @@ class Speller:
     def _spell(self, term: Type, attempt: _Attempt) -> str:
         if isinstance(term, Variable):
             name = self.names.get(term, term.name)
-            attempt.needs_quotes |= term.declared and not self._exists(name.partition(".")[0])
+            attempt.needs_quotes |= term.declared and not self._evaluates(name)
             return name
         if isinstance(term, Written):
             return self._written(term, attempt)
@@ -93,7 +98,7 @@ class Speller:
             is_hidden = any(name in scope.bindings for scope in attempt.scope.chain())
             return self.vocabulary.word("Any", attempt.scope, runs=True).text if is_hidden else name
         # `Any` ends up on wrappers, whose annotations other libraries evaluate.
-        word = self.vocabulary.word(name, attempt.scope, runs=name == "Any")
+        word = self.vocabulary.word(name, attempt.scope, runs=name == "Any" or self.is_resolved)
         attempt.needs_quotes |= not word.evaluates
         return word.text
 
@@ -119,21 +124,32 @@ class Speller:
     def _written(self, term: Written, attempt: _Attempt) -> str:
         names = [*term.names, *(variable.name.partition(".")[0] for variable in term.variables)]
         is_simple = not any(character in term.text for character in "[|.")
-        if all(map(self._exists, names)) and (is_simple or not term.lazy):
+        if self.is_resolved and any(map(self._is_only_for_checkers, names)):
+            return self.vocabulary.word("Any", attempt.scope, runs=True).text
+        dotted = re.findall(r"(?<![\w.'\"])[^\W\d]\w*(?:\.\w+)+", term.text)
+        if all(map(self._evaluates, (*names, *dotted))) and (is_simple or not term.lazy):
             return term.text
         if attempt.quotes_parts and is_simple:
             return self.style.quoted(term.text)
         attempt.needs_quotes = True
         return term.text
 
-    def _exists(self, name: str) -> bool:
+    def _is_only_for_checkers(self, name: str) -> bool:
         module = self.style.module
-        bindings = module.scope.bindings.get(name)
-        if not bindings:
+        bindings = module.scope.bindings.get(name, [])
+        return bool(bindings) and all(module.only_for_checkers(b.statement) for b in bindings)
+
+    def _evaluates(self, dotted: str) -> bool:
+        """Whether a name is sure to be there when the module has run as far as the site."""
+        module, (name, *attributes) = self.style.module, dotted.split(".")
+        if name not in module.scope.bindings:
             return hasattr(builtins, name) or name in self.style.type_parameter_names
-        return any(
-            not module.only_for_checkers(binding.statement)
-            and (binding.node.end_lineno or 0) < self.line
-            and not (isinstance(binding.node, tree.Function))
-            for binding in bindings
+        if not is_bound_above(name, self.line, module):
+            return False
+        holder = imports.imported(ast.Name(name, ast.Load()), module.scope) if attributes else None
+        if not isinstance(holder, Symbol) or holder.name or module.index.is_installed(holder.path):
+            return True
+        # A submodule may not have been imported yet, and a module in a circle only in part.
+        return len(attributes) == 1 and not module.index.may_be_half_imported(
+            holder.path, module.path
         )

@@ -6,7 +6,7 @@ from collections import Counter
 from functools import cached_property
 
 from paramspec_lint.analysis.code import annotations
-from paramspec_lint.analysis.code.modules import Module
+from paramspec_lint.analysis.code.scopes import Module
 from paramspec_lint.model.options import Options
 from paramspec_lint.source import tree
 
@@ -76,6 +76,10 @@ class Style:
 
     def mentions(self, word: str) -> bool:
         return bool(self.module.source.lines_with(word))
+
+    def is_unused(self, name: str) -> bool:
+        """Whether a new private global may have this name."""
+        return not self.mentions(name) and self.module.index.is_free(self.module.path, name)
 
     def quoted(self, text: str) -> str:
         quote = self.quote if self.quote not in text else "'" if self.quote == '"' else '"'

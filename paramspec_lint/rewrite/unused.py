@@ -5,21 +5,23 @@ import os
 import re
 from collections.abc import Iterable
 
-from paramspec_lint.analysis.code.modules import Module
+from paramspec_lint.analysis.code.scopes import Module
 from paramspec_lint.rewrite.vocabulary import TYPING_MODULES
 from paramspec_lint.source import tree
 
 
 def newly_unused(module: Module, replaced: set[ast.expr], new_texts: Iterable[str]) -> set[str]:
     """`replaced` are the annotations that go, and `new_texts` all that is written."""
-    if module.path and os.path.basename(module.path) == "__init__.py":
+    if os.path.basename(module.path) == "__init__.py":
         return set()  # Others may import the name from here.
     gone = {word for node in replaced for word in _words(module.source.segment(node))}
     gone -= {word for text in new_texts for word in _words(text)}
     return {
         name
         for name in gone
-        if _is_typing_import(name, module) and not _is_used(name, module, replaced)
+        if _is_typing_import(name, module)
+        and not _is_used(name, module, replaced)
+        and not module.index.is_needed_elsewhere(module.path, name)
     }
 
 

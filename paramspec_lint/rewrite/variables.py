@@ -90,7 +90,7 @@ class Variables:
             if name in self.created:
                 if self.created[name] == variable:
                     yield name
-            elif not self._style.mentions(name):
+            elif self._style.is_unused(name):
                 yield name
 
     @cached_property

@@ -1,14 +1,14 @@
 """How this file reaches the names of `typing`, and which imports a rewrite must add."""
 
 import ast
+import typing
 from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
 from paramspec_lint.analysis.code import usage
-from paramspec_lint.analysis.code.bindings import Binding
-from paramspec_lint.analysis.code.names import external_name
-from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.code.scopes import Binding, Scope
+from paramspec_lint.rewrite.bound_names import is_bound_above
 from paramspec_lint.rewrite.style import Style
 from paramspec_lint.source import tree
 
@@ -20,6 +20,7 @@ _ABSTRACT = frozenset(
 )
 _NEW_IN_310 = ("ParamSpec", "Concatenate")
 TYPING_MODULES = ("typing", "typing_extensions", "collections.abc", "contextlib")
+_FUTURE_MODULES = ("asyncio", "concurrent.futures")
 
 
 class Word(NamedTuple):
@@ -47,16 +48,22 @@ class Vocabulary:
             binding
             for bindings in self._scope.bindings.values()
             for binding in bindings
-            if isinstance(binding.node, ast.alias) and _source(binding) in TYPING_MODULES
+            if isinstance(binding.node, ast.alias)
+            and _source(binding) in (*TYPING_MODULES, *_FUTURE_MODULES)
         ]
 
     def word(self, name: str, scope: Scope, runs: bool = False) -> Word:
         """Spell a name of `typing` for use in `scope`. With `runs`, it will be evaluated."""
         home, name = self._home(name)
-        return self._imported(name, home, scope, runs) or self._import(name, home, scope)
+        word = self._imported(name, home, scope, runs) or self._import(name, home, scope)
+        is_too_old = home in _FUTURE_MODULES and self._style.target < (3, 9)
+        return Word(word.text, evaluates=False) if is_too_old else word
 
     def _home(self, name: str) -> tuple[str, str]:
         style = self._style
+        if "." in name:
+            home, _, name = name.rpartition(".")
+            return home, name
         if name in _ABSTRACT and not style.uses_typing_aliases:
             return "collections.abc", name
         if name.endswith("ContextManager") and not (
@@ -81,19 +88,25 @@ class Vocabulary:
             not _is_shadowed(name, scope)
             and all(binding in self._imports for binding in bindings)
             and len({_imported_name(binding) for binding in bindings}) == 1
-            and bindings[0].node.lineno < self._first_use
+            and is_bound_above(name, self._first_use, self._scope.module, for_checkers=True)
+            and not self._is_overwritten(name)
         )
 
     def _runs(self, name: str) -> bool:
+        return is_bound_above(name, self._first_use, self._scope.module)
+
+    def _is_overwritten(self, name: str) -> bool:
+        """Whether a later `import *`, or a submodule of this package, may take the name."""
         module = self._scope.module
-        return not all(module.only_for_checkers(b.statement) for b in self._scope.bindings[name])
+        return module.index.is_taken_here(module.path, name)
 
     def _imported(self, name: str, home: str, scope: Scope, runs: bool) -> Word | None:
         for binding in self._imports:
             is_name = (
                 isinstance(binding.statement, ast.ImportFrom) and _imported_name(binding) == name
             )
-            if not is_name or not self._is_usable(binding.name, scope):
+            is_other = _source(binding) != home and {_source(binding), home} & {*_FUTURE_MODULES}
+            if not is_name or is_other or not self._is_usable(binding.name, scope):
                 continue
             if name == "Protocol" and home == "typing_extensions" != _source(binding):
                 return None
@@ -102,16 +115,22 @@ class Vocabulary:
                 return Word(binding.name, evaluates=not too_old)
             if not runs or binding.name != name:
                 return None if runs else Word(binding.name, evaluates=False)
+            if not self._scope.module.index.is_free(self._scope.module.path, name):
+                return None
             if binding not in self.promoted:
                 self.promoted += self._scope.bindings[name]
             self.added_names[home].add(name)
             return Word(name)
-        is_starred = (
-            home != "typing_extensions"
-            and not self._scope.owner(name)
-            and (external_name(ast.Name(name, ast.Load()), scope) == f"typing.{name}")
+        stars = self._scope.bindings.get("*", [])
+        is_starred = home != "typing_extensions" and any(
+            _source(star) == "typing" and star.statement in self._scope.body for star in stars[-1:]
         )
-        return Word(name) if is_starred else None
+        is_there = is_starred and not scope.owner(name) and stars[-1].node.lineno < self._first_use
+        return (
+            Word(name)
+            if is_there and name in typing.__all__ and home not in _FUTURE_MODULES
+            else None
+        )
 
     def _import(self, name: str, home: str, scope: Scope) -> Word:
         homes = ("typing", home) if home in ("collections.abc", "typing") else (home,)
@@ -126,8 +145,10 @@ class Vocabulary:
         module = "typing" if home == "collections.abc" else home
         if not (alias := self._module_alias(module, scope)):
             alias = self.added_modules.get(module, module)
-            while module not in self.added_modules and self._is_used(alias):
-                alias = f"_{alias}"
+            while module not in self.added_modules and not self._is_free(
+                alias.partition(".")[0], scope
+            ):
+                alias = "_" + alias.replace(".", "_")
             self.added_modules[module] = alias
         return Word(f"{alias}.{name}")
 
@@ -140,9 +161,10 @@ class Vocabulary:
         return None
 
     def _is_free(self, name: str, scope: Scope) -> bool:
-        # A star import may bring a `cast` of its own, and would replace ours.
-        is_risky = name == "cast" and "*" in self._scope.bindings
-        return not (is_risky or _is_shadowed(name, scope) or self._is_used(name))
+        module = self._scope.module
+        if _is_shadowed(name, scope) or self._is_used(name):
+            return False
+        return module.index.is_free(module.path, name)
 
     def _is_used(self, name: str) -> bool:
         """Whether a new global of this name would replace, or be replaced by, something."""

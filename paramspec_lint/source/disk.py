@@ -1,14 +1,16 @@
-"""Read the files that an analysis follows imports into, and remember what it saw."""
+"""Read a source file, and tell whether it has changed."""
 
-import functools
 import hashlib
 import os
 import stat
+import time
 
 from paramspec_lint.errors import SourceError, os_cause
-from paramspec_lint.source.parsing import MAX_FILE_BYTES
 
-PRESENT, ABSENT = "present", "absent"
+MAX_FILE_BYTES = 10_000_000
+Stamp = tuple[int, ...]
+# A file may change twice within one tick of its file system's clock.
+_SETTLING_NANOSECONDS = 2_000_000_000
 
 
 def digest(content: bytes) -> str:
@@ -28,38 +30,12 @@ def read_source(path: str) -> bytes:
         raise SourceError(f"cannot read: {os_cause(error)}") from error
 
 
-def observe(path: str, content_matters: bool) -> str:
-    """What `Disk` would note of a path now."""
-    if content_matters:
-        return _snapshot(path)[1]
-    return PRESENT if os.path.isfile(path) else ABSENT
-
-
-def _snapshot(path: str) -> tuple[bytes, str]:
+def stamp_of(path: str) -> Stamp:
+    """While this stays the same, so does the content. Empty if that cannot be promised."""
     try:
-        content = read_source(path)
-    except SourceError:
-        return b"", ABSENT
-    return content, digest(content)
-
-
-_earlier_snapshot = functools.lru_cache(maxsize=256)(_snapshot)
-
-
-class Disk:
-    """One analysis's view of the disk. `seen` is all that its result depends on."""
-
-    def __init__(self, is_steady: bool = False) -> None:
-        """`is_steady` takes files to stay as they are for as long as this process lives."""
-        self.seen: dict[str, str] = {}
-        self._snapshot = functools.cache(_earlier_snapshot if is_steady else _snapshot)
-
-    def exists(self, path: str) -> bool:
-        if path not in self.seen:
-            self.seen[path] = observe(path, content_matters=False)
-        return self.seen[path] != ABSENT
-
-    def read(self, path: str) -> bytes:
-        """Empty for a file that cannot be read, whose names then stay unknown."""
-        content, self.seen[path] = self._snapshot(path)
-        return content
+        status = os.stat(path)
+    except OSError:
+        return ()
+    if time.time_ns() - status.st_ctime_ns < _SETTLING_NANOSECONDS:
+        return ()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino

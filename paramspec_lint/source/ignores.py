@@ -54,9 +54,11 @@ def _reason(rest: str) -> str | None:
     return words.lstrip(_BEFORE_REASON).rstrip() or None
 
 
-def lines_of_signature(source: SourceText, node: tree.Definition) -> set[int]:
+def lines_of_signature(source: SourceText, node: ast.stmt) -> set[int]:
     """Where a comment speaks of a definition: on its signature, or alone just above it."""
-    start, end = first_line(node), max(node.lineno, first_line(node.body[0]) - 1)
+    start, end = first_line(node), node.lineno
+    if isinstance(node, tree.Definition):
+        end = max(node.lineno, first_line(node.body[0]) - 1)
     while start > 1 and source.line(start - 1).lstrip().startswith("#"):
         start -= 1
     while end > node.lineno and source.line(end).lstrip()[:1] in ("#", ""):
@@ -66,7 +68,7 @@ def lines_of_signature(source: SourceText, node: tree.Definition) -> set[int]:
 
 def new_ignore(
     source: SourceText,
-    node: tree.Definition,
+    node: ast.stmt,
     rules: list[str],
     width: int,
     reasons: Sequence[str] = (),

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 
 from paramspec_lint.errors import SourceError
 
-MAX_FILE_BYTES = 10_000_000
 TOO_DEEP = "cannot parse: nested too deeply"
 _RECURSION_LIMIT = 6000
 

@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from paramspec_lint.errors import SourceError
-from paramspec_lint.source.words import Words
+from paramspec_lint.source.words import WordFinder
 
 Located = ast.expr | ast.stmt | ast.arg | ast.alias | ast.keyword | ast.excepthandler | ast.pattern
 # str.splitlines also breaks at form feeds and more, which Python's parser does not.
@@ -94,8 +94,8 @@ class SourceText:
         return [0, *itertools.accumulate(map(len, self.lines))]
 
     @cached_property
-    def _words(self) -> Words:
-        return Words(self.text)
+    def _words(self) -> WordFinder:
+        return WordFinder(self.text)
 
     def lines_with(self, word: str) -> list[int]:
         """The line of each use of a whole word, in order."""

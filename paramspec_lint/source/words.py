@@ -8,7 +8,7 @@ _WORD = re.compile(r"\w+")
 _MOST_SEARCHES = 150
 
 
-class Words:
+class WordFinder:
     def __init__(self, text: str) -> None:
         self._text = text
         self._offsets: dict[str, list[int]] = defaultdict(list)

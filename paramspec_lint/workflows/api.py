@@ -4,13 +4,22 @@ import os
 from dataclasses import dataclass, replace
 from typing import AnyStr, Generic
 
+from paramspec_lint.analysis.code.modules import Trees
 from paramspec_lint.errors import ParamspecLintError, SourceError
+from paramspec_lint.index.index import Index
+from paramspec_lint.index.locating import Locator
+from paramspec_lint.index.store import Record, Store, record_of
 from paramspec_lint.model.findings import Finding
 from paramspec_lint.model.options import DEFAULT_LINE_LENGTH, Options
+from paramspec_lint.project.extent import Extents
+from paramspec_lint.project.settings import root_of
 from paramspec_lint.project.values import parse_target_version, parse_wrapper_annotations
-from paramspec_lint.source.disk import Disk
 from paramspec_lint.source.text import SourceText
-from paramspec_lint.workflows.pipeline import process
+from paramspec_lint.workflows.running.pipeline import process
+
+_NOWHERE = os.path.join(os.devnull, "source.py")
+_records: dict[str, Record] = {}
+"""Kept between calls, so that a project is parsed once."""
 
 
 @dataclass(frozen=True)
@@ -34,21 +43,31 @@ def fix_source(
 ) -> FixResult[AnyStr]:
     """Do what `paramspec-fix` does to one module, without writing or reading any settings.
 
-    Imports are followed on disk from `filename`, if it is given. Raises `ParamspecLintError`.
+    The project around `filename`, if that is given, is read. Raises `ParamspecLintError`.
     """
     options = Options(parse_target_version(target_version), line_length, unsafe_fixes=unsafe_fixes)
     options = replace(options, wrapper_annotations=parse_wrapper_annotations(wrapper_annotations))
     name = os.fspath(filename) if filename else "<source>"
-    path = os.path.realpath(name) if filename else None
+    path = os.path.realpath(name) if filename else _NOWHERE
     try:
         text = SourceText.decode(source) if isinstance(source, bytes) else _from_string(source)
-        report = process(text, name, path, options, Disk())
+        index = _index_around(path).with_record(path, record_of(text))
+        report = process(text, name, path, options, index, Trees())
     except (SourceError, UnicodeEncodeError) as error:
         raise ParamspecLintError(f"{name}: {error}") from error
     new = text.edited(report.edits).raw
     return FixResult(
         new if isinstance(source, bytes) else new.decode(), report.fixed, report.remaining
     )
+
+
+def _index_around(path: str) -> Index:
+    if path == _NOWHERE:
+        return Index(Store({}), Locator((), ()), ())
+    extent = Extents().of(path, root_of(os.path.dirname(path)))
+    store = Store(_records)
+    _records.update({file: store.record(file) for file in extent.files})
+    return Index(store, Locator(extent.source_roots, extent.package_folders), sorted(extent.files))
 
 
 def _from_string(source: str) -> SourceText:

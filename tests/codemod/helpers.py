@@ -94,7 +94,7 @@ def commit(folder):
     git(folder, "commit", "-qm", "state")
 
 
-def mypy_errors(folder, *flags):
+def mypy_errors(folder, *flags, env=None):
     """By file name. Strict, but for what a partly typed decorator cannot avoid."""
     allowed = (
         "untyped-defs",
@@ -104,7 +104,7 @@ def mypy_errors(folder, *flags):
         "any-generics",
     )
     options = ["--strict", *(f"--allow-{name}" for name in allowed), *flags]
-    result = run(folder, sys.executable, "-m", "mypy", *options, "--no-error-summary", ".")
+    result = run(folder, sys.executable, "-m", "mypy", *options, "--no-error-summary", ".", env=env)
     assert result.returncode < 2, result.stdout + result.stderr
     found = {}
     for line in result.stdout.splitlines():

@@ -1,9 +1,4 @@
-"""Run the cases in fixtures/cases, and judge them by behaviour, with real checkers.
-
-A case's first line says what is expected. `fixed`: mypy rejects it before and accepts it after.
-`truthful`: mypy accepts it before and after. `untouched`: no byte changes. A `# flags:` line is
-for paramspec-fix, and a `# type: ignore[code]` marks a wrong call that mypy must come to reject.
-"""
+"""Run the cases of one module, and judge them by behaviour, with real checkers."""
 
 import json
 import re
@@ -14,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from codemod.helpers import ROOT, mypy_errors, run
+from codemod.cases import MODULES, copy_modules, findings, fix_modules, header, unreported
+from codemod.helpers import mypy_errors, run
 
-CASES = sorted((ROOT / "fixtures" / "cases").glob("*.py"))
-NAMES = [path.name for path in CASES]
+NAMES = [path.name for path in MODULES]
 # The fixture `states` is slow, so the tests that use it stay on one worker.
 shares_states = pytest.mark.xdist_group("cases")
 RUN_ALL = """
@@ -36,66 +31,50 @@ print(json.dumps(printed))
 """
 
 
-def header(path, key):
-    found = re.search(rf"^# {key}: (.*)$", path.read_text(encoding="utf-8"), re.MULTILINE)
-    return found.group(1) if found else ""
-
-
 @dataclass
 class State:
     folder: Path
     sources: dict
     errors: dict
     printed: dict
+    findings: list
 
 
 def snapshot(folder):
     printed = json.loads(run(folder, sys.executable, "-B", "-c", RUN_ALL, *NAMES).stdout)
     sources = {name: (folder / name).read_text(encoding="utf-8") for name in NAMES}
-    return State(folder, sources, mypy_errors(folder, "--python-version", "3.10"), printed)
-
-
-def fix_all(folder, *extra):
-    for flags in {header(path, "flags") for path in CASES}:
-        names = [path.name for path in CASES if header(path, "flags") == flags]
-        result = run(folder, "paramspec-fix", "--no-cache", *flags.split(), *extra, *names)
-        assert result.returncode == 0, result.stdout + result.stderr
-
-
-def copy_cases(folder):
-    (folder / "pyproject.toml").write_text(
-        '[project]\nname = "cases"\nrequires-python = ">=3.10"\n'
-    )
-    for path in CASES:
-        shutil.copy(path, folder)
+    errors = mypy_errors(folder, "--python-version", "3.10")
+    return State(folder, sources, errors, printed, findings(folder))
 
 
 @pytest.fixture(scope="module")
 def states(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cases")
-    copy_cases(folder)
+    copy_modules(folder)
     before = snapshot(folder)
-    fix_all(folder)
+    fix_modules(folder)
     return before, snapshot(folder)
 
 
-@pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", MODULES, ids=lambda path: path.stem)
 @shares_states
 def test_case(path, states):
     before, after = states
     name, expected = path.name, header(path, "expect")
     assert "raised " not in before.printed[name]
-    assert (name in before.errors) == (expected == "fixed"), before.errors.get(name)
-    assert after.errors.get(name) is None, after.sources[name]
+    if expected != "inert":
+        assert (name in before.errors) == (expected == "fixed"), before.errors.get(name)
+        assert after.errors.get(name) is None, after.sources[name]
+    assert unreported(path, [found for found in before.findings if found["path"] == name]) == set()
     assert after.printed[name] == before.printed[name]
     assert after.sources[name].count("type: ignore") == before.sources[name].count("type: ignore")
-    if expected != "truthful":
+    if expected in ("fixed", "untouched"):
         assert (after.sources[name] == before.sources[name]) == (expected == "untouched")
 
 
 @shares_states
 def test_a_second_run_changes_nothing(states):
-    fix_all(states[1].folder, "--check")
+    fix_modules(states[1].folder, "--check")
 
 
 @pytest.mark.newest_only
@@ -112,7 +91,7 @@ def test_basedpyright_accepts_the_fixed_cases(states):
         "reportOverlappingOverload": False,
     }
     (folder / "pyrightconfig.json").write_text(json.dumps(settings))
-    names = [path.name for path in CASES if header(path, "expect") == "fixed"]
+    names = [path.name for path in MODULES if header(path, "expect") == "fixed"]
     output = run(folder, "basedpyright", "--outputjson", "--pythonpath", sys.executable, *names)
     report = json.loads(output.stdout)
     errors = [
@@ -128,9 +107,9 @@ def test_basedpyright_accepts_the_fixed_cases(states):
 @shares_states
 @pytest.mark.newest_only
 def test_other_wrapper_annotations_give_callers_the_same_types(tmp_path, states, mode):
-    copy_cases(tmp_path)
+    copy_modules(tmp_path)
     shutil.copytree(states[1].folder / ".mypy_cache", tmp_path / ".mypy_cache")
-    fix_all(tmp_path, "--wrapper-annotations", mode)
+    fix_modules(tmp_path, "--wrapper-annotations", mode)
     after = snapshot(tmp_path)
     assert (after.errors, after.printed) == ({}, states[0].printed)
     assert not any(
@@ -141,23 +120,23 @@ def test_other_wrapper_annotations_give_callers_the_same_types(tmp_path, states,
 @pytest.mark.parametrize(("width", "target"), [(88, "3.10"), (72, "3.8"), (110, "3.12")])
 @pytest.mark.newest_only
 def test_files_stay_clean_under_ruff(tmp_path, width, target):
-    copy_cases(tmp_path)
+    copy_modules(tmp_path)
     project = f'[project]\nname = "x"\nrequires-python = ">={target}"\n'
     (tmp_path / "pyproject.toml").write_text(f"{project}[tool.ruff]\nline-length = {width}\n")
     lint = ("ruff", "check", "--no-cache", "--select", "F,I", "--output-format", "concise", ".")
     run(tmp_path, *lint, "--fix")
     run(tmp_path, "ruff", "format", "--no-cache", ".")
     assert run(tmp_path, *lint).returncode == 0
-    fix_all(tmp_path)
+    fix_modules(tmp_path)
     assert run(tmp_path, *lint).stdout.strip() == "All checks passed!"
     assert run(tmp_path, "ruff", "format", "--no-cache", "--diff", ".").stdout == ""
 
 
 def test_fixes_never_trip_the_mypy_plugin(tmp_path):
-    copy_cases(tmp_path)
+    copy_modules(tmp_path)
     with (tmp_path / "pyproject.toml").open("a") as config:
         config.write('[tool.mypy]\nplugins = ["paramspec_lint.mypy_plugin"]\n')
     assert run(tmp_path, "paramspec-lint", "baseline").returncode == 0
     assert (tmp_path / "paramspec-baseline.txt").read_text().count('"erases') > 100
-    fix_all(tmp_path)
+    fix_modules(tmp_path)
     assert "[decorator-" not in run(tmp_path, sys.executable, "-m", "mypy", ".").stdout

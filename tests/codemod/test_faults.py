@@ -55,6 +55,7 @@ def assert_whole(project, process):
 
 def test_a_worker_that_dies_costs_one_file(project):
     project.write(FILES)
+    project.check()  # Fills the index, so that the next workers are those that rewrite.
     process = start(project, "-q", "-j2")
     os.kill(wait_for(lambda: workers(process))[0], signal.SIGSEGV)
     _, errors = process.communicate()

@@ -92,7 +92,7 @@ def test_skips_ignored_files_and_environments(project):
 def test_only_fixes_one_decorator(project):
     project.write({"pkg/__init__.py": "", "pkg/a.py": LOOSE_PAIR, "pkg/b.py": LOOSE_PAIR})
     assert project.fix("--only", "pkg.a.mark").returncode == 0
-    assert "def mark(fn: _F)" in project.read("pkg/a.py")
+    assert "def mark(fn: _T)" in project.read("pkg/a.py")
     assert "def logged(fn):" in project.read("pkg/a.py")
     assert project.read("pkg/b.py") == LOOSE_PAIR
     unknown = project.fix("--only", "nothing")

@@ -102,6 +102,7 @@ def test_repeated_signals_while_child_processes_work(project, tmp_path, command,
     for _ in range(3):
         os.killpg(process.pid, number)
     _, errors = process.communicate()
-    assert (process.returncode, errors.removesuffix("interrupted\n")) == (130, "")
+    said = [line for line in errors.splitlines() if not line.startswith("environment: ")]
+    assert (process.returncode, said) in ((130, []), (130, ["interrupted"]))
     assert processes_with(str(stalled)) == os.listdir(temporary) == []
     assert {name: project.read(name) for name in project.files() if "pyc" not in name} == files

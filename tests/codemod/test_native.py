@@ -144,13 +144,13 @@ def test_comments_inside_a_signature_stay():
 
 
 def test_a_one_line_function():
-    assert "def mark(fn: _F) -> _F: return fn\n" in fixed("def mark(fn): return fn\n")
+    assert "def mark(fn: _T) -> _T: return fn\n" in fixed("def mark(fn): return fn\n")
 
 
 def test_uses_pep_695_where_the_file_does():
     result = fixed(f"def first[T](items: list[T]) -> T: ...\n\n\n{PLAIN}\n\n{MARKS}")
     assert "def logged[**P, R](fn: Callable[P, R]) -> Callable[P, R]:" in result
-    assert "def mark[F: Callable[..., Any]](fn: F) -> F:" in result
+    assert "def mark[T](fn: T) -> T:" in result
     assert "TypeVar" not in result
 
 

@@ -4,14 +4,14 @@ import os
 
 import pytest
 
-from paramspec_lint.project.module_names import Layout, module_sets
+from paramspec_lint.project.module_names import ImportLayout, module_sets
 
 
 def sets(files, roots=("src", ""), installed=()):
     """Each set as a line: its names, then its aliases."""
     paths = {f"/p/{name}": text.encode() for name, text in files.items()}
     folders = [os.path.normpath(f"/p/{root}") for root in roots]
-    layout = Layout("/p", folders, lambda folder: f"{folder}/__init__.py" in paths, installed)
+    layout = ImportLayout("/p", folders, lambda folder: f"{folder}/__init__.py" in paths, installed)
     return [
         " ".join([*sorted(each.names.values()), *map("=".join, sorted(each.aliases.items()))])
         for each in module_sets(paths, layout)
@@ -52,6 +52,6 @@ def test_a_script_does_not_hide_a_library_from_the_rest():
 def test_a_project_in_a_later_set_still_finds_the_others():
     names = ("a/tests/__init__.py", "b/tests/__init__.py", "a/common/__init__.py")
     files = {f"/p/{name}": b"" for name in names}
-    layout = Layout("/p", ["/p"], lambda folder: f"{folder}/__init__.py" in files, ())
+    layout = ImportLayout("/p", ["/p"], lambda folder: f"{folder}/__init__.py" in files, ())
     paths = [each.search_path for each in module_sets(files, layout)]
     assert paths == [["/p/a", "/p", "/p/b"], ["/p/b", "/p", "/p/a"]]

@@ -5,7 +5,7 @@ import builtins
 import re
 from dataclasses import dataclass, replace
 
-from paramspec_lint.analysis.code.glimpses import is_imported_class
+from paramspec_lint.analysis.code.imports import is_imported_class
 from paramspec_lint.analysis.code.names import External, Referent, Value, external_name, resolve
 from paramspec_lint.analysis.code.scopes import Scope, once_per_scope
 from paramspec_lint.model import types
@@ -44,13 +44,14 @@ _SYNONYMS = {
     **{f"typing.{name.title()}": f"builtins.{name}" for name in ("list", "dict", "tuple", "set")},
     "typing.FrozenSet": "builtins.frozenset",
 }
+_FUTURES = ("asyncio.Future", "asyncio.Task", "concurrent.futures.Future")
 CONTAINERS = frozenset({"list", "dict", "tuple", "set", "frozenset"})
 SIMPLE_BUILTINS = frozenset({"object", "str", "bytes", "int", "float", "bool"})
 _TYPE_COMMENT = re.compile(r"#\s*type:\s*(?!ignore\b)([^#]+)")
 
 
 @dataclass(frozen=True)
-class _Place:
+class _Context:
     scope: Scope
     """Where the text stands."""
     quoted: bool = False
@@ -71,11 +72,12 @@ def _of_function(node: ast.expr | None, function: Scope, quoted: bool) -> Type |
     if node is None:
         return None
     own = {parameter.name: parameter for parameter in tree.type_parameters(function.node)}
-    return _read(node, _Place(function.outer, quoted), own)
+    return _read(node, _Context(function.outer, quoted), own)
 
 
 def read_annotation(node: ast.expr, scope: Scope) -> Type:
-    return _read(node, _Place(scope), {})
+    """A variable's, which Python never evaluates inside a function."""
+    return _read(node, _Context(scope, quoted=scope.is_function), {})
 
 
 def type_comment_line(function: Scope) -> int | None:
@@ -126,7 +128,7 @@ def _read_type_comments(function: Scope) -> dict[str, ast.expr]:
 _Own = dict[str, tree.TypeParameter]
 
 
-def _read(node: ast.expr, place: _Place, own: _Own) -> Type:
+def _read(node: ast.expr, place: _Context, own: _Own) -> Type:
     if (text := tree.string_value(node)) is not None:
         try:
             inner = ast.parse(f"({text})", mode="eval").body
@@ -146,7 +148,7 @@ def _read(node: ast.expr, place: _Place, own: _Own) -> Type:
     return found or written
 
 
-def _standard(node: ast.expr, place: _Place, own: _Own) -> Type | None:
+def _standard(node: ast.expr, place: _Context, own: _Own) -> Type | None:
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr):
         return types.union(_read(side, place, own) for side in (node.left, node.right))
     head = node.value if isinstance(node, ast.Subscript) else node
@@ -163,6 +165,8 @@ def _standard(node: ast.expr, place: _Place, own: _Own) -> Type | None:
         return Standard(name, args)
     if found.name == "builtins.callable":
         return types.ANY_FUNCTION
+    if found.name in _FUTURES and len(args) == 1:
+        return Standard(found.name, args)
     if module != "typing":
         return None
     if name in ("Optional", "Union") and args:
@@ -178,17 +182,17 @@ def _meaning(node: ast.expr, scope: Scope) -> Referent:
     return None if is_imported_class(node, scope) else resolve(node, scope)
 
 
-def _subscripts(node: ast.expr, place: _Place, own: _Own) -> tuple[Type, ...]:
+def _subscripts(node: ast.expr, place: _Context, own: _Own) -> tuple[Type, ...]:
     if not isinstance(node, ast.Subscript):
         return ()
     items = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
     return tuple(_read(item, place, own) for item in items)
 
 
-def _alias(node: ast.expr, target: Value, place: _Place, own: _Own) -> Type | None:
+def _alias(node: ast.expr, target: Value, place: _Context, own: _Own) -> Type | None:
     if isinstance(target.node, ast.Call):
         return None
-    meaning = _read(target.node, _Place(target.scope, depth=place.depth + 1), {})
+    meaning = _read(target.node, _Context(target.scope, depth=place.depth + 1), {})
     if not isinstance(meaning, Standard):
         return None
     variables, given = types.variables(meaning), _subscripts(node, place, own)
@@ -198,7 +202,7 @@ def _alias(node: ast.expr, target: Value, place: _Place, own: _Own) -> Type | No
     return types.substitute(meaning, dict(zip(variables, given or unset, strict=True)))
 
 
-def _variable(node: ast.expr, place: _Place, own: _Own) -> Variable | None:
+def _variable(node: ast.expr, place: _Context, own: _Own) -> Variable | None:
     if not isinstance(node, ast.Name | ast.Attribute):
         return None
     if isinstance(node, ast.Name):
@@ -214,9 +218,25 @@ def _variable(node: ast.expr, place: _Place, own: _Own) -> Variable | None:
     return None
 
 
-def _written(node: ast.expr, place: _Place, own: _Own) -> Written:
+def is_bound_to_callable(variable: Type, function: Scope) -> bool:
+    """For one of the author's type variables, as a function's annotations name it."""
+    if not isinstance(variable, Variable):
+        return False
+    own = (p for scope in function.chain() for p in tree.type_parameters(scope.node))
+    if parameter := next((p for p in own if p.name == variable.name), None):
+        return "Callable" in (parameter.bound or "")
+    found = resolve(ast.parse(variable.name, mode="eval").body, function.outer)
+    if not (isinstance(found, Value) and isinstance(found.node, ast.Call)):
+        return False
+    bounds = (
+        read_annotation(k.value, found.scope) for k in found.node.keywords if k.arg == "bound"
+    )
+    return any(types.arguments_of(m, "Callable") for bound in bounds for m in types.members(bound))
+
+
+def _written(node: ast.expr, place: _Context, own: _Own) -> Written:
     module = place.scope.module
-    home = module.project.home
+    home = module.project.home.scope
     is_as_written = not place.quoted and node.lineno == node.end_lineno
     text = module.source.segment(node) if is_as_written else ast.unparse(node)
     inner = [node, *(_unquoted(node) if "'" in text or '"' in text else ())]

@@ -1,38 +1,40 @@
 """The names that one statement binds."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Generic, Protocol, TypeVar
 
 from paramspec_lint.source import tree
 from paramspec_lint.source.text import Located
 
-if TYPE_CHECKING:
-    from paramspec_lint.analysis.code.scopes import Scope
+
+class _Holder(Protocol):
+    is_function: bool
+
+
+_Scope = TypeVar("_Scope", bound=_Holder)
 
 
 # Not frozen, as that triples the time to make one, and they are made for every name.
 @dataclass(eq=False, slots=True)
-class Binding:
+class BindingIn(Generic[_Scope]):
     """One place that gives a name a value."""
 
     name: str
     node: Located
     statement: ast.AST
-    scope: Scope
+    scope: _Scope
     value: ast.expr | None = None
     """Set when the name simply takes the value of this expression."""
     annotation: ast.expr | None = None
 
 
 def _unpacked(
-    target: ast.expr, value: ast.expr | None, node: ast.AST, scope: Scope
-) -> Iterator[Binding]:
+    target: ast.expr, value: ast.expr | None, node: ast.AST, scope: _Scope
+) -> Iterator[BindingIn[_Scope]]:
     if isinstance(target, ast.Name):
-        yield Binding(target.id, target, node, scope, value, getattr(node, "annotation", None))
+        yield BindingIn(target.id, target, node, scope, value, getattr(node, "annotation", None))
     elif isinstance(target, ast.Starred):
         yield from _unpacked(target.value, None, node, scope)
     elif isinstance(target, ast.Tuple | ast.List):
@@ -44,12 +46,12 @@ def _unpacked(
             yield from _unpacked(item, values[index] if paired else None, node, scope)
 
 
-def bindings_of(node: ast.AST, scope: Scope) -> Iterator[Binding]:
+def bindings_of(node: ast.AST, scope: _Scope) -> Iterator[BindingIn[_Scope]]:
     if isinstance(node, tree.Definition):
-        yield Binding(node.name, node, node, scope)
+        yield BindingIn(node.name, node, node, scope)
     elif isinstance(node, ast.Import | ast.ImportFrom):
         for alias in node.names:
-            yield Binding(alias.asname or alias.name.partition(".")[0], alias, node, scope)
+            yield BindingIn(alias.asname or alias.name.partition(".")[0], alias, node, scope)
     elif isinstance(node, ast.Assign | ast.Delete):
         for target in node.targets:
             yield from _unpacked(target, getattr(node, "value", None), node, scope)
@@ -63,11 +65,11 @@ def bindings_of(node: ast.AST, scope: Scope) -> Iterator[Binding]:
             if item.optional_vars:
                 yield from _unpacked(item.optional_vars, None, node, scope)
     elif isinstance(node, ast.ExceptHandler) and node.name:
-        yield Binding(node.name, node, node, scope)
+        yield BindingIn(node.name, node, node, scope)
     elif isinstance(node, ast.match_case):
         for pattern in ast.walk(node.pattern):
             name = getattr(pattern, "name", None) or getattr(pattern, "rest", None)
             if name and isinstance(pattern, ast.pattern):
-                yield Binding(name, pattern, node, scope)
+                yield BindingIn(name, pattern, node, scope)
     elif type(node).__name__ == "TypeAlias":
         yield from _unpacked(vars(node)["name"], vars(node)["value"], node, scope)

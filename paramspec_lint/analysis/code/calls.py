@@ -2,14 +2,17 @@
 
 import ast
 
-from paramspec_lint.analysis.code.names import Defined, Instance, member, resolve
-from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.source import tree
-
-# Decorators under which a function still takes and returns what its body says.
-_FAITHFUL = frozenset(
-    {"staticmethod", "classmethod", "final", "override", "wraps", "lru_cache", "cache"}
+from paramspec_lint.analysis.code.names import (
+    Defined,
+    Instance,
+    callee_name,
+    decorator_names,
+    member,
+    resolve,
 )
+from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.model import standard
+from paramspec_lint.source import tree
 
 
 def function_behind(node: ast.expr, scope: Scope) -> Defined | None:
@@ -23,7 +26,7 @@ def function_behind(node: ast.expr, scope: Scope) -> Defined | None:
 
 
 def is_faithful(function: Scope) -> bool:
-    return all(tree.last_name(decorator) in _FAITHFUL for decorator in function.decorators)
+    return all(name in standard.FAITHFUL for name in decorator_names(function))
 
 
 def open_parameters(callee: Defined) -> list[ast.arg]:
@@ -55,12 +58,5 @@ def receiving_call(node: ast.expr, scope: Scope) -> ast.Call | None:
     return holder if isinstance(holder, ast.Call) and holder.func is not node else None
 
 
-_LOG_METHODS = frozenset(
-    {"debug", "info", "warning", "warn", "error", "exception", "critical", "log"}
-)
-
-
-def is_logging(call: ast.Call) -> bool:
-    if not isinstance(call.func, ast.Attribute) or call.func.attr not in _LOG_METHODS:
-        return False
-    return call.func.attr != "error" or "log" in tree.last_name(call.func.value).lower()
+def is_logging(call: ast.Call, scope: Scope) -> bool:
+    return callee_name(call, scope) in standard.LOGS

@@ -3,21 +3,14 @@
 import ast
 
 from paramspec_lint.analysis.code import annotations, calls
-from paramspec_lint.analysis.code.names import Defined, External, lineage, resolve
+from paramspec_lint.analysis.code.names import Defined, External, decorator_names, lineage, resolve
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.model import types
+from paramspec_lint.model import standard, types
 from paramspec_lint.model.types import ANY, NONE, Standard, Type, Written
 from paramspec_lint.source import tree
 
-_STR, _INT, _BOOL = Standard("str"), Standard("int"), Standard("bool")
-_CALL_RESULTS: dict[str, Type] = {
-    **{f"builtins.{name}": Standard(name) for name in ("str", "bytes", "int", "float", "bool")},
-    **dict.fromkeys(("builtins.repr", "builtins.ascii", "builtins.format", "json.dumps"), _STR),
-    **dict.fromkeys(("builtins.len", "builtins.hash", "builtins.id"), _INT),
-    **dict.fromkeys(("builtins.isinstance", "builtins.all", "builtins.any"), _BOOL),
-    "builtins.print": NONE,
-    "builtins.dict": types.generic("dict", ANY, ANY),
-}
+_STR, _BOOL = Standard("str"), Standard("bool")
+_PLAIN_CLASS_DECORATORS = {"dataclasses.dataclass", "typing.final"}
 _STR_METHODS = frozenset(
     {"join", "format", "upper", "lower", "strip", "lstrip", "rstrip", "title", "replace"}
 )
@@ -26,7 +19,7 @@ _STR_METHODS = frozenset(
 def evident_type(node: ast.expr, scope: Scope) -> Type | None:
     if isinstance(node, ast.Constant):
         name = type(node.value).__name__
-        return NONE if node.value is None else _CALL_RESULTS.get(f"builtins.{name}")
+        return NONE if node.value is None else standard.CALL_RESULTS.get(f"builtins.{name}")
     if isinstance(node, ast.JoinedStr):
         return _STR
     if isinstance(node, ast.UnaryOp):
@@ -58,7 +51,7 @@ def _call_result(call: ast.Call, scope: Scope) -> Type | None:
         return _STR if evident_type(call.func.value, scope) == _STR else None
     callee = resolve(call.func, scope)
     if isinstance(callee, External):
-        return _CALL_RESULTS.get(callee.name)
+        return standard.CALL_RESULTS.get(callee.name)
     function = calls.function_behind(call.func, scope)
     if function is None:
         return instance_type(call, scope)
@@ -78,9 +71,9 @@ def _has_overloads(function: Scope) -> bool:
     return len(function.outer.bindings.get(function.name, [])) > 1
 
 
-def instance_type(node: ast.expr, scope: Scope) -> Type | None:
+def instance_type(node: ast.expr, scope: Scope, may_be_callable: bool = False) -> Type | None:
     """The class that a call makes, if an annotation in the module being analysed can name it."""
-    if not isinstance(node, ast.Call) or scope.module is not scope.module.project.first:
+    if not isinstance(node, ast.Call) or not scope.module.is_home:
         return None
     root = node.func
     while isinstance(root, ast.Attribute):
@@ -90,6 +83,8 @@ def instance_type(node: ast.expr, scope: Scope) -> Type | None:
     cls = resolve(node.func, scope)
     if not (isinstance(cls, Defined) and cls.scope.is_class and _is_ordinary(cls.scope)):
         return None
+    if "__call__" in cls.scope.bindings and not may_be_callable:
+        return None
     is_alias = tree.last_name(node.func) != cls.scope.name
     return None if is_alias else Written(ast.unparse(node.func), frozenset({root.id}))
 
@@ -97,14 +92,9 @@ def instance_type(node: ast.expr, scope: Scope) -> Type | None:
 def _is_ordinary(cls: Scope) -> bool:
     """Not generic, and sure to make an instance of itself."""
     assert isinstance(cls.node, ast.ClassDef)
-    if (
-        any(isinstance(base, ast.Subscript) for base in cls.node.bases)
-        or "__call__" in cls.bindings
-    ):
+    if any(isinstance(base, ast.Subscript) for base in cls.node.bases):
         return False
-    if tree.type_parameters(cls.node) or any(
-        tree.last_name(decorator) not in ("dataclass", "final") for decorator in cls.decorators
-    ):
+    if tree.type_parameters(cls.node) or {*decorator_names(cls)} - _PLAIN_CLASS_DECORATORS:
         return False
     return not any(
         isinstance(base, Defined) and "__new__" in base.scope.bindings for base in lineage(cls)

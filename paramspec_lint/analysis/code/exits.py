@@ -1,27 +1,27 @@
-"""Calls that never come back, and context managers that swallow errors."""
+"""Calls that never come back, and context managers that swallow errors or raise their own."""
 
 import ast
-import functools
 import itertools
-import re
 
-from paramspec_lint.analysis.code.calls import is_faithful, is_logging
+from paramspec_lint.analysis.code import annotations
+from paramspec_lint.analysis.code.calls import is_faithful
 from paramspec_lint.analysis.code.flow import Exit, Flow
-from paramspec_lint.analysis.code.glimpses import glimpse
-from paramspec_lint.analysis.code.names import Defined, External, Instance, Value, member, resolve
+from paramspec_lint.analysis.code.imports import is_imported_class
+from paramspec_lint.analysis.code.names import (
+    Defined,
+    External,
+    Instance,
+    Value,
+    callee_name,
+    member,
+    resolve,
+)
 from paramspec_lint.analysis.code.scopes import Scope, once_per_scope
+from paramspec_lint.index.locating import is_standard
+from paramspec_lint.model import standard, types
 from paramspec_lint.source import tree
 
-_EXITS = frozenset(
-    {
-        *("sys.exit", "os._exit", "os.abort", "os.execv", "os.execve", "os.execvp", "os.execl"),
-        *("builtins.exit", "builtins.quit", "typing.assert_never"),
-    }
-)
-_SOUNDS_FINAL = re.compile(
-    r"raise|abort|exit|fail|fatal|panic|throw|reject|skip|bail|halt|^die$|^error$|^retry$", re.I
-)
-_SOUNDS_SWALLOWING = re.compile(r"suppress|swallow|raises|move_on|ignore_?(err|exc)", re.I)
+_CLOSERS = ("__exit__", "__aexit__")
 
 
 def flow_of(function: Scope) -> Flow:
@@ -36,6 +36,8 @@ def _flow(function: Scope) -> Flow:
 
 
 def is_generator(function: Scope) -> bool:
+    if not function.mentions("yield"):
+        return False
     return bool(function.nodes(ast.Yield) or function.nodes(ast.YieldFrom))
 
 
@@ -46,62 +48,74 @@ class _Surroundings:
     def swallows(self, manager: ast.expr, scope: Scope) -> bool:
         return swallows(manager, scope) or _enters_a_swallower(manager, scope)
 
+    def exit_of_manager(self, manager: ast.expr, scope: Scope) -> Exit:
+        return _exit_of_manager(manager, scope)
+
 
 def exit_of(node: ast.expr, scope: Scope) -> Exit:
     call = node.value if isinstance(node, ast.Await) else node
-    if not isinstance(call, ast.Call) or is_logging(call) or _plainly_returns(call, scope):
+    if not isinstance(call, ast.Call) or is_imported_class(call.func, scope):
         return Exit.RETURNS
     callee = resolve(call.func, scope)
-    if isinstance(callee, External) and callee.name in _EXITS:
-        return Exit.NEVER_AND_SAYS_SO
-    if isinstance(callee, Defined) and callee.scope.is_function:
-        runs = isinstance(callee.scope.node, ast.AsyncFunctionDef) == isinstance(node, ast.Await)
-        ending = _ending(callee.scope) if runs else None
-        # An untyped `self` hides the method's annotation from a checker.
-        if ending is Exit.NEVER_AND_SAYS_SO and callee.bound:
-            return Exit.NEVER
-        return ending or Exit.RETURNS
-    name = tree.last_name(call.func)
-    is_callback = name.startswith("on_")
-    return Exit.PERHAPS_NEVER if _SOUNDS_FINAL.search(name) and not is_callback else Exit.RETURNS
+    if isinstance(callee, External) and is_standard(callee.name):
+        if callee.name in standard.NEVER_RETURNS:
+            return Exit.NEVER_AND_SAYS_SO if callee.name.count(".") == 1 else Exit.NEVER
+        return Exit.PERHAPS_NEVER if callee.name in standard.MAY_NOT_RETURN else Exit.RETURNS
+    if not isinstance(callee, Defined):
+        return Exit.RETURNS if _forwards_its_arguments(call, scope) else Exit.PERHAPS_NEVER
+    runs = isinstance(callee.scope.node, ast.AsyncFunctionDef) == isinstance(node, ast.Await)
+    ending = _ending(callee.scope) if runs and callee.scope.is_function else None
+    # An untyped `self` hides the method's annotation from a checker.
+    if ending is Exit.NEVER_AND_SAYS_SO and callee.bound:
+        return Exit.NEVER
+    return ending or Exit.RETURNS
 
 
-def _plainly_returns(call: ast.Call, scope: Scope) -> bool:
-    texts = [] if _SOUNDS_FINAL.search(tree.last_name(call)) else glimpse(call.func, scope)
-    return bool(texts) and not any(map(_may_end_it_all, texts))
-
-
-@functools.lru_cache(maxsize=512)
-def _may_end_it_all(definition: bytes) -> bool:
-    text = definition.decode("latin-1")
-    called = re.findall(r"(\w+) *\(", text)
-    is_suspect = re.search("raise|NoReturn|Never", text) or any(map(_SOUNDS_FINAL.search, called))
-    return text.startswith("def") and bool(is_suspect)
+def _forwards_its_arguments(call: ast.Call, scope: Scope) -> bool:
+    """The call of a wrapped function, which is taken to return as its type will be."""
+    vararg = scope.arguments.vararg if scope.is_function else None
+    spread = (given.value for given in call.args if isinstance(given, ast.Starred))
+    if not (vararg and isinstance(call.func, ast.Name)):
+        return False
+    return any(tree.is_name(node, vararg.arg) for node in spread)
 
 
 @once_per_scope
 def _ending(function: Scope) -> Exit:
-    annotation = function.return_annotation
-    if (tree.string_value(annotation) or tree.last_name(annotation)) in ("NoReturn", "Never"):
+    declared = annotations.return_type(function)
+    if declared == types.NEVER:
         return Exit.NEVER_AND_SAYS_SO
     own = function.statements
     if not is_faithful(function) or any(isinstance(node, ast.Return) for node in own):
         return Exit.RETURNS
-    raised = {tree.last_name(node.exc) for node in own if isinstance(node, ast.Raise)}
-    called = (tree.last_name(node.value) for node in own if isinstance(node, ast.Expr))
     # NotImplementedError marks a method that subclasses fill in.
-    if "NotImplementedError" in raised or not (raised or any(map(_SOUNDS_FINAL.search, called))):
-        return Exit.RETURNS
+    raised = {tree.last_name(node.exc) for node in own if isinstance(node, ast.Raise)}
     flow = _flow(function)
-    if flow is None or is_generator(function):
+    if "NotImplementedError" in raised or flow is None or is_generator(function):
         return Exit.RETURNS
     if flow.end is None:
         return Exit.NEVER
-    return Exit.PERHAPS_NEVER if flow.end.doubt else Exit.RETURNS
+    return Exit.PERHAPS_NEVER if flow.end.doubt and not declared else Exit.RETURNS
+
+
+def _closers(manager: ast.expr, scope: Scope) -> list[Scope]:
+    found = resolve(manager, scope)
+    methods = [member(found.of, name) for name in _CLOSERS] if isinstance(found, Instance) else []
+    return [method.scope for method in methods if isinstance(method, Defined)]
+
+
+def _exit_of_manager(manager: ast.expr, scope: Scope) -> Exit:
+    """Whether a `with` that ends a handler may raise the error again."""
+    if closers := _closers(manager, scope):
+        if _ending(closers[0]) in (Exit.NEVER, Exit.NEVER_AND_SAYS_SO):
+            return Exit.NEVER
+        raises = any(isinstance(node, ast.Raise) for node in closers[0].statements)
+        return Exit.PERHAPS_NEVER if raises else Exit.RETURNS
+    return Exit.RETURNS if is_standard(callee_name(manager, scope)) else Exit.PERHAPS_NEVER
 
 
 def swallows(manager: ast.expr, scope: Scope, depth: int = 0) -> bool:
-    """Whether a `with` over this expression can end an error and carry on."""
+    """Whether a `with` can end an error and carry on. As for checkers, an unknown one cannot."""
     if depth > 4:
         return False
     if isinstance(manager, ast.IfExp):
@@ -110,29 +124,25 @@ def swallows(manager: ast.expr, scope: Scope, depth: int = 0) -> bool:
         values = [b for b in owner.all_bindings_of(manager.id) if b.value]
         if values:
             return any(b.value and swallows(b.value, b.scope, depth + 1) for b in values)
+    if closers := _closers(manager, scope):
+        return any(map(_may_return_true, closers))
     found = resolve(manager, scope)
-    if isinstance(found, Instance):
-        closers = (member(found.of, name) for name in ("__exit__", "__aexit__"))
-        return any(isinstance(c, Defined) and _may_return_true(c.scope) for c in closers)
-    if not (isinstance(found, Value) and isinstance(found.node, ast.Call)):
-        return (
-            isinstance(found, Value)
-            and found.node is not manager
-            and (swallows(found.node, found.scope, depth + 1))
-        )
+    if not isinstance(found, Value):
+        return False
+    if not isinstance(found.node, ast.Call):
+        return found.node is not manager and swallows(found.node, found.scope, depth + 1)
     callee = resolve(found.node.func, found.scope)
     if isinstance(callee, Defined) and callee.scope.is_function:
         function = callee.scope
         if is_generator(function):
             return bool(_catches_at_yield(function))
         return any(swallows(value, function, depth + 1) for value in function.return_values)
-    name = callee.name if isinstance(callee, External) else tree.last_name(found.node)
-    return bool(_SOUNDS_SWALLOWING.search(name)) or name.endswith("subTest")
+    return isinstance(callee, External) and callee.name in standard.SWALLOWS_ERRORS
 
 
 def _enters_a_swallower(manager: ast.expr, scope: Scope) -> bool:
-    return tree.last_name(manager).endswith("ExitStack") and any(
-        tree.last_name(call.func) in ("enter_context", "enter_async_context")
+    return standard.MAKERS.get(callee_name(manager, scope)) == standard.EXIT_STACK and any(
+        callee_name(call, scope) in standard.ENTERS
         and any(swallows(argument, scope) for argument in call.args)
         for call in scope.nodes(ast.Call)
     )
@@ -142,16 +152,25 @@ def _may_return_true(closer: Scope) -> bool:
     declared = closer.return_annotation
     if declared and (tree.is_none(declared) or "False" in ast.unparse(declared)):
         return False
+    if closer.module.path.endswith(".pyi"):
+        return tree.is_name(declared, "bool")
     for returned in closer.return_values:
         for value in tree.branches(returned):
             value = value.value if isinstance(value, ast.Await) else value
             if isinstance(value, ast.Constant):
                 if value.value:
                     return True
-            # Handing on to another manager's method is the usual way to wrap it.
-            elif tree.last_name(value) not in ("__exit__", "__aexit__", "release", "close"):
+            elif not _hands_on(value, closer):
                 return True
     return False
+
+
+def _hands_on(value: ast.expr, closer: Scope) -> bool:
+    """`return self.lock.release()`: a call that is not told of the error cannot be ending it."""
+    if not isinstance(value, ast.Call):
+        return False
+    details = {parameter.arg for parameter in tree.all_parameters(closer.arguments)[1:]}
+    return tree.last_name(value) in _CLOSERS or details.isdisjoint(tree.names_in(value))
 
 
 @once_per_scope

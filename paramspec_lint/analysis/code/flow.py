@@ -8,10 +8,11 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
-from paramspec_lint.analysis.code.bindings import Binding
+from paramspec_lint.analysis.code.names import callee_name
 from paramspec_lint.analysis.code.narrowing import Trait, proven
 from paramspec_lint.analysis.code.retries import LastRound, last_round
-from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.code.scopes import Binding, Scope
+from paramspec_lint.model import standard
 from paramspec_lint.source import tree
 
 
@@ -31,27 +32,29 @@ class Surroundings(Protocol):
 
     def swallows(self, manager: ast.expr, scope: Scope) -> bool: ...
 
+    def exit_of_manager(self, manager: ast.expr, scope: Scope) -> Exit: ...
 
-class Reach(NamedTuple):
+
+class Reaching(NamedTuple):
     binding: Binding
     traits: frozenset[Trait] = frozenset()
 
 
 @dataclass(frozen=True)
-class State:
-    variables: Mapping[str, frozenset[Reach]]
+class PathState:
+    variables: Mapping[str, frozenset[Reaching]]
     doubt: ast.stmt | None = None
-    """The statement that probably stops every path to here, though that is not proven."""
+    """The statement that may stop every path to here."""
     last_round: LastRound | None = None
 
 
 @dataclass
 class _Loop:
-    breaks: list[State | None] = field(default_factory=list)
-    continues: list[State | None] = field(default_factory=list)
+    breaks: list[PathState | None] = field(default_factory=list)
+    continues: list[PathState | None] = field(default_factory=list)
 
 
-def _joined(states: Iterable[State | None]) -> State | None:
+def _joined(states: Iterable[PathState | None]) -> PathState | None:
     live = [state for state in states if state]
     if len(live) < 2:
         return live[0] if live else None
@@ -61,7 +64,7 @@ def _joined(states: Iterable[State | None]) -> State | None:
             known = variables.get(name, reaches)
             variables[name] = reaches if known is reaches else known | reaches
     doubt = live[0].doubt if all(state.doubt for state in live) else None
-    return State(variables, doubt, live[0].last_round)
+    return PathState(variables, doubt, live[0].last_round)
 
 
 class Flow:
@@ -72,12 +75,14 @@ class Flow:
         for bindings in scope.bindings.values():
             for binding in bindings:
                 self._made_by[binding.statement].append(binding)
-        self._before: dict[ast.AST, State] = {}
+        self._before: dict[ast.AST, PathState] = {}
         self._loops: list[_Loop] = []
         self.completing_handlers: set[ast.ExceptHandler] = set()
+        self.has_doubtful_handler = False
+        """One may or may not raise again."""
         self.outwits_checkers = False
         """A path was ruled out that a type checker believes in."""
-        self.end = self._block(scope.body, self._bind(scope.node, State({})))
+        self.end = self._block(scope.body, self._bind(scope.node, PathState({})))
         """The state in which the function runs off its end, if it can."""
 
     @property
@@ -85,12 +90,12 @@ class Flow:
         found = self._scope.statements
         return [node for node in found if isinstance(node, ast.Return) and node in self._before]
 
-    def reaching(self, node: ast.AST, name: str) -> list[Reach]:
+    def reaching(self, node: ast.AST, name: str) -> list[Reaching]:
         """The bindings of a local variable that can be its value where `node` stands."""
         steps = [node, *self._scope.ancestors(node)]
         depth = next((n for n, step in enumerate(steps) if step in self._before), None)
         if depth is None:
-            return [Reach(binding) for binding in self._scope.bindings.get(name, [])]
+            return [Reaching(binding) for binding in self._scope.bindings.get(name, [])]
         state = self._before[steps[depth]]
         for inner, holder in itertools.pairwise(steps[: depth + 1]):
             if isinstance(holder, ast.IfExp) and inner is not holder.test:
@@ -98,38 +103,38 @@ class Flow:
         merged: dict[Binding, frozenset[Trait]] = {}
         for binding, traits in state.variables.get(name, ()):
             merged[binding] = merged.get(binding, traits) & traits
-        return [Reach(b, merged[b]) for b in self._scope.bindings.get(name, []) if b in merged]
+        return [Reaching(b, merged[b]) for b in self._scope.bindings.get(name, []) if b in merged]
 
     def traits(self, node: ast.AST, name: str) -> frozenset[Trait]:
         found = [reach.traits for reach in self.reaching(node, name)]
         return frozenset.intersection(*found) if found else frozenset()
 
-    def _bind(self, statement: ast.AST, state: State) -> State:
-        made = {b.name: frozenset({Reach(b)}) for b in self._made_by.get(statement, ())}
+    def _bind(self, statement: ast.AST, state: PathState) -> PathState:
+        made = {b.name: frozenset({Reaching(b)}) for b in self._made_by.get(statement, ())}
         return replace(state, variables={**state.variables, **made}) if made else state
 
-    def _maybe_after(self, block: Sequence[ast.AST], state: State) -> State:
+    def _maybe_after(self, block: Sequence[ast.AST], state: PathState) -> PathState:
         """The state once any part of a block has run."""
         variables = dict(state.variables)
         for statement in tree.statements(block):
             for binding in self._made_by.get(statement, ()):
                 known = variables.get(binding.name, frozenset())
-                variables[binding.name] = known | {Reach(binding)}
+                variables[binding.name] = known | {Reaching(binding)}
         return replace(state, variables=variables)
 
-    def _narrowed(self, state: State, test: ast.expr, outcome: bool) -> State:
+    def _narrowed(self, state: PathState, test: ast.expr, outcome: bool) -> PathState:
         variables = dict(state.variables)
         for name, trait in proven(test, outcome, self._scope):
             if name in variables:
                 variables[name] = frozenset(
-                    Reach(binding, traits | {trait})
+                    Reaching(binding, traits | {trait})
                     for binding, traits in variables[name]
                     if trait is not Trait.NOT_NONE
                     or not (Trait.NONE in traits or tree.is_none(binding.value))
                 )
         return replace(state, variables=variables)
 
-    def _block(self, block: Sequence[ast.stmt], state: State | None) -> State | None:
+    def _block(self, block: Sequence[ast.stmt], state: PathState | None) -> PathState | None:
         for statement in block:
             if state is None:
                 break
@@ -140,7 +145,7 @@ class Flow:
             state = self._statement(statement, state, is_last=statement is block[-1])
         return state
 
-    def _statement(self, node: ast.stmt, state: State, is_last: bool) -> State | None:
+    def _statement(self, node: ast.stmt, state: PathState, is_last: bool) -> PathState | None:
         if isinstance(node, ast.Return | ast.Raise):
             return None
         if isinstance(node, ast.Break | ast.Continue) and self._loops:
@@ -164,13 +169,18 @@ class Flow:
         if hasattr(node, "handlers"):
             return self._try(vars(node), state)
         if isinstance(node, ast.Expr) and is_last:
-            ending = self._surroundings.exit_of(node.value, self._scope)
-            self.outwits_checkers |= ending is Exit.NEVER
-            if ending is not Exit.RETURNS:
-                return replace(state, doubt=node) if ending is Exit.PERHAPS_NEVER else None
+            return self._after(node, self._surroundings.exit_of(node.value, self._scope), state)
         return state
 
-    def _branch(self, node: ast.If | ast.Assert, state: State, outcome: bool) -> State | None:
+    def _after(self, node: ast.stmt, ending: Exit, state: PathState) -> PathState | None:
+        self.outwits_checkers |= ending is Exit.NEVER
+        if ending is Exit.RETURNS:
+            return state
+        return replace(state, doubt=node) if ending is Exit.PERHAPS_NEVER else None
+
+    def _branch(
+        self, node: ast.If | ast.Assert, state: PathState, outcome: bool
+    ) -> PathState | None:
         decided = bool(node.test.value) if isinstance(node.test, ast.Constant) else None
         if state.last_round and decided is None:
             decided = state.last_round.decide(node.test)
@@ -180,14 +190,16 @@ class Flow:
             return None
         return self._narrowed(state, node.test, outcome)
 
-    def _round(self, body: list[ast.stmt], state: State) -> tuple[State | None, State | None]:
+    def _round(
+        self, body: list[ast.stmt], state: PathState
+    ) -> tuple[PathState | None, PathState | None]:
         """The states in which one round of a loop goes on, and breaks out."""
         self._loops.append(_Loop())
         end = self._block(body, state)
         loop = self._loops.pop()
         return _joined([end, *loop.continues]), _joined(loop.breaks)
 
-    def _loop(self, node: ast.For | ast.AsyncFor | ast.While, state: State) -> State | None:
+    def _loop(self, node: ast.For | ast.AsyncFor | ast.While, state: PathState) -> PathState | None:
         start = self._bind(node, self._maybe_after(node.body, state))
         again, broken = self._round(node.body, start)
         exhausted = _joined([self._bind(node, state), again])
@@ -195,7 +207,7 @@ class Flow:
             if isinstance(node.test, ast.Constant) and node.test.value:
                 return broken
             exhausted = exhausted and self._narrowed(exhausted, node.test, False)
-        elif tree.last_name(node.iter) in ("count", "cycle"):
+        elif callee_name(node.iter, self._scope) in standard.ENDLESS:
             self.outwits_checkers = True
             return broken
         if exhausted and not state.last_round and _raises_within(node):
@@ -203,8 +215,8 @@ class Flow:
         return _joined([self._block(node.orelse, exhausted), broken])
 
     def _after_retries(
-        self, node: ast.For | ast.AsyncFor | ast.While, start: State, exhausted: State
-    ) -> State | None:
+        self, node: ast.For | ast.AsyncFor | ast.While, start: PathState, exhausted: PathState
+    ) -> PathState | None:
         """A loop that raises on its last round never runs out."""
         last = last_round(node, self._scope)
         if last is None:
@@ -215,19 +227,26 @@ class Flow:
             return replace(exhausted, doubt=node)
         return again and replace(exhausted, doubt=again.doubt)
 
-    def _with(self, node: ast.With | ast.AsyncWith, state: State) -> State | None:
+    def _with(self, node: ast.With | ast.AsyncWith, state: PathState) -> PathState | None:
         end = self._block(node.body, state)
         if any(self._surroundings.swallows(item.context_expr, self._scope) for item in node.items):
             return _joined([end, self._maybe_after(node.body, state)])
         return end
 
-    def _match(self, node: ast.Match, state: State) -> State | None:
+    def _match(self, node: ast.Match, state: PathState) -> PathState | None:
         ends = [self._block(case.body, self._bind(case, state)) for case in node.cases]
         last = node.cases[-1]
         catches_all = isinstance(last.pattern, ast.MatchAs) and not last.pattern.pattern
         return _joined(ends if catches_all and not last.guard else [*ends, state])
 
-    def _try(self, parts: Mapping[str, list[ast.stmt]], state: State) -> State | None:
+    def _handler(self, node: ast.ExceptHandler, state: PathState) -> PathState | None:
+        end, last = self._block(node.body, self._bind(node, state)), node.body[-1]
+        for item in last.items if isinstance(last, ast.With | ast.AsyncWith) else ():
+            ending = self._surroundings.exit_of_manager(item.context_expr, self._scope)
+            end = end and self._after(last, ending, end)
+        return end
+
+    def _try(self, parts: Mapping[str, list[ast.stmt]], state: PathState) -> PathState | None:
         """Takes the node's fields, as `try` with `except*` is a class that Python 3.10 lacks."""
         ends = [self._block(parts["orelse"], self._block(parts["body"], state))]
         failed = self._maybe_after(parts["body"], state)
@@ -236,9 +255,10 @@ class Flow:
         handlers: Sequence[ast.AST] = parts["handlers"]
         for handler in handlers:
             assert isinstance(handler, ast.ExceptHandler)
-            ends.append(self._block(handler.body, self._bind(handler, failed)))
-            if ends[-1]:
+            ends.append(handled := self._handler(handler, failed))
+            if handled:
                 self.completing_handlers.add(handler)
+                self.has_doubtful_handler |= handled.doubt is not failed.doubt
         anywhere = self._maybe_after([*handlers, *parts["orelse"]], failed)
         end = _joined(ends)
         if self._block(parts["finalbody"], anywhere) is None or end is None:

@@ -2,28 +2,35 @@
 
 import ast
 import builtins
-import os
 from dataclasses import dataclass
 
-from paramspec_lint.analysis.code.bindings import Binding
-from paramspec_lint.analysis.code.modules import Module
-from paramspec_lint.analysis.code.scopes import Scope, once_per_scope
+from paramspec_lint.analysis.code import imports
+from paramspec_lint.analysis.code.imports import full_name, without_cast
+from paramspec_lint.analysis.code.scopes import Binding, Module, Scope
+from paramspec_lint.index.imports import Origin, Symbol
+from paramspec_lint.index.locating import is_standard
+from paramspec_lint.model import standard
 from paramspec_lint.source import tree
 
 _MAX_STEPS = 24
-_SYNONYMS = {"typing_extensions": "typing", "collections.abc": "typing"}
+_INHERITED_FROM = {*standard.MAKERS, "argparse.ArgumentParser", "optparse.OptionParser"}
+_LITERAL_CLASSES = {
+    **dict.fromkeys((ast.List, ast.ListComp, ast.Set, ast.SetComp), "builtins.list"),
+    **dict.fromkeys((ast.Dict, ast.DictComp), "builtins.dict"),
+    ast.JoinedStr: "builtins.str",
+}
 
 
 @dataclass(frozen=True)
 class External:
-    """Something outside the project, by its dotted name."""
+    """Something of the standard library, or whose module was not found, by its dotted name."""
 
     name: str
 
 
 @dataclass(frozen=True)
 class Defined:
-    """A function or class of the project."""
+    """A function or class of the project, or of an installed package."""
 
     scope: Scope
     bound: bool = False
@@ -36,8 +43,13 @@ class Instance:
 
 
 @dataclass(frozen=True)
+class ExternalInstance:
+    of: str
+
+
+@dataclass(frozen=True)
 class Package:
-    location: str
+    path: str
 
 
 @dataclass(frozen=True)
@@ -48,31 +60,31 @@ class Value:
     scope: Scope
 
 
-Referent = External | Defined | Instance | Package | Value | None
+Referent = External | Defined | Instance | ExternalInstance | Package | Value | None
 
 
 def external_name(node: ast.expr, scope: Scope) -> str:
-    """The dotted name of something from outside the project, else an empty string."""
-    found = resolve(node, scope) if isinstance(node, ast.Name | ast.Attribute) else None
-    return found.name if isinstance(found, External) else ""
+    """The full name of something external, else an empty string."""
+    if not isinstance(node, ast.Name | ast.Attribute):
+        return ""
+    if node not in scope.memo:
+        found = None if imports.imported_definition(node, scope) else resolve(node, scope)
+        scope.memo[node] = found.name if isinstance(found, External) else ""
+    name: str = scope.memo[node]
+    return name
+
+
+def callee_name(node: ast.AST | None, scope: Scope) -> str:
+    return external_name(node.func, scope) if isinstance(node, ast.Call) else ""
+
+
+def decorator_names(definition: Scope) -> list[str]:
+    named = (node.func if isinstance(node, ast.Call) else node for node in definition.decorators)
+    return [external_name(node, definition.outer) for node in named]
 
 
 def is_call_to(node: ast.AST | None, scope: Scope, name: str) -> bool:
-    """Whether this calls a standard function. Never reads another file for an unlike name."""
-    if not isinstance(node, ast.Call):
-        return False
-    short = name.rpartition(".")[2]
-    if tree.last_name(node.func) != short and short not in scope.module.renamed:
-        return False
-    return external_name(node.func, scope) == name
-
-
-def without_cast(node: ast.expr, scope: Scope) -> ast.expr:
-    while isinstance(node, ast.Call) and len(node.args) == 2:
-        if not is_call_to(node, scope, "typing.cast"):
-            break
-        node = node.args[1]
-    return node
+    return callee_name(node, scope) == name
 
 
 def resolve(node: ast.expr, scope: Scope, steps: int = 0) -> Referent:
@@ -82,7 +94,7 @@ def resolve(node: ast.expr, scope: Scope, steps: int = 0) -> Referent:
     if isinstance(node, ast.Name):
         if owner := scope.owner(node.id):
             return _agreed(owner.all_bindings_of(node.id), steps + 1)
-        if found := _from_star_imports(node.id, scope.module, steps + 1):
+        if found := _at(imports.imported(node, scope), scope.module, steps + 1):
             return found
         return External(f"builtins.{node.id}") if hasattr(builtins, node.id) else None
     if isinstance(node, ast.Attribute):
@@ -95,6 +107,7 @@ def resolve(node: ast.expr, scope: Scope, steps: int = 0) -> Referent:
 def _agreed(bindings: list[Binding], steps: int) -> Referent:
     """What all the bindings of a name agree on."""
     real = [b for b in bindings if not (tree.is_none(b.value) or _is_overload(b))]
+    real = real or [b for b in bindings if _is_overload(b)][-1:]  # A stub has only these.
     seen = [b for b in real if not b.scope.module.hidden_from_checkers(b.statement)] or real
     if len(seen) > 4 and not isinstance(seen[0].node, ast.alias):
         return None
@@ -112,11 +125,15 @@ def _bound_to(binding: Binding, steps: int) -> Referent:
     if isinstance(node, tree.Definition):
         return Defined(scope.child(node))
     if isinstance(node, ast.alias):
-        return _imported(node, binding.statement, scope.module, steps)
+        return _at(imports.origin_of(binding), scope.module, steps)
     if scope.is_function and node is scope.receiver:
         return Defined(scope.outer) if scope.has_decorator("classmethod") else Instance(scope.outer)
     if binding.value:
         return resolve(binding.value, scope, steps)
+    if isinstance(binding.statement, ast.With | ast.AsyncWith):
+        managers = (i.context_expr for i in binding.statement.items if i.optional_vars is node)
+        cls = next((_class_of(resolve(m, scope, steps), steps) for m in managers), "")
+        return ExternalInstance(cls) if cls in standard.ENTERED_AS_ITSELF else None
     where = scope.outer if isinstance(node, ast.arg) else scope
     return _instance_of(binding.annotation, where, steps)
 
@@ -128,59 +145,46 @@ def _instance_of(annotation: ast.expr | None, scope: Scope, steps: int) -> Refer
         return _instance_of(annotation.slice, scope, steps)
     if isinstance(annotation, ast.BinOp) and tree.is_none(annotation.right):
         return _instance_of(annotation.left, scope, steps)
-    found = resolve(annotation, scope, steps) if annotation else None
+    named = annotation.value if isinstance(annotation, ast.Subscript) else annotation
+    found = resolve(named, scope, steps) if named else None
+    if isinstance(found, External) and found.name in standard.MAKERS:
+        return ExternalInstance(standard.MAKERS[found.name])
     return Instance(found.scope) if isinstance(found, Defined) and found.scope.is_class else None
 
 
-def _external(dotted: str) -> External:
-    module, _, name = dotted.rpartition(".")
-    return External(f"{_SYNONYMS[module]}.{name}" if module in _SYNONYMS else dotted)
+def _at(origin: Origin, asking: Module, steps: int) -> Referent:
+    if not isinstance(origin, Symbol):
+        return External(full_name(origin)) if origin else None
+    if not origin.name:
+        return Package(origin.path)
+    module = asking.project.load(origin.path) if steps <= _MAX_STEPS else None
+    return _agreed(module.scope.bindings.get(origin.name, []), steps + 1) if module else None
 
 
-def _imported(alias: ast.alias, statement: ast.AST, module: Module, steps: int) -> Referent:
-    if isinstance(statement, ast.ImportFrom):
-        if location := module.locate(statement.module, statement.level):
-            return _in_package(location, alias.name, module, steps)
-        return None if statement.level else _external(f"{statement.module}.{alias.name}")
-    dotted = alias.name if alias.asname else alias.name.partition(".")[0]
-    location = module.locate(dotted)
-    return Package(location) if location else External(dotted)
-
-
-def _in_package(location: str, name: str, asking: Module, steps: int) -> Referent:
-    if steps > _MAX_STEPS:
-        return None
-    project, inner = asking.project, os.path.join(location, name)
-    is_submodule = project.file_at(inner) is not None
-    if module := project.load(location):
-        bindings = module.scope.bindings.get(name, [])
-        # `from . import name` in a package's own file means the submodule.
-        if bindings and not (is_submodule and all(_imports_own(b, location) for b in bindings)):
-            return _agreed(bindings, steps + 1)
-    if is_submodule:
-        return Package(inner)
-    return _from_star_imports(name, module, steps + 4) if module else None
-
-
-def _imports_own(binding: Binding, location: str) -> bool:
-    statement = binding.statement
-    return (
-        isinstance(statement, ast.ImportFrom)
-        and binding.scope.module.locate(statement.module, statement.level) == location
+def _class_of(found: Referent, steps: int) -> str:
+    """The class of an object, if it is one of the standard library."""
+    if isinstance(found, ExternalInstance):
+        return found.of
+    if not isinstance(found, Value) or steps > _MAX_STEPS:
+        return ""
+    if not isinstance(found.node, ast.Call):
+        is_text = tree.string_value(found.node) is not None
+        return "builtins.str" if is_text else _LITERAL_CLASSES.get(type(found.node), "")
+    maker = resolve(found.node.func, found.scope, steps + 1)
+    if isinstance(maker, External) and is_standard(maker.name):
+        is_class = maker.name.rpartition(".")[2][:1].isupper()
+        return standard.MAKERS.get(maker.name, maker.name if is_class else "")
+    if not (isinstance(maker, Defined) and maker.scope.is_function):
+        return ""
+    function = maker.scope
+    declared = _instance_of(function.return_annotation, function.outer, steps)
+    results = (
+        [declared]
+        if declared
+        else [resolve(v, function, steps + 4) for v in function.return_values]
     )
-
-
-def _from_star_imports(name: str, module: Module, steps: int) -> Referent:
-    for star in reversed(module.scope.bindings.get("*", [])):
-        statement = star.statement
-        assert isinstance(statement, ast.ImportFrom)
-        if location := module.locate(statement.module, statement.level):
-            if not name.startswith("_") and (found := _in_package(location, name, module, steps)):
-                return found
-        elif statement.module in ("typing", "functools", "contextlib", "collections.abc"):
-            if name in __import__(statement.module, fromlist=["__all__"]).__all__:
-                return _external(f"{statement.module}.{name}")
-    return None
+    classes = {_class_of(result, steps + 4) for result in results}
+    return classes.pop() if len(classes) == 1 else ""
 
 
 def _attribute(node: ast.Attribute, scope: Scope, steps: int) -> Referent:
@@ -189,17 +193,29 @@ def _attribute(node: ast.Attribute, scope: Scope, steps: int) -> Referent:
         return member(owner, node.attr, steps, inherited=True) if owner else None
     holder = resolve(node.value, scope, steps)
     if isinstance(holder, External):
-        return _external(f"{holder.name}.{node.attr}")
+        return _at(imports.attribute_of(holder.name, node.attr, scope), scope.module, steps)
     if isinstance(holder, Package):
-        return _in_package(holder.location, node.attr, scope.module, steps)
+        return _at(imports.attribute_of(Symbol(holder.path), node.attr, scope), scope.module, steps)
     if isinstance(holder, Instance):
-        return None if overrides(holder.of, node.attr) else member(holder.of, node.attr, steps)
+        is_open = _may_be_a_subclass(node.value, scope) and is_overridden(holder.of, node.attr)
+        return None if is_open else member(holder.of, node.attr, steps)
+    if cls := _class_of(holder, steps):
+        return External(f"{cls}.{node.attr}")
     if isinstance(holder, Defined) and holder.scope.is_class:
         found = member(holder.scope, node.attr, steps)
         if isinstance(found, Defined):
             return Defined(found.scope, found.scope.has_decorator("classmethod"))
         return found
     return None
+
+
+def _may_be_a_subclass(node: ast.expr, scope: Scope) -> bool:
+    """False for `Class(...)`, and for a global that is given only that."""
+    if isinstance(node, ast.Name) and scope.owner(node.id) is scope.module.scope:
+        bindings = scope.module.scope.bindings.get(node.id, [])
+        node = (bindings[0].value if len(bindings) == 1 else None) or node
+    maker = resolve(node.func, scope, _MAX_STEPS - 6) if isinstance(node, ast.Call) else None
+    return not (isinstance(maker, Defined) and maker.scope.is_class)
 
 
 def lineage(cls: Scope, steps: int = 0) -> list[Defined | External | None]:
@@ -220,6 +236,8 @@ def member(cls: Scope, name: str, steps: int = 0, inherited: bool = False) -> Re
     """What an instance of a class has under a name."""
     own = name in cls.bindings and not inherited
     for holder in [Defined(cls)] if own else lineage(cls, steps)[inherited:]:
+        if isinstance(holder, External) and holder.name in _INHERITED_FROM:
+            return External(f"{standard.MAKERS.get(holder.name, holder.name)}.{name}")
         if not isinstance(holder, Defined):
             continue
         if name in holder.scope.bindings:
@@ -247,25 +265,13 @@ def attribute_stores(cls: Scope, name: str) -> list[tuple[ast.expr | None, Scope
     return found
 
 
-def overrides(cls: Scope, name: str) -> list[Scope]:
-    """The methods of that name in the direct subclasses that share a class's module."""
-    subclasses = (_subclasses(cls.module.scope) or {}).get(cls.name, [])
-    return [
-        other.child(binding.node)
-        for other in subclasses
-        for binding in other.bindings.get(name, ())
-        if other is not cls and isinstance(binding.node, tree.Definition)
-    ]
+def is_overridden(cls: Scope, name: str) -> bool:
+    return bool(cls.module.index.overrides(cls.module.path, cls.qualified_name, name))
 
 
-@once_per_scope
-def _subclasses(module: Scope) -> dict[str, list[Scope]]:
-    found: dict[str, list[Scope]] = {}
-    for node in module.statements:
-        for base in node.bases if isinstance(node, ast.ClassDef) else ():
-            assert isinstance(node, ast.ClassDef)
-            found.setdefault(tree.last_name(base), []).append(module.child(node))
-    return found
+def definition_at(symbol: Symbol, asking: Scope) -> Scope | None:
+    module = asking.module.project.load(symbol.path)
+    return module.find(symbol.name) if module else None
 
 
 def _result_of(call: ast.Call, scope: Scope, steps: int) -> Instance | None:

@@ -1,10 +1,12 @@
 """What a condition proves about a variable."""
 
 import ast
-import re
 from enum import Enum, auto
 
-from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.code.calls import function_behind
+from paramspec_lint.analysis.code.names import callee_name
+from paramspec_lint.analysis.code.scopes import Scope, once_per_scope
+from paramspec_lint.model import standard
 from paramspec_lint.source import tree
 
 
@@ -21,11 +23,10 @@ class Trait(Enum):
     ASYNC_GENERATOR_FUNCTION = auto()
 
 
-# By name, since projects wrap the `inspect` tests to see through partials and the like.
 _PREDICATES = {
-    r"is(coroutine|coro|async)(function|func|fn|callable)?": Trait.COROUTINE_FUNCTION,
-    r"isgenerator(function|func|fn)": Trait.GENERATOR_FUNCTION,
-    r"isasyncgen(erator)?(function|func|fn)": Trait.ASYNC_GENERATOR_FUNCTION,
+    **dict.fromkeys(standard.IS_COROUTINE_FUNCTION, Trait.COROUTINE_FUNCTION),
+    **dict.fromkeys(standard.IS_GENERATOR_FUNCTION, Trait.GENERATOR_FUNCTION),
+    **dict.fromkeys(standard.IS_ASYNC_GENERATOR_FUNCTION, Trait.ASYNC_GENERATOR_FUNCTION),
 }
 
 
@@ -50,7 +51,7 @@ def proven(test: ast.expr, outcome: bool, scope: Scope) -> list[tuple[str, Trait
         is_same = isinstance(test.ops[0], ast.Is) == outcome
         return [(name, Trait.NOT_CALLABLE) for name in _sentinel_of(test, scope) if is_same]
     if isinstance(test, ast.Call) and test.args and (name := _variable(test.args[0])):
-        return [(name, trait) for trait in _called(test, outcome)]
+        return [(name, trait) for trait in _called(test, outcome, scope)]
     return []
 
 
@@ -88,14 +89,43 @@ def _stored_test(name: str, scope: Scope) -> ast.expr | None:
     return value if isinstance(value, ast.Call | ast.Compare) else None
 
 
-def _called(test: ast.Call, outcome: bool) -> list[Trait]:
-    name = tree.last_name(test.func).replace("_", "").lower()
-    if name == "callable":
+def _called(test: ast.Call, outcome: bool, scope: Scope) -> list[Trait]:
+    name = callee_name(test, scope)
+    if name == "builtins.callable":
         return [Trait.NOT_NONE if outcome else Trait.NOT_CALLABLE]
     if not outcome:
         return []
-    if name == "isinstance" and tree.is_name(test.args[-1], "str"):
+    if name == "builtins.isinstance" and tree.is_name(test.args[-1], "str"):
         return [Trait.NOT_NONE, Trait.NOT_CALLABLE, Trait.STRING]
-    if name in ("isinstance", "isclass"):
+    if name in ("builtins.isinstance", "inspect.isclass"):
         return [Trait.NOT_NONE, Trait.OF_A_CLASS]
-    return [trait for pattern, trait in _PREDICATES.items() if re.fullmatch(pattern, name)]
+    # Only what is said of a decorator's parameter is ever asked for.
+    is_asked = tree.last_name(test.args[0]) in _wrapped_names(scope)
+    trait = _kind_of_function(test, scope) if is_asked else None
+    return [trait] if trait else []
+
+
+def _wrapped_names(scope: Scope) -> set[str]:
+    has_wrapper = any(isinstance(node, tree.Function) for node in scope.statements)
+    return {p.arg for p in tree.named_parameters(scope.arguments)} if has_wrapper else set()
+
+
+def _kind_of_function(test: ast.expr, scope: Scope) -> Trait | None:
+    if isinstance(test, ast.BoolOp):
+        parts = {_kind_of_function(value, scope) for value in test.values}
+        parts -= {None} if isinstance(test.op, ast.And) else set()
+        return parts.pop() if len(parts) == 1 else None
+    if not isinstance(test, ast.Call):
+        return None
+    predicate = function_behind(test.func, scope)
+    return _asked_by(predicate.scope) if predicate else _PREDICATES.get(callee_name(test, scope))
+
+
+@once_per_scope
+def _asked_by(predicate: Scope) -> Trait | None:
+    """Projects wrap the tests of `inspect`, to see through partials and the like."""
+    answers = [
+        value for value in predicate.return_values if getattr(value, "value", 1) is not False
+    ]
+    kinds = {_kind_of_function(answer, predicate) for answer in answers}
+    return kinds.pop() if len(kinds) == 1 else None

@@ -3,23 +3,83 @@
 from __future__ import annotations
 
 import ast
+import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, wraps
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
-from paramspec_lint.analysis.code.bindings import Binding, bindings_of
-from paramspec_lint.source import hints, tree
-from paramspec_lint.source.text import last_line
-
-if TYPE_CHECKING:
-    from paramspec_lint.analysis.code.modules import Module
+from paramspec_lint.analysis.code.bindings import BindingIn, bindings_of
+from paramspec_lint.index.index import Index
+from paramspec_lint.source import tree
+from paramspec_lint.source.text import SourceText, last_line
 
 _T = TypeVar("_T")
 ScopeNode = ast.Module | tree.Definition | ast.Lambda
 _BINDING_NOTHING = frozenset({ast.Expr, ast.If, ast.Return, ast.Assert, ast.Raise, ast.Pass})
 _SCOPES = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda})
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+class Loader(Protocol):
+    """The modules that one analysis reaches."""
+
+    index: Index
+
+    @property
+    def home(self) -> Module:
+        """The one that is analysed, where every type that is found must make sense."""
+
+    def load(self, path: str) -> Module | None: ...
+
+
+class Module:
+    project: Loader
+
+    def __init__(self, source: SourceText, node: ast.Module, path: str) -> None:
+        self.source = source
+        self.node = node
+        self.path = path
+        self.scope = Scope(node, None, self)
+        self.scopes: dict[ast.AST, Scope] = {node: self.scope}
+
+    @property
+    def index(self) -> Index:
+        return self.project.index
+
+    @property
+    def is_home(self) -> bool:
+        return self is self.project.home
+
+    def find(self, qualified_name: str) -> Scope | None:
+        """Of several definitions with one name, the last."""
+        return self._by_name.get(qualified_name)
+
+    def top_statement(self, node: ast.AST) -> ast.stmt:
+        """The statement of the module's own body that holds a node."""
+        return self.node.body[bisect.bisect_left(self.node.body, position(node), key=_end)]
+
+    @cached_property
+    def _by_name(self) -> dict[str, Scope]:
+        return {scope.qualified_name: scope for scope in self.scope.definitions}
+
+    @cached_property
+    def _guarded(self) -> tuple[set[ast.AST], set[ast.AST]]:
+        guards = [
+            node
+            for node in self.scope.statements
+            if isinstance(node, ast.If) and tree.is_type_checking(node.test)
+        ]
+        return (
+            {inner for guard in guards for inner in tree.statements(guard.body)},
+            {inner for guard in guards for inner in tree.statements(guard.orelse)},
+        )
+
+    def only_for_checkers(self, statement: ast.AST) -> bool:
+        return statement in self._guarded[0]
+
+    def hidden_from_checkers(self, statement: ast.AST) -> bool:
+        return statement in self._guarded[1]
 
 
 class Scope:
@@ -33,9 +93,11 @@ class Scope:
         self.name: str = getattr(node, "name", "<lambda>")
         self.decorators: list[ast.expr] = getattr(node, "decorator_list", [])
 
-    @property
+    @cached_property
     def qualified_name(self) -> str:
-        return ".".join(scope.name for scope in reversed(list(self.chain())) if scope.parent)
+        if self.parent and self.parent.parent:
+            return f"{self.parent.qualified_name}.{self.name}"
+        return self.name if self.parent else ""
 
     @property
     def definition(self) -> tree.Definition | ast.Lambda:
@@ -76,19 +138,17 @@ class Scope:
         """The `self` or `cls` of a method."""
         if not (self.is_function and self.outer.is_class) or self.has_decorator("staticmethod"):
             return None
-        first = next(iter(tree.positional(self.arguments)), None)
-        return None if first and self._is_plain_function(first.arg) else first
+        # A decorator for a class's own methods is a plain function in its body.
+        if self.name in self.outer.decorator_names and not self.outer.outer.owner(self.name):
+            return None
+        return next(iter(tree.positional(self.arguments)), None)
 
-    def _is_plain_function(self, first: str) -> bool:
-        """A decorator for a class's own methods is a plain function in its body."""
-        if first in ("self", "cls") or hints.is_special(self.name):
-            return False
-        below = (node for node in self.outer.statements if isinstance(node, tree.Function))
-        return hints.names_a_function(first) or any(
-            tree.is_name(decorator, self.name)
-            for node in below
-            for decorator in node.decorator_list
-        )
+    @cached_property
+    def decorator_names(self) -> set[str]:
+        """The plain names after `@` in this scope's own body."""
+        lists = (getattr(node, "decorator_list", ()) for node in self.statements)
+        named = (getattr(node, "func", node) for decorators in lists for node in decorators)
+        return {node.id for node in named if isinstance(node, ast.Name)}
 
     def mentions(self, text: str) -> bool:
         """Whether the text of a definition holds a string: far quicker than a walk."""
@@ -203,14 +263,14 @@ class Scope:
     def _all_bindings(self) -> Iterator[Binding]:
         if self.is_function:
             for arg in tree.all_parameters(self.arguments):
-                yield Binding(arg.arg, arg, self.node, self, annotation=arg.annotation)
+                yield BindingIn(arg.arg, arg, self.node, self, annotation=arg.annotation)
         for statement in self.statements:
             if type(statement) not in _BINDING_NOTHING:
                 yield from bindings_of(statement, self)
         if self.is_function and self.mentions(":="):
             for walrus in self.nodes(ast.NamedExpr):
                 holder = self.statement_of(walrus) or self.node
-                yield Binding(walrus.target.id, walrus.target, holder, self, walrus.value)
+                yield BindingIn(walrus.target.id, walrus.target, holder, self, walrus.value)
 
     def owner(self, name: str) -> Scope | None:
         """The scope whose variable a name means here; None for a builtin or an unknown name."""
@@ -235,12 +295,17 @@ class Scope:
         ]
 
 
+Binding = BindingIn[Scope]
 Use = tuple[ast.expr, Scope]
 """An expression, and the scope that it stands in."""
 
 
 def position(node: object) -> tuple[int, int]:
     return getattr(node, "lineno", 0), getattr(node, "col_offset", 0)
+
+
+def _end(node: ast.stmt) -> tuple[int, int]:
+    return last_line(node), node.end_col_offset or 0
 
 
 def once_per_scope(compute: Callable[[Scope], _T]) -> Callable[[Scope], _T | None]:

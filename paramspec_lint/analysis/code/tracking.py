@@ -6,27 +6,27 @@ from collections.abc import Iterator
 
 from paramspec_lint.analysis.code import calls
 from paramspec_lint.analysis.code.exits import flow_of
-from paramspec_lint.analysis.code.flow import Reach
+from paramspec_lint.analysis.code.flow import Reaching
+from paramspec_lint.analysis.code.names import callee_name
 from paramspec_lint.analysis.code.scopes import Scope, position
+from paramspec_lint.model import standard
 from paramspec_lint.source import tree
 
-_SHOWING_FUNCTIONS = frozenset({"print", "str", "repr", "bool", "type", "id", "isinstance"})
 
-
-def reaching(name: ast.Name, scope: Scope) -> list[Reach]:
+def reaching(name: ast.Name, scope: Scope) -> list[Reaching]:
     """The bindings that a read of a function's variable can see. Empty for any other name."""
     owner = scope.owner(name.id)
     if owner is None or not owner.is_function or scope.is_comprehension_variable(name):
         return []
     every = owner.all_bindings_of(name.id)
-    from_inside = [Reach(binding) for binding in every if binding.scope is not owner]
+    from_inside = [Reaching(binding) for binding in every if binding.scope is not owner]
     if owner is scope:
         return flow_of(owner).reaching(name, name.id) + from_inside
     if len(every) == 1:
-        return [Reach(every[0])]
+        return [Reaching(every[0])]
     # A closure sees what the variable held when it was made, or anything given to it later.
     closure = next(inner for inner in scope.chain() if inner.parent is owner).node
-    later = [Reach(b) for b in owner.bindings[name.id] if position(b.node) > position(closure)]
+    later = [Reaching(b) for b in owner.bindings[name.id] if position(b.node) > position(closure)]
     return flow_of(owner).reaching(closure, name.id) + later + from_inside
 
 
@@ -59,7 +59,6 @@ def suits_any_object(use: ast.expr, scope: Scope) -> bool:
         template = tree.string_value(holder.left) if isinstance(holder.op, ast.Mod) else None
         return template is not None and not re.search(r"%[^sra%]", template)
     if call := calls.receiving_call(use, scope):
-        name = tree.last_name(call.func)
-        return calls.is_logging(call) or name in _SHOWING_FUNCTIONS or name == "format"
+        return callee_name(call, scope) in standard.TAKES_ANY_OBJECT
     plain = ast.Expr | ast.Return | ast.Yield | ast.If | ast.While | ast.Assert | ast.FormattedValue
     return isinstance(holder, plain)

@@ -3,10 +3,13 @@
 import ast
 
 from paramspec_lint.analysis.code.exits import flow_of
+from paramspec_lint.analysis.code.names import callee_name
+from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.tracking import conditions_over, only_value
-from paramspec_lint.analysis.forwarding.facts import Obstacle, obstacle
-from paramspec_lint.analysis.forwarding.routes import RECEIVERS, Forward, Roles
+from paramspec_lint.analysis.forwarding.routes import Forward, Roles
+from paramspec_lint.model import standard
+from paramspec_lint.model.effects import Obstacle
 from paramspec_lint.source import tree
 
 
@@ -16,13 +19,13 @@ def bypass(roles: Roles, forwards: list[Forward], known: frozenset[str]) -> Obst
     for handler in roles.scope.nodes(ast.ExceptHandler):
         # Like `assertRaises`, which is given calls that are wrong on purpose.
         if isinstance(handler.type, ast.Name) and handler.type.id in own:
-            return obstacle(
+            return obstacle_at(
                 handler.type, roles.scope, "may catch the error of a call that is wrong"
             )
     calls = [forward.call for forward in forwards if forward.scope is roles.scope]
     found = calls and (_returning(roles, calls, known) or _skipping(roles, calls, known))
     return (
-        obstacle(found, roles.scope, "accepts calls that the function never sees")
+        obstacle_at(found, roles.scope, "accepts calls that the function never sees")
         if found
         else None
     )
@@ -62,7 +65,8 @@ def _skipping(roles: Roles, calls: list[ast.Call], known: frozenset[str]) -> ast
         for branch in (node.body, node.orelse):
             if holders.intersection(branch) or (branch and isinstance(branch[-1], ast.Raise)):
                 continue
-            exits = bool(branch) and tree.last_name(getattr(branch[-1], "value", None)) == "exit"
+            last_call = getattr(branch[-1], "value", None) if branch else None
+            exits = callee_name(last_call, scope) in standard.NEVER_RETURNS
             if exits or (is_final and (branch or flow_of(scope).end)):
                 return node.test
     return None
@@ -134,5 +138,5 @@ def _is_argument(node: ast.expr, roles: Roles) -> bool:
     loops = (b.statement for b in roles.scope.bindings.get(tree.last_name(node), ()))
     if any(isinstance(loop, ast.For) and _mentions_arguments(loop.iter, roles) for loop in loops):
         return isinstance(node, ast.Name)
-    names = {roles.args, roles.kwargs, *(p.arg for p in roles.named if p.arg not in RECEIVERS)}
+    names = {roles.args, roles.kwargs, *(p.arg for p in roles.named if p is not roles.receiver)}
     return isinstance(node, ast.Name) and node.id in names

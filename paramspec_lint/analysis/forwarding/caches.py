@@ -2,7 +2,9 @@
 
 import ast
 
+from paramspec_lint.analysis.code.names import callee_name
 from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.model import standard
 from paramspec_lint.source import tree
 
 _READS = ("get", "clear", "pop", "popitem", "move_to_end", "keys", "len", "iter")
@@ -14,7 +16,7 @@ def stored_values(node: ast.expr, scope: Scope, wrapper: Scope) -> list[tuple[as
     if not (isinstance(node, ast.Name) and owner is wrapper.parent and owner and owner.is_function):
         return []
     made = [binding.value for binding in owner.all_bindings_of(node.id)]
-    if len(made) != 1 or not made[0] or not _is_empty_mapping(made[0]):
+    if len(made) != 1 or not made[0] or not _is_empty_mapping(made[0], owner):
         return []
     stored = []
     for use, where in owner.uses(node.id):
@@ -29,8 +31,7 @@ def stored_values(node: ast.expr, scope: Scope, wrapper: Scope) -> list[tuple[as
     return stored
 
 
-def _is_empty_mapping(node: ast.expr) -> bool:
+def _is_empty_mapping(node: ast.expr, scope: Scope) -> bool:
     if isinstance(node, ast.Call):
-        name = tree.last_name(node)
-        return not node.args and name.lower().endswith(("dict", "dictionary"))
+        return not node.args and standard.MAKERS.get(callee_name(node, scope)) == "builtins.dict"
     return isinstance(node, ast.Dict) and not node.keys

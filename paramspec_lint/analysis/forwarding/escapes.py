@@ -3,18 +3,15 @@
 import ast
 
 from paramspec_lint.analysis.code import calls
-from paramspec_lint.analysis.code.names import External, resolve
+from paramspec_lint.analysis.code.names import callee_name
+from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope, position
-from paramspec_lint.analysis.forwarding.facts import Obstacle, obstacle
+from paramspec_lint.model import standard
+from paramspec_lint.model.effects import Obstacle
 from paramspec_lint.source import tree
 
 _REMOVING_METHODS = frozenset({"pop", "popitem", "clear", "__delitem__"})
 _SETTING_METHODS = frozenset({"setdefault", "update", "__setitem__"})
-# Methods that keep or show what they are given, whoever they belong to.
-_KEEPING_METHODS = frozenset(
-    {"append", "appendleft", "add", "put", "format", "format_map", "update"}
-)
-_READING_MODULES = ("builtins.", "json.", "copy.", "pickle.", "pprint.", "itertools.", "inspect.")
 POPS = "accepts a keyword that the function lacks"
 SETS = "supplies a keyword that callers can leave out"
 
@@ -48,10 +45,10 @@ def _mutation_at(use: ast.expr, scope: Scope, depth: int) -> Obstacle | None:
         if isinstance(holder.ctx, ast.Load):
             return None
         if isinstance(holder.ctx, ast.Del):
-            return obstacle(statement, scope, POPS, _surely_new(holder.slice, use, scope))
+            return obstacle_at(statement, scope, POPS, _surely_new(holder.slice, use, scope))
         if _surely_new(holder.slice, use, scope):
-            return obstacle(statement, scope, SETS, certain=True)
-        return obstacle(statement, scope, "replaces an argument, perhaps with another type")
+            return obstacle_at(statement, scope, SETS, certain=True)
+        return obstacle_at(statement, scope, "replaces an argument, perhaps with another type")
     if isinstance(holder, ast.Attribute):
         call = scope.parents[holder]
         shown = call if isinstance(call, ast.Call) else holder
@@ -59,7 +56,7 @@ def _mutation_at(use: ast.expr, scope: Scope, depth: int) -> Obstacle | None:
             return None
         key = call.args[0] if isinstance(call, ast.Call) and call.args else None
         certain = key is None or _surely_new(key, use, scope)
-        return obstacle(shown, scope, SETS if holder.attr in _SETTING_METHODS else POPS, certain)
+        return obstacle_at(shown, scope, SETS if holder.attr in _SETTING_METHODS else POPS, certain)
     if receiver := calls.receiving_call(use, scope):
         return _mutation_by(receiver, use, scope, depth)
     if isinstance(holder, ast.IfExp | ast.BoolOp | ast.Tuple | ast.List):
@@ -69,7 +66,7 @@ def _mutation_at(use: ast.expr, scope: Scope, depth: int) -> Obstacle | None:
         targets = tree.targets_of(holder)
         aliases = [name for target in targets for name in _assigned_names(target)]
         if depth > 3:
-            return obstacle(statement, scope, "may change the keywords")
+            return obstacle_at(statement, scope, "may change the keywords")
         found = (mutation(alias, scope, [], depth + 1) for alias in aliases)
         return next(filter(None, found), None)
     return None
@@ -124,23 +121,17 @@ def _finds(test: ast.expr, key: str) -> bool:
 
 
 def _mutation_by(call: ast.Call, argument: ast.expr, scope: Scope, depth: int) -> Obstacle | None:
-    if calls.is_logging(call):
+    name = callee_name(call, scope)
+    is_unbound = ast.unparse(call.func).startswith("dict.")
+    if not is_unbound and (
+        name in standard.ONLY_READS or name.startswith(standard.READING_MODULES)
+    ):
         return None
     callee = calls.function_behind(call.func, scope)
-    if callee and depth <= 3:
+    if callee and depth <= 3 and not callee.scope.module.path.endswith(".pyi"):
         rest = callee.scope.arguments.vararg if argument in call.args else None
         if parameter := calls.parameter_for(argument, call, callee) or rest:
             inner = mutation(parameter.arg, callee.scope, [], depth + 1)
             if not inner or inner.certain:
                 return inner
-    else:
-        found = resolve(call.func, scope)
-        if isinstance(found, External) and found.name.startswith("builtins.dict."):
-            return obstacle(call, scope, "may change the keywords")
-        if isinstance(found, External) and found.name.startswith(_READING_MODULES):
-            return None
-        if isinstance(call.func, ast.Attribute) and call.func.attr in _KEEPING_METHODS:
-            return None
-        if tree.last_name(call.func) in ("_make_key", "Thread", "Process", "Timer"):
-            return None
-    return obstacle(call, scope, "may change the keywords before they are passed on")
+    return obstacle_at(call, scope, "may change the keywords before they are passed on")

@@ -15,6 +15,8 @@ ITEM = Variable("item")
 ASYNC_ITEM = Variable("async item")
 ENTERED = Variable("entered")
 ASYNC_ENTERED = Variable("async entered")
+FIRST_ARGUMENT = Variable("S")
+"""The wrapper's own first argument, as in `return self`."""
 STAND_INS = (CALLED, AWAITED, ITEM, ASYNC_ITEM, ENTERED, ASYNC_ENTERED)
 
 

@@ -5,20 +5,21 @@ from dataclasses import replace
 
 from paramspec_lint.analysis.code import annotations, usage
 from paramspec_lint.analysis.code.evident import instance_type
+from paramspec_lint.analysis.code.names import definition_at
+from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.tracking import only_value
-from paramspec_lint.analysis.forwarding import escapes, facts
+from paramspec_lint.analysis.forwarding import escapes, rebuilt
 from paramspec_lint.analysis.forwarding.bypasses import bypass
-from paramspec_lint.analysis.forwarding.facts import Obstacle, Parameters, obstacle
 from paramspec_lint.analysis.forwarding.helper_types import declares_param_spec
 from paramspec_lint.analysis.forwarding.routes import (
-    RECEIVERS,
     Forward,
     Roles,
     Route,
     find_forwards,
 )
-from paramspec_lint.model import types
+from paramspec_lint.model import effects, types
+from paramspec_lint.model.effects import Obstacle, Parameters
 from paramspec_lint.model.types import ANY, Type
 from paramspec_lint.source import tree
 
@@ -27,14 +28,20 @@ def parameters_of(roles: Roles, forwards: list[Forward], known: frozenset[str]) 
     """`known` are keywords that every function under the decorator is seen to have."""
     readable = [forward for forward in forwards if forward.route is not Route.OPAQUE]
     if not readable:
-        reason = obstacle(forwards[0].call, forwards[0].scope, "runs it in a way that is not known")
+        reason = obstacle_at(
+            forwards[0].call, forwards[0].scope, "runs it in a way that is not known"
+        )
         return Parameters(obstacle=reason)
-    clash = obstacle(readable[-1].call, readable[-1].scope, "passes other arguments than elsewhere")
-    joined = facts.join_parameters([_passed(forward, roles) for forward in readable], clash)
+    clash = obstacle_at(
+        readable[-1].call, readable[-1].scope, "passes other arguments than elsewhere"
+    )
+    joined = effects.join_parameters([_passed(forward, roles) for forward in readable], clash)
     reasons = [joined.obstacle, _rebound(roles), _reshaped(forwards, roles)]
     if roles.kwargs:
         reasons.append(escapes.mutation(roles.kwargs, roles.scope, [f.call for f in forwards]))
     reasons.append(bypass(roles, forwards, known))
+    if any(reasons):
+        reasons.append(rebuilt.sure_change(roles, readable))
     found = [reason for reason in reasons if reason]
     if found:
         return Parameters(obstacle=max(found, key=lambda reason: reason.certain))
@@ -45,17 +52,8 @@ def _rebound(roles: Roles) -> Obstacle | None:
     for name in filter(None, (roles.args, roles.kwargs)):
         for binding in roles.scope.all_bindings_of(name)[1:]:
             shown = binding.statement if isinstance(binding.statement, ast.stmt) else binding.node
-            if name == roles.kwargs and _adds_keywords(binding.statement):
-                return obstacle(shown, binding.scope, escapes.SETS, certain=True)
-            return obstacle(shown, binding.scope, "rebuilds the arguments")
+            return obstacle_at(shown, binding.scope, "rebuilds the arguments")
     return None
-
-
-def _adds_keywords(node: ast.AST) -> bool:
-    """`kwargs |= {"key": ...}`, `{**kwargs, "key": ...}` and the like."""
-    dicts = [inner for inner in ast.walk(node) if isinstance(inner, ast.Dict)]
-    reads = any(isinstance(inner, ast.Subscript | ast.Call) for inner in ast.walk(node))
-    return not reads and any(tree.string_value(key) for found in dicts for key in found.keys)
 
 
 def _reshaped(forwards: list[Forward], roles: Roles) -> Obstacle | None:
@@ -65,7 +63,7 @@ def _reshaped(forwards: list[Forward], roles: Roles) -> Obstacle | None:
             tree.is_name(k.value, roles.kwargs) for k in forward.call.keywords if not k.arg
         )
         if forward.route is Route.OPAQUE and spread and len(forward.call.keywords) > 1:
-            return obstacle(forward.call, forward.scope, "may supply a keyword")
+            return obstacle_at(forward.call, forward.scope, "may supply a keyword")
     return None
 
 
@@ -89,7 +87,9 @@ def _passed(forward: Forward, roles: Roles) -> Parameters:
         return own
     if own.unchanged and not roles.named:
         return inner
-    return Parameters(obstacle=obstacle(forward.call, forward.scope, "adds arguments on the way"))
+    return Parameters(
+        obstacle=obstacle_at(forward.call, forward.scope, "adds arguments on the way")
+    )
 
 
 def _through_helper(helper: Roles) -> Parameters:
@@ -98,7 +98,7 @@ def _through_helper(helper: Roles) -> Parameters:
     unproven = not found or (found.obstacle and not found.obstacle.certain)
     if unproven and declares_param_spec(helper):
         return Parameters()
-    reason = obstacle(helper.scope.definition, helper.scope, "does not call the function itself")
+    reason = obstacle_at(helper.scope.definition, helper.scope, "does not call the function itself")
     return found or Parameters(obstacle=reason)
 
 
@@ -109,17 +109,15 @@ def _spread_fault(forward: Forward, roles: Roles) -> Obstacle | None:
     doubles = [keyword.value for keyword in forward.keywords if keyword.arg is None]
     if bool(roles.args) != bool(roles.kwargs):
         kind = "keyword" if roles.args else "further positional"
-        return obstacle(roles.scope.definition, roles.scope, f"accepts no {kind} arguments")
+        return obstacle_at(roles.scope.definition, roles.scope, f"accepts no {kind} arguments")
     if not roles.args and not stars and not doubles:
         return None
     last = forward.arguments[-1] if forward.arguments else None
     if len(stars) != 1 or stars[0] is not last or len(doubles) != 1:
-        return obstacle(call, scope, "does not pass on the arguments as they came")
+        return obstacle_at(call, scope, "does not pass on the arguments as they came")
     pairs = ((stars[0].value, roles.args), (doubles[0], roles.kwargs))
-    if _adds_keywords(doubles[0]):
-        return obstacle(call, scope, escapes.SETS, certain=True)
     if not all(_is_own(node, name, scope, roles) for node, name in pairs):
-        return obstacle(call, scope, "passes rebuilt arguments")
+        return obstacle_at(call, scope, "passes rebuilt arguments")
     return None
 
 
@@ -134,11 +132,11 @@ def _keyword_fault(forward: Forward, roles: Roles) -> Obstacle | None:
                 roles.scope.definition
             )
             phrase = "passes an argument by keyword" if named else escapes.SETS
-            return obstacle(keyword, forward.scope, phrase, certain=not (named or taken))
+            return obstacle_at(keyword, forward.scope, phrase, certain=not (named or taken))
         if parameter and tree.default_of(arguments, parameter):
-            return obstacle(parameter, roles.scope, "has a default that the function may lack")
+            return obstacle_at(parameter, roles.scope, "has a default that the function may lack")
     for parameter in own.values():
-        return obstacle(parameter, roles.scope, escapes.POPS, certain=True)
+        return obstacle_at(parameter, roles.scope, escapes.POPS, certain=True)
     return None
 
 
@@ -156,34 +154,35 @@ def _leading(given: list[ast.expr], forward: Forward, roles: Roles) -> Parameter
     for parameter in own:
         if tree.default_of(arguments, parameter):
             return Parameters(
-                obstacle=obstacle(
+                obstacle=obstacle_at(
                     parameter, roles.scope, "has a default that the function may lack"
                 )
             )
     sources = [next((p for p in own if _is_intact(a, p, forward, roles)), None) for a in given]
-    by_position = [p for p in own if p in arguments.posonlyargs and p.arg not in RECEIVERS]
+    by_position = [p for p in own if p in arguments.posonlyargs and p is not roles.receiver]
     if sources == own and not (by_position and roles.args):
-        return Parameters(receiver=bool(roles.args) and len(own) == 1 and own[0].arg in RECEIVERS)
+        return Parameters(receiver=bool(roles.args) and own == [roles.receiver])
     if not roles.args:
         phrase = "passes other arguments than the wrapper takes"
-        return Parameters(obstacle=obstacle(forward.call, forward.scope, phrase))
+        return Parameters(obstacle=obstacle_at(forward.call, forward.scope, phrase))
     for parameter in own:
-        if parameter not in arguments.posonlyargs and parameter.arg not in RECEIVERS:
+        if parameter not in arguments.posonlyargs and parameter is not roles.receiver:
             phrase = f"changes the arguments, and `{parameter.arg}` may be passed by keyword"
-            return Parameters(obstacle=obstacle(forward.call, forward.scope, phrase))
-    gives = {p: _own_type(p, index, p in sources, roles.scope) for index, p in enumerate(own)}
+            return Parameters(obstacle=obstacle_at(forward.call, forward.scope, phrase))
+    gives = {p: _own_type(p, index, p in sources, roles) for index, p in enumerate(own)}
     takes = tuple(
         gives[source] if source else _injected_type(argument, forward.scope)
         for source, argument in zip(sources, given, strict=True)
     )
-    return Parameters(takes, tuple(gives.values()))
+    change = obstacle_at(forward.call, forward.scope, "passes other arguments than callers do")
+    return Parameters(takes, tuple(gives.values()), change=change)
 
 
-def _own_type(parameter: ast.arg, index: int, forwarded: bool, wrapper: Scope) -> Type:
-    declared = annotations.parameter_type(wrapper, parameter)
+def _own_type(parameter: ast.arg, index: int, forwarded: bool, roles: Roles) -> Type:
+    declared = annotations.parameter_type(roles.scope, parameter)
     if declared and not types.is_loose(declared):
         return declared if types.is_portable(declared) and not types.variables(declared) else ANY
-    if forwarded and parameter.arg not in RECEIVERS:
+    if forwarded and parameter is not roles.receiver:
         return replace(types.R, name="TUVW"[index]) if index < 4 else ANY
     return ANY
 
@@ -193,10 +192,10 @@ def _injected_type(argument: ast.expr, scope: Scope) -> Type:
     found = instance_type(*only_value(argument, scope))
     if not isinstance(found, types.Written):
         return ANY
-    for application in usage.applications_through(scope.outer):
-        target = application.target
-        parameters = tree.positional(target.arguments) if target.is_function else []
+    for application in usage.applications_of(scope.outer):
+        target = definition_at(application.target, scope)
+        parameters = tree.positional(target.arguments) if target and target.is_function else []
         declared = [ast.unparse(p.annotation) for p in parameters if p.annotation]
-        if declared and not any(found.text in text for text in declared):
+        if declared and not any(found.text.rpartition(".")[2] in text for text in declared):
             return ANY
     return found

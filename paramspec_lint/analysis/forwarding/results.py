@@ -2,36 +2,38 @@
 
 import ast
 
-from paramspec_lint.analysis.code.bindings import Binding
 from paramspec_lint.analysis.code.evident import evident_type
 from paramspec_lint.analysis.code.exits import flow_of, is_generator
-from paramspec_lint.analysis.code.flow import Reach
-from paramspec_lint.analysis.code.names import external_name, is_call_to, without_cast
+from paramspec_lint.analysis.code.flow import Reaching
+from paramspec_lint.analysis.code.imports import without_cast
+from paramspec_lint.analysis.code.names import callee_name
 from paramspec_lint.analysis.code.narrowing import Trait
-from paramspec_lint.analysis.code.scopes import Scope, position
+from paramspec_lint.analysis.code.obstacles import obstacle_at
+from paramspec_lint.analysis.code.scopes import Binding, Scope, Use, position
 from paramspec_lint.analysis.code.tracking import conditions_over, only_value, reaching
-from paramspec_lint.analysis.code.usage import may_be_sent_values
 from paramspec_lint.analysis.forwarding import helper_types
 from paramspec_lint.analysis.forwarding.caches import stored_values
-from paramspec_lint.analysis.forwarding.facts import Obstacle, obstacle
 from paramspec_lint.analysis.forwarding.helper_types import (
     ASYNC_ENTERED,
     ASYNC_ITEM,
     AWAITED,
     CALLED,
     ENTERED,
+    FIRST_ARGUMENT,
     ITEM,
     STAND_INS,
 )
 from paramspec_lint.analysis.forwarding.routes import Forward, Roles, Route, find_forwards
-from paramspec_lint.model import types
+from paramspec_lint.model import standard, types
+from paramspec_lint.model.effects import Obstacle
 from paramspec_lint.model.types import ANY, NEVER, NONE, Type
 from paramspec_lint.source import tree
 from paramspec_lint.source.text import Located
 
 _Container = ast.List | ast.Tuple | ast.Set | ast.Dict | ast.ListComp
-_AWAITING = ("wait_for", "shield", "create_task", "ensure_future")
-_COLLECTORS = {"list": "list", "sorted": "list", "set": "set", "frozenset": "frozenset"}
+_FUTURE = "concurrent.futures.Future"
+_COLLECTORS = {f"builtins.{name}": name for name in ("list", "set", "frozenset", "tuple")}
+_COLLECTORS["builtins.sorted"] = "list"
 
 
 class Evaluation:
@@ -42,6 +44,8 @@ class Evaluation:
         self._forwards = {forward.call: forward for forward in forwards}
         self._open: set[object] = set()
         self.obstacle: Obstacle | None = None
+        self.unknowns: list[Use] = []
+        """Returned values of which nothing is known."""
         self.checkable = True
         """A checker will come to the same type for the body."""
         self.needs_bare_return = False
@@ -66,7 +70,9 @@ class Evaluation:
         return types.coroutine(body) if is_coroutine else body
 
     def _unknown(self, node: Located, scope: Scope, phrase: str = "has no evident type") -> Type:
-        self.obstacle = self.obstacle or obstacle(node, scope, phrase)
+        self.obstacle = self.obstacle or obstacle_at(node, scope, phrase)
+        if isinstance(node, ast.expr):
+            self.unknowns.append((node, scope))
         return ANY
 
     def _body(self, function: Scope) -> Type:
@@ -74,7 +80,7 @@ class Evaluation:
             return self._generator(function)
         flow = flow_of(function)
         found = [self._type(node.value, function) if node.value else NONE for node in flow.returns]
-        if flow.end and flow.end.doubt:
+        if flow.end and flow.end.doubt and set(found) - {NONE}:
             found.append(
                 self._unknown(flow.end.doubt, function, "may or may not let it return None")
             )
@@ -82,6 +88,7 @@ class Evaluation:
             found.append(NONE)
         result = types.union(found)
         bare = flow.end or flow.outwits_checkers or not all(n.value for n in flow.returns)
+        self.checkable &= ANY not in types.members(result)[1:]
         if bare and result not in (NONE, ANY):
             self.checkable, self.needs_bare_return = False, True
         return result
@@ -93,7 +100,7 @@ class Evaluation:
         items += [self._item(relay.value, function, ITEM) for relay in relays]
         # `yield from` hands on whatever is sent, and may be given something back.
         listens = any(not isinstance(function.parents[p], ast.Expr) for p in points)
-        listens |= bool(relays) and may_be_sent_values(function.outer)
+        listens |= bool(relays)
         sent = ANY if listens else NONE
         if isinstance(function.node, ast.AsyncFunctionDef):
             return types.generic("AsyncGenerator", types.union(items), sent)
@@ -120,7 +127,7 @@ class Evaluation:
     def _quietly(self, node: ast.expr, scope: Scope) -> Type:
         """For a part of a value, where `Any` does little harm."""
         before = self.obstacle
-        found = self._type(node, scope)
+        found = types.absorbed(self._type(node, scope))
         self.obstacle = before
         return found
 
@@ -156,45 +163,51 @@ class Evaluation:
     def _call(self, call: ast.Call, scope: Scope) -> Type | None:
         if forward := self._forwards.get(call):
             return self._forwarded(forward)
-        first = call.args[0] if call.args else None
-        method = tree.last_name(call.func)
-        if method == "result" and isinstance(call.func, ast.Attribute):
-            source, _ = only_value(call.func.value, scope)
-            if isinstance(source, ast.Call) and source in self._forwards:
-                self.checkable = False
-                return CALLED if self._forwards[source].route is Route.FUTURE else None
-        if first is None:
+        if isinstance(call.func, ast.Attribute) and call.func.attr == "result":
+            if waited := types.arguments_of(self._quietly(call.func.value, scope), _FUTURE):
+                return waited[0]
+        if not call.args:
             return self._thunk(call.func, scope)
-        if any(is_call_to(call, scope, f"copy.{name}") for name in ("copy", "deepcopy")):
+        return self._standard_call(callee_name(call, scope), call, scope)
+
+    def _standard_call(self, name: str, call: ast.Call, scope: Scope) -> Type | None:
+        first, count = call.args[0], len(call.args)
+        if name in ("copy.copy", "copy.deepcopy"):
             return self._type(first, scope)
-        if method == "run_in_executor" and len(call.args) == 2:
-            return self._later(self._thunk(call.args[1], scope))
-        if method == "run_until_complete" or is_call_to(call, scope, "asyncio.run"):
+        if name in standard.AWAITS_AT_ONCE:
             self.checkable = False
             return self._awaited(first, scope)
-        if any(is_call_to(call, scope, f"asyncio.{name}") for name in _AWAITING):
-            self.checkable &= method in ("wait_for", "shield")
-            return types.generic("Awaitable", self._awaited(first, scope))
-        if len(call.args) == 1 and is_call_to(call, scope, "asyncio.to_thread"):
-            return self._later(self._thunk(first, scope))
-        if method in (*_COLLECTORS, "tuple") and external_name(call.func, scope):
-            # `sorted` needs items that compare, which a type variable does not promise.
-            relayed = method != "sorted" and self._quietly(first, scope) == CALLED
-            item = ITEM if relayed else ANY
-            if method == "tuple":
-                return types.generic("tuple", item, types.ELLIPSIS)
-            return types.generic(_COLLECTORS[method], item)
-        return None
+        if name in standard.SCHEDULES:
+            self.checkable &= name == "asyncio.wait_for"
+            return types.generic(standard.SCHEDULES[name], self._awaited(first, scope))
+        if (name, count) == (standard.RUN_IN_EXECUTOR, 2):
+            return self._later("asyncio.Future", call.args[1], scope)
+        if (name, count) == (standard.SUBMIT, 1):
+            return self._later(_FUTURE, first, scope)
+        if (name, count) == (standard.TO_THREAD, 1):
+            return self._later("Coroutine", first, scope)
+        if name not in _COLLECTORS:
+            return None
+        # `sorted` needs items that compare, which a type variable does not promise.
+        relayed = name != "builtins.sorted" and self._quietly(first, scope) == CALLED
+        more = [types.ELLIPSIS] if name == "builtins.tuple" else []
+        return types.generic(_COLLECTORS[name], ITEM if relayed else ANY, *more)
 
-    def _later(self, result: Type | None) -> Type | None:
+    def _later(self, holder: str, thunk: ast.expr, scope: Scope) -> Type | None:
+        result = self._thunk(thunk, scope)
         self.checkable = False
-        return result and types.generic("Awaitable", result)
+        if result and holder == "Coroutine":
+            return types.coroutine(result)
+        return result and types.generic(holder, result)
 
     def _forwarded(self, forward: Forward) -> Type:
         if forward.route in (Route.DIRECT, Route.IN_PLACE):
             return CALLED
         if forward.route is Route.THREAD:
             return types.coroutine(CALLED)
+        if forward.route is Route.FUTURE:
+            self.checkable = False
+            return types.generic(_FUTURE, CALLED)
         if forward.helper is None:
             return self._unknown(forward.call, forward.scope)
         helper = forward.helper
@@ -207,6 +220,7 @@ class Evaluation:
             self.obstacle = self.obstacle or inner.obstacle
         if not inner._forwards:
             return self._unknown(forward.call, forward.scope)
+        self.unknowns += [(forward.call, forward.scope)] if inner.unknowns else []
         return inner.call
 
     def _thunk(self, node: ast.expr, scope: Scope) -> Type | None:
@@ -234,9 +248,12 @@ class Evaluation:
         found = reaching(node, scope)
         if not found:
             return self._unknown(node, scope)
-        if len(found) > 1 and (doubt := _doubtful_none(found)):
-            return self._unknown(doubt.node, doubt.scope, "may or may not still be None at the end")
-        result = types.union(self._reached(reach, node, scope) for reach in found)
+        doubt = _doubtful_none(found) if len(found) > 1 else None
+        result = types.union(self._reached(r, node, scope) for r in found if r.binding is not doubt)
+        if doubt:
+            phrase = "may or may not still be None at the end"
+            self.obstacle = self.obstacle or obstacle_at(doubt.node, doubt.scope, phrase)
+            result = types.union([result, ANY])
         owner = found[0].binding.scope
         values = [b.value for b in owner.all_bindings_of(node.id) if not tree.is_none(b.value)]
         kinds = {type(value) for value in values}
@@ -248,14 +265,14 @@ class Evaluation:
         touched = len(owner.uses(node.id)) > 1
         return types.union(_loosened(m) if touched else m for m in types.members(result))
 
-    def _reached(self, reach: Reach, node: ast.Name, scope: Scope) -> Type:
+    def _reached(self, reach: Reaching, node: ast.Name, scope: Scope) -> Type:
         binding = reach.binding
         if binding in self._open:
             return NEVER
         self._open.add(binding)
         found = self._bound(binding) or self._unknown(node, scope)
         self._open.discard(binding)
-        if types.variables(found):
+        if set(types.variables(found)) - {FIRST_ARGUMENT}:
             self.holders.add((binding.name, binding.scope))
         if Trait.NOT_NONE not in reach.traits:
             self.may_pass_none |= found in STAND_INS
@@ -268,6 +285,9 @@ class Evaluation:
         statement, scope = binding.statement, binding.scope
         if binding.value:
             return self._type(binding.value, scope)
+        if binding.node is self._roles.receiver:
+            self.checkable = False
+            return FIRST_ARGUMENT
         if isinstance(statement, ast.For | ast.AsyncFor) and statement.target is binding.node:
             stand_in = ITEM if isinstance(statement, ast.For) else ASYNC_ITEM
             return self._item(statement.iter, scope, stand_in)
@@ -305,11 +325,13 @@ def _loosened(term: Type) -> Type:
     return term
 
 
-def _doubtful_none(found: list[Reach]) -> Binding | None:
+def _doubtful_none(found: list[Reaching]) -> Binding | None:
     """A starting `None` that survives only an empty loop, or a path that a flag later rules out."""
     start = next((r.binding for r in found if tree.is_none(r.binding.value)), None)
     if start is None or start is not found[0].binding:
         return None
+    if flow_of(start.scope).has_doubtful_handler:
+        return start
     for binding, _ in found[1:]:
         scope = binding.scope
         around = list(scope.ancestors(binding.node))

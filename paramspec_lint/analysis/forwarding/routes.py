@@ -1,21 +1,20 @@
 """Find the calls through which a wrapper runs the function that it wraps."""
 
-from __future__ import annotations
-
 import ast
-import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from paramspec_lint.analysis.code import calls
-from paramspec_lint.analysis.code.names import Defined, External, resolve, without_cast
+from paramspec_lint.analysis.code import annotations, calls, usage
+from paramspec_lint.analysis.code.imports import without_cast
+from paramspec_lint.analysis.code.names import (
+    Defined,
+    callee_name,
+)
 from paramspec_lint.analysis.code.scopes import Scope, Use
-from paramspec_lint.analysis.code.tracking import only_value
+from paramspec_lint.model import standard, types
 from paramspec_lint.source import tree
 
-RECEIVERS = ("self", "cls")
-_RUNNERS = re.compile("run|executor|submit|call_soon|thread|on_commit")
 IsSubject = Callable[[ast.expr, Scope], bool]
 """Whether an expression is the wrapped function, or something that acts just like it."""
 
@@ -24,6 +23,8 @@ class Route(Enum):
     DIRECT = auto()
     HELPER = auto()
     """`run(fn, *args, **kwargs)`, with `run` in the project."""
+    SIBLING = auto()
+    """Through another function of the same decorator."""
     PACKED = auto()
     """`run(fn, args, kwargs)`, with `run` in the project."""
     PARTIAL = auto()
@@ -50,6 +51,13 @@ class Roles:
     kwargs: str | None
     callers: tuple[Scope, ...] = ()
     """The functions that were followed to get here."""
+
+    @property
+    def receiver(self) -> ast.arg | None:
+        """The named parameter that holds a method's `self` or `cls`."""
+        first = tree.positional(self.scope.arguments)[:1]
+        is_named = bool(first) and first[0] in self.named
+        return first[0] if is_named and usage.wraps_only_methods(self.scope) else None
 
 
 @dataclass(frozen=True)
@@ -102,26 +110,40 @@ def _forward(call: ast.Call, scope: Scope, roles: Roles) -> Forward | None:
     if not passed & {roles.args, roles.kwargs, *(parameter.arg for parameter in roles.named)}:
         return None
     subject = next((argument for argument in given if roles.is_subject(argument, scope)), None)
-    if subject is None or calls.is_logging(call):
-        return None
+    if subject is None:
+        return _through_sibling(call, scope, roles)
     callee = calls.function_behind(call.func, scope)
-    if callee and len(roles.callers) < 4 and callee.scope not in (roles.scope, *roles.callers):
+    if callee and callee.scope not in (roles.scope, *roles.callers):
         return _through_project(call, scope, subject, callee, roles)
     return _through_library(call, scope, subject, roles)
+
+
+def _through_sibling(call: ast.Call, scope: Scope, roles: Roles) -> Forward | None:
+    decorator = roles.scope.outer
+    if not (isinstance(call.func, ast.Name) and scope.owner(call.func.id) is decorator):
+        return None
+    callee = calls.function_behind(call.func, scope) if decorator.is_function else None
+    if not callee or callee.scope.outer is not decorator:
+        return None
+    inner = replace(
+        wrapper_roles(callee.scope, roles.is_subject), callers=(*roles.callers, roles.scope)
+    )
+    if inner.scope in inner.callers or inner.named or not passes_arguments_on(inner):
+        return None
+    return Forward(call, scope, Route.SIBLING, tuple(call.args), tuple(call.keywords), inner)
 
 
 def _through_library(
     call: ast.Call, scope: Scope, subject: ast.expr, roles: Roles
 ) -> Forward | None:
-    found = resolve(call.func, scope)
-    name = found.name if isinstance(found, External) else ""
-    if name.startswith(("builtins.", "inspect.", "typing.", "warnings.")):
+    name = callee_name(call, scope)
+    if name in standard.LOGS or name.startswith(standard.READING_MODULES):
         return None
     route = _library_route(name, call, scope)
     if route and call.args[:1] == [subject]:
         return Forward(call, scope, route, tuple(call.args[1:]), tuple(call.keywords))
     keywords = {keyword.arg: keyword.value for keyword in call.keywords}
-    if name in ("threading.Thread", "multiprocessing.Process") and "args" in keywords:
+    if name in standard.RUNS_DETACHED and "args" in keywords:
         spread = ast.copy_location(ast.Starred(keywords["args"], ast.Load()), call)
         named = [ast.keyword(None, keywords["kwargs"])] if "kwargs" in keywords else []
         return Forward(call, scope, Route.DETACHED, (spread,), tuple(named))
@@ -131,14 +153,9 @@ def _through_library(
 def _library_route(name: str, call: ast.Call, scope: Scope) -> Route | None:
     if name == "functools.partial":
         return Route.PARTIAL if _is_run_as_it_is(call, scope) else None
-    if name == "asyncio.to_thread":
-        return Route.THREAD
-    if not isinstance(call.func, ast.Attribute):
-        return None
-    maker = tree.last_name(only_value(call.func.value, scope)[0])
-    if (maker, call.func.attr) in (("copy_context", "run"), ("Profile", "runcall")):
+    if name in standard.RUNS_IN_PLACE:
         return Route.IN_PLACE
-    return Route.FUTURE if call.func.attr == "submit" else None
+    return {standard.TO_THREAD: Route.THREAD, standard.SUBMIT: Route.FUTURE}.get(name)
 
 
 def _is_run_as_it_is(partial: ast.Call, scope: Scope) -> bool:
@@ -154,9 +171,23 @@ def _is_run_as_it_is(partial: ast.Call, scope: Scope) -> bool:
             return False
         if call.func is use:
             return not calls.given_arguments(call)
-        return call.args[-1] is use and bool(_RUNNERS.search(tree.last_name(call.func)))
+        return call.args[-1] is use and _adds_no_arguments(call, where)
 
     return all(is_run(use, where) for use, where in uses)
+
+
+def _adds_no_arguments(call: ast.Call, scope: Scope) -> bool:
+    """Whether a call's last argument, which is a function, is run with no further arguments."""
+    if callee_name(call, scope) in standard.RUNS_LAST_ARGUMENT:
+        return True
+    callee = calls.function_behind(call.func, scope)
+    parameter = calls.parameter_for(call.args[-1], call, callee) if callee else None
+    if not (callee and parameter) or call.keywords:
+        return False
+    declared = annotations.parameter_type(callee.scope, parameter)
+    if types.arguments_of(declared, "Callable")[:1] == (types.generic("[]"),):
+        return True
+    return declared is not None and callee.scope.arguments.vararg is not None
 
 
 def _opaque(call: ast.Call, scope: Scope, roles: Roles) -> Forward | None:

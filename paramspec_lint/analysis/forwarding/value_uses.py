@@ -5,12 +5,18 @@ from collections.abc import Iterator
 
 from paramspec_lint.analysis.code import calls
 from paramspec_lint.analysis.code.evident import evident_type
-from paramspec_lint.analysis.code.names import is_call_to
+from paramspec_lint.analysis.code.imports import is_cast
+from paramspec_lint.analysis.code.names import callee_name
 from paramspec_lint.analysis.code.scopes import Scope, Use, position
-from paramspec_lint.analysis.code.tracking import suits_any_object
+from paramspec_lint.analysis.code.tracking import (
+    conditions_over,
+    only_value,
+    reaching,
+    suits_any_object,
+)
 from paramspec_lint.analysis.forwarding.results import Evaluation
 from paramspec_lint.analysis.forwarding.routes import Forward, Roles, Route
-from paramspec_lint.model import types
+from paramspec_lint.model import standard, types
 from paramspec_lint.source import tree
 
 
@@ -47,6 +53,51 @@ def sorting_test(evaluation: Evaluation) -> Use | None:
     return None
 
 
+def may_replace_the_result(roles: Roles, evaluation: Evaluation) -> bool:
+    """Whether, for some functions or some calls, an unknown value is all that callers ever get.
+
+    Their use of it is valid, and must not be held to `R` as `R | Any` would.
+    """
+    if not evaluation.unknowns:
+        return False
+    scope = roles.scope
+    values = (branch for value in scope.return_values for branch in tree.branches(value))
+    places = [*values, *(node for node, where in evaluation.unknowns if where is scope)]
+    tests = {test for place in places for test in conditions_over(place, scope)}
+    return any(_is_chosen_by_user(test, roles) for test in tests) or any(
+        _comes_from_function(node, where, roles, set()) for node, where in evaluation.unknowns
+    )
+
+
+def _is_chosen_by_user(test: ast.expr, roles: Roles) -> bool:
+    """Whether a condition is on an option of the decorator, or looks up a keyword of the call."""
+    scope = roles.scope
+    for node in ast.walk(only_value(test, scope)[0]):
+        owner = scope.owner(node.id) if isinstance(node, ast.Name) else None
+        if not (isinstance(node, ast.Name) and owner and owner.is_function):
+            continue
+        is_parameter = isinstance(owner.bindings[node.id][0].node, ast.arg)
+        is_option = owner is not scope and is_parameter and not roles.is_subject(node, scope)
+        if is_option or node.id == roles.kwargs:
+            return True
+    return False
+
+
+def _comes_from_function(node: ast.AST, scope: Scope, roles: Roles, seen: set[ast.AST]) -> bool:
+    if node in seen:
+        return False
+    seen.add(node)
+    if isinstance(node, ast.Attribute) and roles.is_subject(node.value, scope):
+        return False
+    if isinstance(node, ast.expr) and roles.is_subject(node, scope):
+        return True
+    sources = [(child, scope) for child in tree.children(node)]
+    for binding, _ in reaching(node, scope) if isinstance(node, ast.Name) else ():
+        if not isinstance(binding.node, ast.arg):
+            sources.append((binding.value or binding.statement, binding.scope))
+    return any(_comes_from_function(source, where, roles, seen) for source, where in sources)
+
+
 def _value_of(forward: Forward) -> ast.expr:
     _, holder = _holder(forward.call, forward.scope)
     return holder if isinstance(holder, ast.Await) else forward.call
@@ -58,7 +109,7 @@ def is_awaited(forward: Forward) -> bool:
 
 def _holder(node: ast.expr, scope: Scope) -> tuple[ast.expr, ast.AST]:
     """An expression with any `cast` around it, and the node that holds that."""
-    while is_call_to(holder := scope.parents[node], scope, "typing.cast"):
+    while is_cast(holder := scope.parents[node], scope):
         assert isinstance(holder, ast.Call)
         node = holder
     return node, holder
@@ -80,8 +131,7 @@ def is_tested(direct: list[Forward], evaluation: Evaluation) -> bool:
     return any(
         use not in evaluation.consumed
         and (call := calls.receiving_call(use, scope))
-        and not calls.is_logging(call)
-        and tree.last_name(call) not in ("print", "cast")
+        and callee_name(call, scope) not in {*standard.LOGS, "builtins.print", "typing.cast"}
         for forward in direct
         for use, scope in _uses_of_value(forward.call, forward.scope)
     )
@@ -122,6 +172,5 @@ def peeked_arguments(roles: Roles, forwards: list[Forward]) -> Iterator[Use]:
             call = calls.receiving_call(use, scope)
             counts = tree.last_name(call) in ("len", *(["sorted"] if name == roles.kwargs else []))
             asks = isinstance(holder, ast.Compare) and isinstance(holder.ops[0], ast.In | ast.NotIn)
-            is_cast = is_call_to(call, scope, "typing.cast")
-            if not (counts or asks or is_cast or suits_any_object(use, scope)):
+            if not (counts or asks or is_cast(call, scope) or suits_any_object(use, scope)):
                 yield use, scope

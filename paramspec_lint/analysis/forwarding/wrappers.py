@@ -5,18 +5,11 @@ from dataclasses import dataclass, replace
 
 from paramspec_lint.analysis.code import annotations
 from paramspec_lint.analysis.code.exits import flow_of
-from paramspec_lint.analysis.code.names import is_call_to
+from paramspec_lint.analysis.code.names import callee_name
+from paramspec_lint.analysis.code.obstacles import obstacle_around, obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope, Use
 from paramspec_lint.analysis.forwarding import helper_types
-from paramspec_lint.analysis.forwarding.facts import (
-    Effect,
-    Parameters,
-    Result,
-    obstacle,
-    obstacle_around,
-    unknown_result,
-)
-from paramspec_lint.analysis.forwarding.helper_types import AWAITED, CALLED
+from paramspec_lint.analysis.forwarding.helper_types import AWAITED, CALLED, FIRST_ARGUMENT
 from paramspec_lint.analysis.forwarding.parameters import parameters_of
 from paramspec_lint.analysis.forwarding.results import Evaluation
 from paramspec_lint.analysis.forwarding.routes import Forward, Roles, Route, find_forwards
@@ -24,11 +17,13 @@ from paramspec_lint.analysis.forwarding.value_uses import (
     inspected_results,
     is_awaited,
     is_tested,
+    may_replace_the_result,
     never_gives_none,
     peeked_arguments,
     sorting_test,
 )
-from paramspec_lint.model import types
+from paramspec_lint.model import standard, types
+from paramspec_lint.model.effects import Effect, Parameters, Result, unknown_result
 from paramspec_lint.model.types import ANY, OBJECT, R, Type, Variable
 from paramspec_lint.source import tree
 
@@ -72,6 +67,10 @@ def analyse_wrapper(roles: Roles, known_keywords: frozenset[str] = frozenset()) 
         parameters = parameters_of(roles, forwards, known_keywords)
     else:
         parameters = _stand_in_parameters(roles)
+    if parameters.obstacle or may_replace_the_result(roles, evaluation):
+        evaluation.body = types.absorbed(evaluation.body)
+    if FIRST_ARGUMENT in types.variables(evaluation.body):
+        parameters = _returning_first(parameters, evaluation)
     result, values = _result(roles, forwards, evaluation)
     returns = types.substitute(evaluation.body, values)
     inspected = tuple(dict.fromkeys(inspected_results(forwards, evaluation)))
@@ -101,12 +100,20 @@ def analyse_wrapper(roles: Roles, known_keywords: frozenset[str] = frozenset()) 
     )
 
 
+def _returning_first(parameters: Parameters, evaluation: Evaluation) -> Parameters:
+    """`return self` has a type only if the parameters can name that of `self`."""
+    if parameters.receiver and parameters.unchanged and evaluation.body == FIRST_ARGUMENT:
+        return Parameters((FIRST_ARGUMENT,), (FIRST_ARGUMENT,))
+    evaluation.body = types.absorbed(types.substitute(evaluation.body, {FIRST_ARGUMENT: ANY}))
+    return parameters
+
+
 def relied_on(inspected: tuple[Use, ...]) -> Result:
     return unknown_result(obstacle_around(inspected[0], "relies on the type of the result"))
 
 
 def _is_returned(evaluation: Evaluation) -> bool:
-    return bool(types.variables(evaluation.body))
+    return bool(set(types.variables(evaluation.body)) - {FIRST_ARGUMENT})
 
 
 def _declared_result(wrapper: Scope) -> Type | None:
@@ -115,7 +122,7 @@ def _declared_result(wrapper: Scope) -> Type | None:
     if declared is None or types.is_loose(declared) or types.variables(declared):
         return None
     # `Awaitable[Any]` and the like leave room for the function's own result.
-    is_open = isinstance(declared, types.Standard) and declared.name[0].isupper()
+    is_open = isinstance(declared, types.Standard) and not declared.name.islower()
     if (is_open and ANY in types.parts(declared)) or not types.is_portable(declared):
         return None
     return declared
@@ -129,7 +136,7 @@ def _stand_in_parameters(roles: Roles) -> Parameters:
     if not (flow.end or flow.returns) or (roles.args and roles.kwargs and not reads):
         return Parameters()
     return Parameters(
-        obstacle=obstacle(scope.definition, scope, "is not seen to call the function")
+        obstacle=obstacle_at(scope.definition, scope, "is not seen to call the function")
     )
 
 
@@ -141,23 +148,23 @@ def _result(
     reason = evaluation.obstacle
     if len(used) > 1 or (used and used != [CALLED] and is_tested(direct, evaluation)):
         shown = forwards[0]
-        reason = obstacle(shown.call, shown.scope, "gives a result that is used in several ways")
+        reason = obstacle_at(shown.call, shown.scope, "gives a result that is used in several ways")
         values: dict[Variable, Type] = dict.fromkeys(used, ANY)
         return Result(ANY, types.substitute(evaluation.call, values), reason), values
     if used and (test := sorting_test(evaluation)):
         return unknown_result(
-            obstacle(*test, "treats results differently by their type")
+            obstacle_at(*test, "treats results differently by their type")
         ), dict.fromkeys(used, ANY)
     values = dict.fromkeys(used, R)
     gives = types.substitute(evaluation.call, values)
     if gives == ANY:
         return unknown_result(
-            reason or obstacle(roles.scope.definition, roles.scope, "hides it")
+            reason or obstacle_at(roles.scope.definition, roles.scope, "hides it")
         ), {}
     always_awaited = direct and all(is_awaited(forward) for forward in direct)
     takes = _DEMANDS[used[0] if used else AWAITED if always_awaited else CALLED]
     if used == [AWAITED] and any(
-        is_call_to(call, scope, "asyncio.run") or is_call_to(call, scope, "asyncio.create_task")
+        callee_name(call, scope) in standard.NEEDS_A_COROUTINE
         for scope in roles.scope.family
         for call in scope.nodes(ast.Call)
     ):

@@ -1,25 +1,27 @@
-"""Process many files by the quickest way that is safe: triage, the cache, then workers."""
+"""Process many files: bring each project's index up to date, then analyse what is not cached."""
 
-import ast
 import contextlib
+import functools
 import os
-import warnings
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, TypeVar
 
-from paramspec_lint.errors import SourceError
+from paramspec_lint.index.store import Record, read_record
 from paramspec_lint.project.discovery import Found
+from paramspec_lint.project.extent import Extent, Extents
 from paramspec_lint.project.settings import SettingsFinder
-from paramspec_lint.source import triage
-from paramspec_lint.source.disk import read_source
-from paramspec_lint.source.ignores import MARKER
+from paramspec_lint.workflows.running.cache import Cache
 from paramspec_lint.workflows.running.job import Job, failure
 from paramspec_lint.workflows.running.report import FileReport
 from paramspec_lint.workflows.running.timing import Stopwatch
 
-# A few small files, as a hook passes them, are triaged here: no such file can crash `ast`.
-_FEW_FILES = 8
-_SMALL_BYTES = 32_000
+if TYPE_CHECKING:
+    from paramspec_lint.workflows.running.workers import Death
+
+_T = TypeVar("_T")
+_R = TypeVar("_R")
 
 
 @dataclass
@@ -29,13 +31,17 @@ class Batch:
     use_cache: bool = True
     progress: Callable[[int, int], None] = lambda done, total: None
     clock: Stopwatch = field(default_factory=Stopwatch)
+    python: str | None = None
+    """The value of `--python`, whose packages are the installed ones."""
+    _caches: dict[Extent, Cache] = field(default_factory=dict)
+
+    @functools.cached_property
+    def _extents(self) -> Extents:
+        return Extents(self.python)
 
     def run_files(self, files: Sequence[Found], settings: SettingsFinder) -> list[FileReport]:
         """Reports in the order of the files."""
         known = {path: failure(path, error) for path, error in files if error}
-        if len(files) <= _FEW_FILES:
-            with self.clock.phase("triage"):
-                known |= {path: FileReport(path) for path, _ in files if _has_no_candidate(path)}
         jobs = [
             Job(path, settings.for_file(path).options_for(os.path.abspath(path)))
             for path, _ in files
@@ -45,48 +51,66 @@ class Batch:
         return [known[path] for path, _ in files]
 
     def run_jobs(self, jobs: Sequence[Job]) -> list[FileReport]:
-        """Reports in the order of the jobs."""
-        if not (jobs and self.use_cache) or any(job.content is not None for job in jobs):
-            return self._computed(jobs)
-        from paramspec_lint.workflows.running.cache import Cache
+        """Reports in the order of the jobs. Files are taken to stay as they were first seen."""
+        real_folder = functools.cache(os.path.realpath)
+        projects: dict[Extent, dict[int, tuple[Job, str]]] = defaultdict(dict)
+        with self.clock.phase("find files"):
+            for number, job in enumerate(jobs):
+                folder, name = os.path.split(job.path)
+                path = os.path.join(real_folder(folder), name)
+                path = os.path.realpath(path) if os.path.islink(path) else path
+                extent = self._extents.of(path, job.options.root or os.path.dirname(path))
+                projects[extent][number] = job, path
+        reports: dict[int, FileReport] = {}
+        for extent, own in projects.items():
+            reports.update(zip(own, self._run_project(extent, list(own.values())), strict=True))
+        return [reports[number] for number in range(len(jobs))]
 
-        cache = Cache()
+    def _run_project(self, extent: Extent, jobs: list[tuple[Job, str]]) -> list[FileReport]:
+        cache = self._indexed(extent)
         with self.clock.phase("read cache"):
-            cached = [cache.get(job) for job in jobs]
-        missed = [job for job, report in zip(jobs, cached, strict=True) if report is None]
-        fresh = self._computed(missed)
-        with self.clock.phase("write cache"):
-            for job, report in zip(missed, fresh, strict=True):
-                cache.put(job, report)
-            cache.save()
-        rest = iter(fresh)
-        return [report or next(rest) for report in cached]
+            cached = [cache.get(job, path) for job, path in jobs]
+        reports = {n: found.report for n, found in enumerate(cached) if found}
+        missed = [n for n, found in enumerate(cached) if not found or found.answers is not None]
+        if missed:
+            from paramspec_lint.workflows.running.runner import Done, Runner, Task
 
-    def _computed(self, jobs: Sequence[Job]) -> list[FileReport]:
-        if not jobs:
-            return []
+            tasks = [Task(*jobs[n], (found := cached[n]) and found.answers) for n in missed]
+            for place, done in self._in_workers("workers", Runner(extent, cache.store), tasks):
+                number, (job, path, _) = missed[place], tasks[place]
+                if not isinstance(done, Done):
+                    reports[number] = failure(job.path, f"left unchanged: {done.cause}")
+                    continue
+                reports[number] = done.report or reports[number]
+                cache.note(done.records, done.listings)
+                cache.put(job, path, reports[number], done.answers)
+                for phase, seconds in reports[number].seconds.items():
+                    self.clock.seconds[f"  {phase}, summed over workers"] += seconds
+        with self.clock.phase("write cache"):
+            cache.save()
+        return [reports[number] for number in range(len(jobs))]
+
+    def _indexed(self, extent: Extent) -> Cache:
+        """The project's cache, with a summary of each of its files."""
+        if extent not in self._caches:
+            with self.clock.phase("read cache"):
+                cache = self._caches[extent] = Cache(extent, self.use_cache)
+                stale = [path for path in sorted(extent.files) if not cache.store.is_current(path)]
+            for place, record in self._in_workers("index", read_record, stale):
+                cache.store.records[stale[place]] = (
+                    record if isinstance(record, Record) else Record()
+                )
+        return self._caches[extent]
+
+    def _in_workers(
+        self, phase: str, work: Callable[[_T], _R], items: Sequence[_T]
+    ) -> Iterator[tuple[int, "_R | Death"]]:
+        if not items:
+            return
         from paramspec_lint.workflows.running.workers import available_cores, run_in_workers
 
-        reports: dict[int, FileReport] = {}
-        results = run_in_workers(jobs, self.processes or available_cores())
-        with self.clock.phase("workers"), contextlib.closing(results):
-            for index, report in results:
-                reports[index] = report
-                self.progress(len(reports), len(jobs))
-        for report in reports.values():
-            for phase, seconds in report.seconds.items():
-                self.clock.seconds[f"  {phase}, summed over workers"] += seconds
-        return [reports[index] for index in range(len(jobs))]
-
-
-def _has_no_candidate(path: str) -> bool:
-    """False also for anything odd, which the full path then deals with."""
-    try:
-        content = read_source(path)
-        if len(content) > _SMALL_BYTES or MARKER.encode() in content:
-            return False
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return not triage.has_candidate(ast.parse(content.decode("utf-8-sig")))
-    except (SourceError, SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
+        results = run_in_workers(work, items, self.processes or available_cores())
+        with self.clock.phase(phase), contextlib.closing(results):
+            for done, result in enumerate(results, 1):
+                yield result
+                self.progress(done, len(items))

@@ -1,138 +1,150 @@
-"""Remember reports between runs. A cache that cannot be read or written is an empty one."""
+"""Remember a project's summaries and reports between runs.
 
-import contextlib
+A report holds as it is while nothing that the index has read changes. After a change, it holds if
+the index still gives the same answers to the questions that its analysis asked.
+"""
+
 import functools
-import json
+import marshal
 import os
-import sys
+from collections.abc import Mapping
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, NamedTuple
 
-import paramspec_lint
-from paramspec_lint.errors import SourceError
+from paramspec_lint.index.locating import listing
+from paramspec_lint.index.store import Record, Store
 from paramspec_lint.model.findings import Finding, Fixability
 from paramspec_lint.model.options import Options
-from paramspec_lint.source import disk
+from paramspec_lint.project.extent import Extent
+from paramspec_lint.source.disk import digest
 from paramspec_lint.source.text import Edit
-from paramspec_lint.source.writing import signals_deferred
-from paramspec_lint.version import __version__
+from paramspec_lint.workflows.running import cache_files
 from paramspec_lint.workflows.running.job import Job
 from paramspec_lint.workflows.running.report import FileReport
 
-FOLDER = ".paramspec_cache"
 _FINDING_FIELDS = ("findings", "fixed", "remaining")
-_TAG = "Signature: 8a477f597d28d172789f06886806bc55\n"
+Answers = dict[tuple[Any, ...], str]
 
 
-@functools.cache
-def _tool() -> str:
-    """Two installs from git can differ under one version number, so their files count too."""
-    package = os.path.dirname(paramspec_lint.__file__)
-    files = sorted(
-        (name, os.path.getmtime(os.path.join(folder, name)))
-        for folder, _, names in os.walk(package)
-        for name in names
-        if name.endswith(".py")
-    )
-    return repr((__version__, sys.version, files))
+class _Entry(NamedTuple):
+    options: str
+    generation: bytes
+    """Names the state of the project in which it was last seen to hold."""
+    report: dict[str, Any]
+    answers: bytes
+
+
+class Cached(NamedTuple):
+    report: FileReport
+    answers: Answers | None
+    """None if it is known to hold."""
+
+
+class Cache:
+    def __init__(self, extent: Extent, is_enabled: bool) -> None:
+        self._extent = extent
+        self._is_enabled = is_enabled
+        self._name = digest(os.fsencode(extent.folder))[:12]
+        self._records = {path: Record(*r) for path, r in (self._load("index") or {}).items()}
+        self.store = Store(self._records)
+        self._reports: dict[str, Any] = self._load("reports") or {"entries": {}}
+        self._has_news = False
+
+    def _load(self, part: str) -> Any:
+        return (
+            cache_files.load(self._extent.root, f"{self._name}.{part}")
+            if self._is_enabled
+            else None
+        )
+
+    @functools.cached_property
+    def _generation(self) -> bytes:
+        """Only once the store has every file of the project."""
+        extent, store, known = self._extent, self.store, self._reports
+        files = [(path, store.records[path].digest) for path in sorted(extent.files)]
+        state = digest(marshal.dumps((files, extent.source_roots, extent.package_folders), 2))
+        is_same = (
+            known.get("state") == state
+            and all(listing(folder) == names for folder, names in known["listings"].items())
+            and all(
+                store.is_current(p) and store.records[p].digest == d
+                for p, d in known["outside"].items()
+            )
+        )
+        if not is_same:
+            known.update(state=state, listings={}, outside={}, generation=os.urandom(8))
+        generation: bytes = known["generation"]
+        return generation
+
+    def get(self, job: Job, path: str) -> Cached | None:
+        stored = self._reports["entries"].get(path)
+        if not stored or job.content is not None or path not in self._extent.files:
+            return None
+        entry = _Entry(*stored)
+        is_same = entry.report["digest"] == self.store.records[path].digest
+        has_edits = (
+            job.options.only_reports or "edits" in entry.report or "fixed" not in entry.report
+        )
+        if not (is_same and has_edits and entry.options == _key(job.options)):
+            return None
+        is_current = entry.generation == self._generation
+        return Cached(
+            _decoded(entry.report, job.path), None if is_current else marshal.loads(entry.answers)
+        )
+
+    def put(self, job: Job, path: str, report: FileReport, answers: Answers) -> None:
+        if self._is_enabled and not report.error and job.content is None:
+            entry = _key(job.options), self._generation, _encoded(report), marshal.dumps(answers)
+            self._reports["entries"][path] = entry
+            self._has_news = True
+
+    def note(self, records: Mapping[str, Record], listings: Mapping[str, frozenset[str]]) -> None:
+        """What else was read, on which the reports of this generation rest."""
+        if self._is_enabled and self._generation:
+            self.store.records.update(records)
+            self._reports["outside"].update((path, r.digest) for path, r in records.items())
+            self._reports["listings"].update(listings)
+
+    def save(self) -> None:
+        if not self._is_enabled:
+            return
+        root, records = self._extent.root, self.store.records
+        if any(self._records.get(path) != record for path, record in records.items()):
+            others = {
+                p: r for p, r in self._records.items() if p not in records and os.path.exists(p)
+            }
+            data = {path: tuple(record) for path, record in (others | records).items()}
+            cache_files.save(root, f"{self._name}.index", data)
+        if self._has_news:
+            entries = self._reports["entries"]
+            self._reports["entries"] = {
+                path: entries[path] for path in entries if path in self._extent.files
+            }
+            cache_files.save(root, f"{self._name}.reports", self._reports)
 
 
 @functools.cache
 def _key(options: Options) -> str:
     fields = {n: sorted(v) if isinstance(v, frozenset) else v for n, v in vars(options).items()}
     del fields["only_reports"]  # Most files have no edits, and their reports serve both ways.
-    return disk.digest(ascii((_tool(), fields)).encode())
-
-
-class Cache:
-    """One file for each source folder, so that a run reads and writes only what it is about."""
-
-    def __init__(self) -> None:
-        self._shards: dict[str, dict[str, Any]] = {}
-        self._changed: set[str] = set()
-        self._observe = functools.cache(disk.observe)
-
-    def _place(self, job: Job) -> tuple[str, str]:
-        folder, name = os.path.split(os.path.realpath(job.path))
-        shard = os.path.join(job.options.root or folder, FOLDER, disk.digest(os.fsencode(folder)))
-        if shard not in self._shards:
-            self._shards[shard] = _read(shard)
-        return shard, name
-
-    def get(self, job: Job) -> FileReport | None:
-        shard, name = self._place(job)
-        with contextlib.suppress(SourceError, LookupError, TypeError, ValueError, AttributeError):
-            entry = self._shards[shard][name]
-            if entry["key"] == _key(job.options):
-                report = _decoded(entry["report"], job.path)
-                is_enough = job.options.only_reports or report.edits or not report.fixed
-                if is_enough and self._is_current(report, os.path.realpath(job.path)):
-                    return report
-        return None
-
-    def _is_current(self, report: FileReport, path: str) -> bool:
-        return self._observe(path, True) == report.digest and all(
-            self._observe(other, state not in (disk.PRESENT, disk.ABSENT)) == state
-            for other, state in report.seen.items()
-        )
-
-    def put(self, job: Job, report: FileReport) -> None:
-        if not report.error:
-            shard, name = self._place(job)
-            self._shards[shard][name] = {"key": _key(job.options), "report": _encoded(report)}
-            self._changed.add(shard)
-
-    def save(self) -> None:
-        for shard in self._changed:
-            body = json.dumps(self._shards[shard]).encode()
-            with contextlib.suppress(OSError):
-                _prepare(os.path.dirname(shard))
-                _write(shard, disk.digest(body).encode() + b"\n" + body)
-
-
-def _read(shard: str) -> dict[str, Any]:
-    """The first line is a checksum: edits from a damaged file must never reach source code."""
-    with contextlib.suppress(OSError, ValueError), open(shard, "rb") as file:
-        checksum, _, body = file.read().partition(b"\n")
-        if checksum == disk.digest(body).encode() and isinstance(found := json.loads(body), dict):
-            return found
-    return {}
-
-
-def _prepare(folder: str) -> None:
-    if not os.path.exists(os.path.join(folder, ".gitignore")):
-        os.makedirs(folder, exist_ok=True)
-        _write(os.path.join(folder, "CACHEDIR.TAG"), _TAG.encode())
-        _write(os.path.join(folder, ".gitignore"), b"*\n")
-
-
-def _write(path: str, content: bytes) -> None:
-    scratch = f"{path}.{os.getpid()}.tmp"
-    with signals_deferred():
-        try:
-            with open(scratch, "wb") as file:
-                file.write(content)
-            os.replace(scratch, path)
-        finally:
-            with contextlib.suppress(FileNotFoundError):
-                os.unlink(scratch)
+    return digest(ascii(fields).encode())
 
 
 def _encoded(report: FileReport) -> dict[str, Any]:
-    fields = {**vars(report), "seconds": {}}
-    for name in _FINDING_FIELDS:
+    fields = {n: v for n, v in vars(report).items() if v and n not in ("path", "seconds")}
+    for name in fields.keys() & _FINDING_FIELDS:
         fields[name] = [{**asdict(f), "fixability": f.fixability.value} for f in fields[name]]
+    if report.edits:
+        fields["edits"] = [tuple(edit) for edit in report.edits]
     return fields
 
 
 def _decoded(fields: dict[str, Any], path: str) -> FileReport:
     def finding(record: dict[str, Any]) -> Finding:
-        kind = Fixability(record["fixability"])
-        return replace(Finding(**record), path=path, fixability=kind, notes=tuple(record["notes"]))
+        return replace(Finding(**record), path=path, fixability=Fixability(record["fixability"]))
 
-    rebuilt: dict[str, Any] = {name: tuple(map(finding, fields[name])) for name in _FINDING_FIELDS}
-    rebuilt |= {
-        "edits": tuple(Edit(*e) for e in fields["edits"]),
-        "matched": tuple(fields["matched"]),
+    rebuilt: dict[str, Any] = {
+        n: tuple(map(finding, fields[n])) for n in _FINDING_FIELDS if n in fields
     }
-    return replace(FileReport(**fields | rebuilt), path=path)
+    rebuilt["edits"] = tuple(Edit(*edit) for edit in fields.get("edits", ()))
+    return FileReport(path, **fields | rebuilt)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 from paramspec_lint.model.findings import Finding
-from paramspec_lint.source.disk import ABSENT, PRESENT
 from paramspec_lint.source.text import Edit
 
 
@@ -25,11 +24,4 @@ class FileReport:
     """The names in `Options.only` that some site here has."""
     needs_typing_extensions: bool = False
     error: Finding | None = None
-    seen: dict[str, str] = field(default_factory=dict, compare=False)
-    """The other files that the result depends on; see `Disk`."""
     seconds: dict[str, float] = field(default_factory=dict, compare=False)
-
-    @property
-    def read(self) -> list[str]:
-        """The other files whose content was needed."""
-        return [path for path, state in self.seen.items() if state not in (PRESENT, ABSENT)]

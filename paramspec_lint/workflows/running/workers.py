@@ -1,4 +1,4 @@
-"""Run jobs in other processes, so that a parser that crashes takes only its own file along."""
+"""Do work in other processes, so that a parser that crashes takes only its own file along."""
 
 import contextlib
 import gc
@@ -6,26 +6,36 @@ import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Generator, Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
 from multiprocessing.connection import Connection, wait
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from paramspec_lint.source.writing import signals_deferred
-from paramspec_lint.workflows.running.job import Job, failure, run_job
-from paramspec_lint.workflows.running.report import FileReport
-from paramspec_lint.workflows.running.schedule import Route, Schedule
 
 # Forking saves each worker its imports, and is safe only on Linux.
 _FORKS = sys.platform == "linux"
 _CONTEXT: Any = multiprocessing.get_context("fork" if _FORKS else "spawn")
-_JOBS_BETWEEN_COLLECTIONS = 1500
+_ITEMS_BETWEEN_COLLECTIONS = 3000
+# Workers get several items at once, so that they do not wait for each next one.
+_MOST_ITEMS_AT_ONCE = 24
+_T = TypeVar("_T")
+_R = TypeVar("_R")
+
+
+class Death(NamedTuple):
+    """In place of the result of an item whose process died."""
+
+    cause: str
 
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _serve(connection: Connection, inherited: list[Connection]) -> None:
+def _serve(
+    work: Callable[[Any], object], connection: Connection, inherited: list[Connection]
+) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     # With the parent's ends closed here, its death ends this loop too.
@@ -39,21 +49,23 @@ def _serve(connection: Connection, inherited: list[Connection]) -> None:
     # After freeing so large a block, glibc keeps the parser's memory from one file to the next.
     bytes(16_000_000)
     with contextlib.suppress(EOFError, OSError):
+        done = 0
         while True:
-            for _ in range(_JOBS_BETWEEN_COLLECTIONS):
-                connection.send(run_job(connection.recv()))
-            gc.collect()
+            for item in connection.recv():
+                connection.send(work(item))
+                done += 1
+                if done % _ITEMS_BETWEEN_COLLECTIONS == 0:
+                    gc.collect()
 
 
 class _Worker:
-    def __init__(self, others: Sequence["_Worker"], route: Route) -> None:
+    def __init__(self, work: Callable[[Any], object], others: Sequence["_Worker"]) -> None:
         self.connection, theirs = _CONTEXT.Pipe()
         inherited = [self.connection, *(other.connection for other in others)] if _FORKS else []
-        self._process = _CONTEXT.Process(target=_serve, args=(theirs, inherited), daemon=True)
+        self._process = _CONTEXT.Process(target=_serve, args=(work, theirs, inherited), daemon=True)
         self._process.start()
         theirs.close()
-        self.route = route
-        self.index = -1
+        self.pending: deque[int] = deque()
 
     def stop(self) -> int | None:
         """Returns the exit code."""
@@ -65,46 +77,50 @@ class _Worker:
 
 
 def run_in_workers(
-    jobs: Sequence[Job], count: int
-) -> Generator[tuple[int, FileReport], None, None]:
-    """Each job's index and report, as they finish."""
-    import paramspec_lint.workflows.pipeline  # noqa: F401  (once here, and not in every forked worker)
-
-    waiting = Schedule([job.path for job in jobs])
+    work: Callable[[_T], _R], items: Sequence[_T], count: int
+) -> Generator[tuple[int, _R | Death], None, None]:
+    """Each item's index and result, as they finish."""
+    waiting = deque(range(len(items)))
     busy: list[_Worker] = []
 
-    def give_work(worker: _Worker, just_read: Iterable[str] = ()) -> None:
-        worker.index = waiting.take(worker.route, just_read)
+    def give_work(worker: _Worker) -> None:
+        share = min(_MOST_ITEMS_AT_ONCE, 1 + len(waiting) // (4 * count))
+        # Neighbours import the same files, so workers start from both ends of the list.
+        take = waiting.pop if busy.index(worker) % 2 else waiting.popleft
+        worker.pending.extend(take() for _ in range(share))
         with contextlib.suppress(OSError):  # A dead worker shows when it is read.
-            worker.connection.send(jobs[worker.index])
+            worker.connection.send([items[index] for index in worker.pending])
+
+    def collect(worker: _Worker) -> tuple[int, _R | Death]:
+        index = worker.pending.popleft()
+        try:
+            result: _R = worker.connection.recv()
+        except (EOFError, OSError):
+            busy.remove(worker)
+            waiting.extend(worker.pending)
+            return index, _death(worker.stop())
+        if waiting and not worker.pending:
+            give_work(worker)
+        elif not worker.pending:
+            worker.stop()
+            busy.remove(worker)
+        return index, result
 
     try:
         while waiting or busy:
             while waiting and len(busy) < count:
                 with signals_deferred():
-                    busy.append(_Worker(busy, waiting.route(len(busy) / count)))
+                    busy.append(_Worker(work, busy))
                 give_work(busy[-1])
             ready = wait([worker.connection for worker in busy])
             for worker in [worker for worker in busy if worker.connection in ready]:
-                index = worker.index
-                try:
-                    report = worker.connection.recv()
-                except (EOFError, OSError):
-                    busy.remove(worker)
-                    report = failure(jobs[index].path, _death(worker.stop()))
-                else:
-                    if waiting:
-                        give_work(worker, report.read)
-                    else:
-                        worker.stop()
-                        busy.remove(worker)
-                yield index, report
+                yield collect(worker)
     finally:
         with signals_deferred():
             for worker in busy:
                 worker.stop()
 
 
-def _death(code: int | None) -> str:
+def _death(code: int | None) -> Death:
     how = (signal.strsignal(-code) or "").lower() if code and code < 0 else f"exit code {code}"
-    return f"left unchanged: the process that read it died ({how}); it may be nested too deeply"
+    return Death(f"the process that read it died ({how}); it may be nested too deeply")

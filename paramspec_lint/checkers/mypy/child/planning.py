@@ -18,7 +18,7 @@ from mypy.options import Options
 from paramspec_lint.checkers.mypy.results import ProjectFolders, Request, shown_path
 from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.project.locations import is_within
-from paramspec_lint.project.module_names import Layout, ModuleSet, module_sets
+from paramspec_lint.project.module_names import ImportLayout, ModuleSet, module_sets
 
 PLUGIN = "paramspec_lint.mypy_plugin"
 _ENDINGS = (".py", ".pyi")
@@ -87,7 +87,9 @@ def _module_sets(paths: Sequence[str], roots: Sequence[str], lister: "_Lister") 
         except InvalidSourceList as error:
             raise ParamspecLintError(f"mypy could not finish: {error}") from None
         names = {_path(each): (each.module, each.base_dir or os.getcwd()) for each in sources}
-    layout = Layout(lister.project.root, list(dict.fromkeys(roots)), lister.is_package, installed)
+    layout = ImportLayout(
+        lister.project.root, list(dict.fromkeys(roots)), lister.is_package, installed
+    )
     return module_sets(contents, layout, names)
 
 

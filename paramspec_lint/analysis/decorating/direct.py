@@ -1,0 +1,111 @@
+"""A function that is given the decorated function, and returns what takes its place."""
+
+import ast
+from dataclasses import replace
+
+from paramspec_lint.analysis.code import annotations, usage
+from paramspec_lint.analysis.code.exits import is_generator
+from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.decorating import containers
+from paramspec_lint.analysis.decorating.decorators import (
+    Decorator,
+    analyse_decorator,
+    returned_values,
+)
+from paramspec_lint.analysis.decorating.evidence import Evidence, evidence_for, other_values
+from paramspec_lint.analysis.decorating.site import Sites
+from paramspec_lint.analysis.forwarding.routes import passes_arguments_on
+from paramspec_lint.model import types
+from paramspec_lint.model.effects import IDENTITY
+from paramspec_lint.source import tree
+
+_CALLED_BY_AT = ("__call__", "__new__")
+
+
+def may_return_a_function(scope: Scope) -> bool:
+    is_special = scope.name.startswith("__") and scope.name.endswith("__")
+    if not scope.is_function or (is_special and scope.name not in _CALLED_BY_AT):
+        return False
+    branches = (branch for value in scope.return_values for branch in tree.branches(value))
+    if not any(isinstance(b, ast.Name | ast.Attribute | ast.Call | ast.Lambda) for b in branches):
+        return False
+    is_function = any(
+        types.is_loose(option)
+        or types.arguments_of(option, "Callable")
+        or isinstance(option, types.Variable)
+        for option in types.members(annotations.return_type(scope) or types.ANY)
+    )
+    return is_function and not (isinstance(scope.node, ast.AsyncFunctionDef) or is_generator(scope))
+
+
+def open_parameters(function: Scope) -> list[ast.arg]:
+    return [p for p in tree.named_parameters(function.arguments) if p is not function.receiver]
+
+
+def direct_decorator(function: Scope, sites: Sites) -> Decorator | None:
+    if direct_decorator not in function.memo:
+        function.memo[direct_decorator] = None  # While it is being looked at.
+        subjects = open_parameters(function) if may_return_a_function(function) else []
+        options = [(subject, evidence_for(function, subject, sites)) for subject in subjects]
+        found = [
+            (decorator, evidence)
+            for subject, evidence in options
+            if evidence and (decorator := _decorator(function, subject, evidence, sites))
+        ]
+        function.memo[direct_decorator] = max(found, key=_merit)[0] if found else None
+    best: Decorator | None = function.memo[direct_decorator]
+    return best
+
+
+def _decorator(
+    function: Scope, subject: ast.arg, evidence: Evidence, sites: Sites
+) -> Decorator | None:
+    if evidence is not Evidence.DECORATOR and _only_makes_plain_closures(function):
+        return None
+    decorator = analyse_decorator(function, subject, returned_values(function), sites)
+    if not _is_decorator(decorator, evidence):
+        return None
+    effect, is_known = decorator.effect, evidence >= Evidence.FUNCTION
+    is_bare = all(tree.is_name(value.node, subject.arg) for value in decorator.returned)
+    if effect == IDENTITY and is_bare and containers.accepts_any_object(function, subject):
+        declared = decorator.declared.takes or types.ANY
+        is_bound = annotations.is_bound_to_callable(declared, function)
+        if types.is_loose(declared) or (isinstance(declared, types.Variable) and not is_bound):
+            return replace(decorator, effect=replace(effect, takes_anything=True))
+    effect = replace(effect, obstacle=effect.obstacle or other_values(function, subject))
+    return replace(decorator, effect=effect, is_certain=is_known)
+
+
+def _only_makes_plain_closures(function: Scope) -> bool:
+    """It returns an inner function, and none of those has `*args` to pass on."""
+    inner = [scope for scope in function.family[1:] if scope.is_function]
+    if any(scope.arguments.vararg for scope in inner):
+        return False
+    closures = {s.name for s in inner if len(function.bindings.get(s.name, ())) == 1}
+    last = function.body[-1]
+    value = last.value if isinstance(last, ast.Return) else None
+    return isinstance(value, ast.Lambda) or (isinstance(value, ast.Name) and value.id in closures)
+
+
+def _is_decorator(decorator: Decorator, evidence: Evidence) -> bool:
+    """Many functions take a function and return a closure, and decorate nothing."""
+    outcomes = decorator.outcomes
+    if evidence is Evidence.DECORATOR:
+        is_used = decorator.scope.outer.is_function or usage.applications_of(decorator.scope)
+        return any(o.related for o in outcomes) or bool(outcomes and is_used)
+    if wrappers := decorator.wrappers:
+        return any(passes_arguments_on(wrapper.roles) for wrapper in wrappers if wrapper.roles.args)
+    return bool(outcomes) and all(outcome.related for outcome in outcomes)
+
+
+def _merit(option: tuple[Decorator, Evidence]) -> tuple[bool, ...]:
+    """Of a function's parameters, the decorated one is that whose type comes through."""
+    decorator, evidence = option
+    effect = decorator.effect
+    return (
+        decorator.is_certain,
+        evidence is Evidence.DECORATOR,
+        not effect.obstacle,
+        types.R in types.variables(effect.result.gives),
+        not effect.parameters.obstacle,
+    )

@@ -1,0 +1,153 @@
+"""A definition that can lose types, as every kind of decorator has it."""
+
+import ast
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol
+
+from paramspec_lint.analysis.code import usage
+from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.index.applications import Application
+from paramspec_lint.model import forms, types
+from paramspec_lint.model.effects import Effect, Obstacle
+from paramspec_lint.model.forms import Declared, Form
+
+
+@dataclass(frozen=True, kw_only=True)
+class Site:
+    scope: Scope
+    effect: Effect
+    seen: Declared
+    """What its own signature tells its users today."""
+    declared: Declared
+    """The most that it and the decorators inside it declare."""
+    edit_obstacle: Obstacle | None = None
+    """Why it cannot be rewritten, though its type is known."""
+    is_certain: bool = True
+    """False when nothing shows that it is meant for functions."""
+    is_overloaded: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.scope.qualified_name
+
+    @property
+    def claims(self) -> set[Scope]:
+        """The functions that this site annotates."""
+        return {self.scope}
+
+    @property
+    def statements(self) -> list[ast.stmt]:
+        """Where a comment speaks of it. A finding points at the first."""
+        nodes = (scope.node for scope in (self.scope, *self.claims))
+        return [node for node in nodes if isinstance(node, ast.stmt)]
+
+    @property
+    def applications(self) -> list[Application]:
+        return usage.applications_of(self.scope)
+
+    @property
+    def takes_function_in(self) -> tuple[ast.arg, ...]:
+        """The parameters in which it is given a function, and then returns it decorated."""
+        return ()
+
+    @property
+    def runs_function_in(self) -> ast.arg | None:
+        """The parameter in which it is given a function to call at once."""
+        return None
+
+    @property
+    def makes_decorator(self) -> bool:
+        """Whether a call without a function returns a decorator."""
+        return False
+
+    @property
+    def calls_function(self) -> bool:
+        """Whether one of its wrappers is seen to call the function."""
+        return False
+
+    def effect_for_users(self, lost: Obstacle) -> Effect:
+        """What its type says that it does, which is the same before and after its rewrite."""
+        if self.effect.instance and not self.effect.obstacle:
+            return Effect(obstacle=lost)
+        if self.effect.attributes and not self.effect.obstacle:
+            # Its Protocol says no more than its body does, and is not there before the first run.
+            plain = forms.derive(self.effect, Declared(self.declared.takes))
+            return replace(forms.effect_of(plain, lost), attributes=self.effect.attributes)
+        return forms.effect_of(self.form, lost)
+
+    @cached_property
+    def form(self) -> Form:
+        return forms.derive(self.effect, self.declared)
+
+    @property
+    def gains_parameters(self) -> bool:
+        return self.form.keeps_parameters and not forms.keeps_parameters(self.seen.gives)
+
+    @property
+    def gains_result(self) -> bool:
+        return self.form.keeps_result and not forms.keeps_result(self.seen.gives)
+
+    @property
+    def can_improve(self) -> bool:
+        # Types that only the decorator inside declares are worth copying only if they connect.
+        is_copy = self.form.gives == self.declared.gives and self.seen != self.declared
+        connects = set(types.variables(self.form.takes)) & set(types.variables(self.form.gives))
+        is_function = types.arguments_of(self.form.gives, "Callable") or self.form.is_whole
+        if is_copy and not (connects and is_function):
+            return False
+        return self.gains_parameters or (self.gains_result and self._result_is_worth_it)
+
+    @property
+    def _result_is_worth_it(self) -> bool:
+        """Without the parameters, only the function's own result or a plain one earns a rewrite."""
+        result = forms.halves(self.form.gives)[1]
+        if self.form.keeps_parameters or types.variables(self.form.gives):
+            return True
+        inner = next(reversed(types.arguments_of(result, "Coroutine")), result)
+        is_plain = isinstance(inner, types.Standard) and not inner.args
+        return is_plain and self.calls_function
+
+    @property
+    def loses_everything(self) -> bool:
+        gives = self.form.gives if self.form.gives == self.declared.gives else self.seen.gives
+        return not (
+            forms.keeps_parameters(gives) or forms.keeps_result(gives) or self.is_overloaded
+        )
+
+    @property
+    def is_unsafe(self) -> bool:
+        """Pyright infers a signature for a bare decorator, and `...` would take it away."""
+        return not self.form.keeps_parameters and self.declared == Declared()
+
+    @property
+    def false_param_spec(self) -> Obstacle | None:
+        """Why the signature that its annotations promise is surely not the real one."""
+        promised = Form(self.declared.takes or types.ANY, self.declared.gives or types.ANY)
+        found = self.effect.parameters
+        if not (promised.param_spec or promised.is_whole):
+            return None
+        if found.obstacle:
+            return found.obstacle if found.obstacle.certain else None
+        before, after = (
+            len(types.split_parameters(forms.halves(side)[0])[0])
+            for side in (promised.takes, promised.gives)
+        )
+        return found.change if before - after != len(found.takes) - len(found.gives) else None
+
+    @property
+    def obstacle(self) -> Obstacle | None:
+        """What keeps the site from its whole signature."""
+        effect, form = self.effect, self.form
+        lost_parameters = None if form.keeps_parameters else effect.parameters.obstacle
+        lost_result = None if form.keeps_result else effect.result.obstacle
+        return self.edit_obstacle or effect.obstacle or lost_parameters or lost_result
+
+
+class Sites(Protocol):
+    """The way back to the search, for a decorator that is built on another."""
+
+    def at(self, scope: Scope) -> Site | None: ...
+
+    def alone(self, scope: Scope) -> Site | None:
+        """Without regard to overrides, overloads and other definitions of its name."""

@@ -1,0 +1,127 @@
+"""Follow a name through imports, re-exports and `import *` to the module that defines it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from paramspec_lint.index.chains import IMPORTED, Chain
+from paramspec_lint.index.locating import Locator, is_standard
+from paramspec_lint.index.store import Store
+
+
+class Symbol(NamedTuple):
+    """A name in a file: a global, a qualified name, or "" for the module itself."""
+
+    path: str
+    name: str = ""
+
+
+Origin = Symbol | str | None
+"""A string is the dotted name of something whose file was not found or not looked for."""
+
+
+class Imports:
+    def __init__(self, store: Store, locator: Locator, reads_installed: bool = False) -> None:
+        self._reads_installed = reads_installed
+        self._store = store
+        self._locator = locator
+        self._origins: dict[Symbol, Origin] = {}
+        self._stars: dict[Symbol, Origin] = {}
+
+    def globals_of(self, path: str) -> dict[str, list[Chain]]:
+        summary = self._store.summary(path)
+        return summary["members"][""] if summary else {}
+
+    def module(self, importer: str, module: str) -> Origin:
+        if path := self._locator.in_project(importer, module):
+            return Symbol(path)
+        name = module.removeprefix(IMPORTED)
+        if name.startswith("."):
+            return None
+        installed = self._locator.installed(name) if self._reads_installed else None
+        return Symbol(installed) if installed else name
+
+    def imported(self, importer: str, chain: Chain) -> Origin:
+        """What `import module` or `from module import name` binds."""
+        found = self._one_step(importer, chain)
+        return self.origin(found) if isinstance(found, Symbol) and found.name else found
+
+    def _one_step(self, importer: str, chain: Chain) -> Origin:
+        module = self.module(importer, chain[0])
+        if len(chain) == 1:
+            return module
+        # `from . import name` in a package's own file means the submodule.
+        if not isinstance(module, Symbol) or module.path == importer:
+            dotted = chain[0] + ("" if chain[0].endswith(".") else ".") + chain[1]
+            inner = self.module(importer, dotted)
+            if isinstance(inner, Symbol) or not isinstance(module, Symbol):
+                return inner
+        return Symbol(module.path, chain[1])
+
+    def origin(self, start: Symbol) -> Origin:
+        """Where a module's attribute is defined, or is bound in more ways than one import."""
+        trail: list[Symbol] = []
+        found: Origin = start
+        while isinstance(found, Symbol) and found.name:
+            if found in self._origins:
+                found = self._origins[found]
+                break
+            self._origins[found] = None  # What a circle of imports comes to.
+            trail.append(found)
+            found = self._next(found)
+            if found == trail[-1]:
+                break
+        self._origins.update(dict.fromkeys(trail, found))
+        return found
+
+    def _next(self, symbol: Symbol) -> Origin:
+        chains = self.globals_of(symbol.path).get(symbol.name)
+        if not chains:
+            inner = self._locator.submodule(*symbol)
+            return self.from_star(symbol) or (Symbol(inner) if inner else None)
+        is_import = len(chains) == 1 and chains[0][0][0] == IMPORTED
+        return self._one_step(symbol.path, chains[0]) if is_import else symbol
+
+    def star_sources(self, path: str) -> Iterator[Origin]:
+        """The modules that one star-imports, the last first, since that one wins."""
+        for chain in reversed(self.globals_of(path).get("*", [])):
+            yield self.module(path, chain[0])
+
+    def may_export(self, path: str, name: str) -> bool:
+        """Whether `import *` takes a name from a module, if the module has it."""
+        summary = self._store.summary(path)
+        if summary and summary["exported"] is not None:
+            return name in summary["exported"]
+        return not name.startswith("_") or "__all__" in self.globals_of(path)
+
+    def from_star(self, start: Symbol) -> Origin:
+        """The binding that a module's star imports bring under a name."""
+        name = start.name
+        # Not recursive, as chains of `import *` can be long.
+        stack = [] if start in self._stars else [(start, self.star_sources(start.path))]
+        self._stars.setdefault(start, None)
+        while stack:
+            source = next(stack[-1][1], False)
+            if source is False:
+                stack.pop()
+                continue
+            found: Origin = None
+            if isinstance(source, str):
+                found = self.from_standard(source, name)
+            elif isinstance(source, Symbol) and self.may_export(source.path, name):
+                inner = Symbol(source.path, name)
+                found = inner if name in self.globals_of(source.path) else self._stars.get(inner)
+                if not found and inner not in self._stars:
+                    self._stars[inner] = None
+                    stack.append((inner, self.star_sources(source.path)))
+            if found:
+                self._stars.update((symbol, found) for symbol, _ in stack)
+                break
+        return self._stars[start]
+
+    def from_standard(self, module: str, name: str) -> str | None:
+        path = self._locator.standard(module) if is_standard(module) else None
+        summary = self._store.summary(path) if path else None
+        if not (path and summary and self.may_export(path, name)):
+            return None
+        is_there = summary["exported"] is not None or name in self.globals_of(path)
+        return f"{module}.{name}" if is_there else None

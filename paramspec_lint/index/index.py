@@ -1,0 +1,231 @@
+"""The questions that the analysis asks about the rest of the project.
+
+The index notes each question, so that a cached result can be checked by asking them again.
+"""
+
+import functools
+import os
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from paramspec_lint.index.applications import Application, Applications
+from paramspec_lint.index.chains import DEFINED, Chain
+from paramspec_lint.index.imports import Imports, Origin, Symbol
+from paramspec_lint.index.locating import Locator
+from paramspec_lint.index.namespaces import Namespaces
+from paramspec_lint.index.store import Record, Store
+from paramspec_lint.index.uses import Mention, Uses
+from paramspec_lint.index.values import Meaning, Values
+from paramspec_lint.model import standard
+from paramspec_lint.source.disk import digest
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+Question = tuple[Any, ...]
+"""The name of a method of the index, and its arguments."""
+
+
+def _question(
+    method: Callable[Concatenate["Index", _P], _R],
+) -> Callable[Concatenate["Index", _P], _R]:
+    @functools.wraps(method)
+    def ask(index: "Index", /, *args: _P.args, **kwargs: _P.kwargs) -> _R:
+        question = (method.__name__, *args)
+        index.asked.add(question)
+        if question not in index.answers:
+            index.answers[question] = method(index, *args, **kwargs)
+        answer: _R = index.answers[question]
+        return answer
+
+    return ask
+
+
+class Index:
+    """Definitions go by the path of their file and their qualified name."""
+
+    def __init__(self, store: Store, locator: Locator, files: Sequence[str]) -> None:
+        self.store = store
+        self.locator = locator
+        self._files = files
+        self._imports = Imports(store, locator, reads_installed=True)
+        # Who uses what is asked of every module, and never needs to look at installed code.
+        self._own_imports = Imports(store, locator)
+        self._values = Values(store, self._own_imports)
+        self._namespaces = Namespaces(store, locator, self._imports, files)
+        self.asked: set[Question] = set()
+        self.answers: dict[Question, Any] = {}
+        self._digests: dict[Question, str] = {}
+
+    def with_record(self, path: str, record: Record) -> "Index":
+        """The index as it would be with another text for one file, or with one more file."""
+        files = sorted({*self._files, path})
+        return Index(self.store.with_record(path, record), self.locator, files)
+
+    def digest_of_answer(self, question: Question) -> str:
+        if question not in self._digests:
+            answer = getattr(self, question[0])(*question[1:])
+            self._digests[question] = digest(ascii(answer).encode())[:16]
+        return self._digests[question]
+
+    @cached_property
+    def _applications(self) -> Applications:
+        return Applications(self.store, self._values, self._files)
+
+    @cached_property
+    def _uses(self) -> Uses:
+        return Uses(self.store, self._own_imports, self._values, self._files)
+
+    @cached_property
+    def _direct_subclasses(self) -> dict[Symbol, list[Symbol]]:
+        found = defaultdict(list)
+        for path in self._files:
+            summary = self.store.summary(path)
+            for name in summary["bases"] if summary else ():
+                for base in self._values.bases(Symbol(path, name)):
+                    found[base].append(Symbol(path, name))
+        return found
+
+    @cached_property
+    def _applied_in(self) -> dict[str, set[str]]:
+        found = defaultdict(set)
+        for path, name in (*self._applications.of_definitions, *self._applications.of_variables):
+            found[path].add(name)
+        return found
+
+    @_question
+    def content(self, path: str) -> str:
+        return self.store.record(path).digest
+
+    @_question
+    def imported(self, importer: str, chain: Chain) -> Origin:
+        return self._imports.imported(importer, chain)
+
+    @_question
+    def module(self, importer: str, dotted: str) -> Origin:
+        return self._imports.module(importer, dotted)
+
+    @_question
+    def attribute_of_module(self, path: str, name: str) -> Origin:
+        return self._imports.origin(Symbol(path, name))
+
+    @_question
+    def from_star_import(self, path: str, name: str) -> Origin:
+        found = self._imports.from_star(Symbol(path, name))
+        return self._imports.origin(found) if isinstance(found, Symbol) else found
+
+    @_question
+    def dotted_name(self, path: str) -> str:
+        parts = os.path.relpath(os.path.splitext(path)[0], self.locator.top_folder(path))
+        return ".".join(part for part in parts.split(os.sep) if part != "__init__")
+
+    @_question
+    def is_installed(self, path: str) -> bool:
+        return self.locator.is_installed(path)
+
+    @_question
+    def is_read_by_checkers(self, path: str) -> bool:
+        return not self.locator.is_installed(path) or self.locator.is_typed(path)
+
+    @_question
+    def is_class(self, path: str, name: str) -> bool:
+        return self._values.is_class(Symbol(path, name))
+
+    @_question
+    def is_definition(self, path: str, name: str) -> bool:
+        """Whether a global is bound only by `def` or `class`."""
+        return self._imports.globals_of(path).get(name) == [(DEFINED + name,)]
+
+    @_question
+    def applications(self, path: str, name: str) -> list[Application]:
+        return self._applications.of_definitions.get(Symbol(path, name), [])
+
+    @_question
+    def applications_of_variable(self, path: str, name: str) -> list[Application]:
+        return self._applications.of_variables.get(Symbol(path, name), [])
+
+    @_question
+    def mentions(self, path: str, name: str) -> list[Mention]:
+        return self._uses.of(Symbol(path, name))
+
+    @_question
+    def mentions_of_targets(self, path: str, name: str) -> list[tuple[int, Mention]]:
+        """Of the functions under a decorator, each with the number of its application."""
+        found = self._applications.of_definitions.get(Symbol(path, name), [])
+        targets = [(n, a.target) for n, a in enumerate(found) if not a.is_class]
+        return [(n, mention) for n, target in targets for mention in self._uses.of(target)]
+
+    @_question
+    def subclasses(self, path: str, name: str) -> list[Symbol]:
+        found = [Symbol(path, name)]
+        seen = set(found)
+        for cls in found:
+            found += [other for other in self._direct_subclasses.get(cls, ()) if other not in seen]
+            seen.update(self._direct_subclasses.get(cls, ()))
+        return found[1:]
+
+    @_question
+    def overrides(self, path: str, cls: str, name: str) -> list[Symbol]:
+        """The members of that name in all subclasses."""
+        found = (
+            other for other in self.subclasses(path, cls) if name in self._values.members(other)
+        )
+        return [Symbol(other.path, f"{other.name}.{name}") for other in found]
+
+    @_question
+    def is_inherited(self, path: str, cls: str, name: str) -> bool:
+        bases = self._values.lineage(Symbol(path, cls))[1:]
+        return any(name in self._values.members(base) for base in bases)
+
+    @_question
+    def is_free(self, path: str, name: str) -> bool:
+        return self._namespaces.is_free(path, name)
+
+    @_question
+    def is_taken_here(self, path: str, name: str) -> bool:
+        """Whether a submodule or an `import *` gives a name from `typing` another meaning."""
+        return self._namespaces.clashes(Symbol(path, name), is_own=True)
+
+    @_question
+    def is_needed_elsewhere(self, path: str, name: str) -> bool:
+        """Whether another module may import a global from this one."""
+        is_starred = path in self._namespaces.star_importers and self._imports.may_export(
+            path, name
+        )
+        return is_starred or self._uses.is_imported_from(Symbol(path, name))
+
+    @_question
+    def may_be_half_imported(self, module: str, importer: str) -> bool:
+        return self._namespaces.may_be_half_imported(module, importer)
+
+    @_question
+    def has_annotations_read(self, path: str) -> bool:
+        return path in self._namespaces.read_annotations
+
+    @_question
+    def candidates(self, path: str) -> list[str]:
+        """What may be a site: all that is applied, and what is shaped like a decorator."""
+        summary = self.store.summary(path)
+        if summary is None:
+            return []
+        found = {*self._applied_in.get(path, ()), *summary["closure_makers"], *summary["shaped"]}
+        takers = set(summary["function_takers"])
+        for name, chains in summary["returns"].items():
+            returned = (meaning for chain in chains for meaning in self._values.of(path, chain))
+            if any(self._is_decorating(meaning, name in takers) for meaning in returned):
+                found.add(name)
+        return sorted(found)
+
+    def _is_decorating(self, returned: Meaning, has_a_function: bool) -> bool:
+        """Whether a value may be a decorator, or what a decorator has made of a function."""
+        (path, name), calls = returned
+        if not path:
+            return standard.is_decorator(name) and (has_a_function or calls < 2)
+        summary = self.store.summary(path)
+        if summary and name in summary["closure_makers"]:
+            return has_a_function or calls < 2
+        applied = self._applications.of_definitions.get(returned.symbol, ())
+        if has_a_function:
+            return bool(applied) or bool(summary and name in summary["shaped"])
+        return any(found.is_direct and found.calls > calls for found in applied)

@@ -1,0 +1,121 @@
+"""Find the file that an import refers to, in the project or among its installed packages."""
+
+import functools
+import os
+import sys
+from collections.abc import Sequence
+
+from paramspec_lint.index.chains import IMPORTED
+
+_STANDARD = sys.stdlib_module_names | {"typing_extensions"}
+_STANDARD_LIBRARY = os.path.dirname(functools.__file__)
+
+
+def is_standard(dotted: str) -> bool:
+    return dotted.partition(".")[0] in _STANDARD
+
+
+def is_package(path: str) -> bool:
+    return os.path.basename(path) in ("__init__.py", "__init__.pyi")
+
+
+def listing(folder: str) -> frozenset[str]:
+    """The names in a folder, less those that come and go and that no import can reach."""
+    try:
+        return frozenset(n for n in os.listdir(folder) if n[0] != "." and n != "__pycache__")
+    except OSError:
+        return frozenset()
+
+
+class Locator:
+    def __init__(self, roots: Sequence[str], package_folders: Sequence[str]) -> None:
+        self._roots = roots
+        self._package_folders = [folder for folder in package_folders if folder not in roots]
+        self.listings: dict[str, frozenset[str]] = {}
+        self._found: dict[tuple[str, str], str | None] = {}
+        self._tops: dict[str, str] = {}
+
+    def names_in(self, folder: str) -> frozenset[str]:
+        if folder not in self.listings:
+            self.listings[folder] = listing(folder)
+        return self.listings[folder]
+
+    def _file_at(self, location: str, endings: Sequence[str]) -> str | None:
+        folder, name = os.path.split(location)
+        names = self.names_in(folder)
+        for ending in endings:
+            if name in names and f"__init__{ending}" in self.names_in(location):
+                return os.path.join(location, f"__init__{ending}")
+            if name + ending in names:
+                return location + ending
+        return None
+
+    def _endings(self, importer: str) -> tuple[str, ...]:
+        """A checker reads an installed package's stubs, but only source can be rewritten."""
+        return (".pyi", ".py") if self.is_installed(importer) else (".py", ".pyi")
+
+    def is_installed(self, path: str) -> bool:
+        holders = [f for f in (*self._roots, *self._package_folders) if path.startswith(f + os.sep)]
+        return bool(holders) and max(holders, key=len) not in self._roots
+
+    def top_folder(self, path: str) -> str:
+        """The folder above the packages that hold a file."""
+        folder = os.path.dirname(path)
+        if folder not in self._tops:
+            is_inside = not self.names_in(folder).isdisjoint(("__init__.py", "__init__.pyi"))
+            is_inside &= bool(os.path.basename(folder))
+            self._tops[folder] = self.top_folder(folder) if is_inside else folder
+        return self._tops[folder]
+
+    def submodule(self, package: str, name: str) -> str | None:
+        if not is_package(package):
+            return None
+        return self._file_at(os.path.join(os.path.dirname(package), name), self._endings(package))
+
+    def in_project(self, importer: str, module: str) -> str | None:
+        """`module` is as an import writes it. A relative one is found in any package."""
+        key = os.path.dirname(importer), module.removeprefix(IMPORTED)
+        if key not in self._found:
+            self._found[key] = self._search(importer, key[1]) if importer else None
+        return self._found[key]
+
+    def _search(self, importer: str, module: str) -> str | None:
+        dotted = module.lstrip(".")
+        parts = dotted.split(".") if dotted else []
+        if level := len(module) - len(dotted):
+            folder = importer
+            for _ in range(level):
+                folder = os.path.dirname(folder)
+            return self._file_at(os.path.join(folder, *parts), self._endings(importer))
+        if is_standard(module) or self.is_installed(importer):
+            return None
+        # A namespace package has no file of its own to be known by.
+        inner, mark, _ = importer.rpartition(f"{os.sep}{parts[0]}{os.sep}")
+        for root in (self.top_folder(importer), *self._roots, *([inner] if mark else [])):
+            if found := self._file_at(os.path.join(root, *parts), (".py", ".pyi")):
+                return found
+        return None
+
+    def installed(self, module: str) -> str | None:
+        if is_standard(module):
+            return None
+        first, *rest = module.split(".")
+        for name in (f"{first}-stubs", first):
+            for folder in self._package_folders:
+                if found := self._file_at(os.path.join(folder, name, *rest), (".pyi", ".py")):
+                    return found
+        return None
+
+    def standard(self, module: str) -> str | None:
+        """The source of a module of the standard library. One that is written in C has none."""
+        parts = ["_collections_abc"] if module == "collections.abc" else module.split(".")
+        return self._file_at(os.path.join(_STANDARD_LIBRARY, *parts), (".py",))
+
+    def is_typed(self, path: str) -> bool:
+        """Whether checkers read an installed file."""
+        folder = os.path.dirname(path)
+        while folder not in self._package_folders and os.path.basename(folder):
+            if "py.typed" in self.names_in(folder) or folder.endswith("-stubs"):
+                return True
+            folder = os.path.dirname(folder)
+        return False

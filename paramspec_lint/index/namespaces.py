@@ -1,0 +1,125 @@
+"""Whether a new global in one module is safe in every module, and what is imported by then."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from paramspec_lint.index.chains import IMPORTED, Chain
+from paramspec_lint.index.imports import Imports, Origin, Symbol
+from paramspec_lint.index.locating import Locator, is_package, is_standard
+from paramspec_lint.index.store import Store
+
+_TYPING_MODULES = (
+    "typing",
+    "typing_extensions",
+    "collections.abc",
+    "contextlib",
+    "asyncio",
+    "concurrent.futures",
+)
+
+
+class Namespaces:
+    def __init__(
+        self, store: Store, locator: Locator, imports: Imports, files: Sequence[str]
+    ) -> None:
+        self._store = store
+        self._locator = locator
+        self._imports = imports
+        self._files = files
+
+    @cached_property
+    def star_importers(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path in self._files:
+            for source in self._imports.star_sources(path):
+                if isinstance(source, Symbol):
+                    found[source.path].append(path)
+        return found
+
+    def is_free(self, path: str, name: str) -> bool:
+        """Whether a module can take a name from `typing`, here and wherever `import *` leads it.
+
+        Another module's import of the very same thing is no clash.
+        """
+        reached = [path]
+        for module in reached:
+            if self.clashes(Symbol(module, name), is_own=module == path):
+                return False
+            if self._imports.may_export(module, name):
+                reached += [m for m in self.star_importers.get(module, ()) if m not in reached]
+        return True
+
+    def clashes(self, symbol: Symbol, is_own: bool) -> bool:
+        path, name = symbol
+        if is_package(path) and self._has_submodule(path, name):
+            return True
+        chains = [] if is_own else self._imports.globals_of(path).get(name, [])
+        if not all(_is_from_typing(self._binding(path, chain), name) for chain in chains):
+            return True
+        return any(self._brings_another(source, name) for source in self._all_stars(path, name))
+
+    def _has_submodule(self, package: str, name: str) -> bool:
+        entries = self._locator.names_in(os.path.dirname(package))
+        return any(entry.partition(".")[0] == name for entry in entries)
+
+    def _binding(self, path: str, chain: Chain) -> Origin:
+        return self._imports.imported(path, chain) if chain[0][0] == IMPORTED else None
+
+    def _all_stars(self, path: str, name: str) -> Iterator[Origin]:
+        found, seen = list(self._imports.star_sources(path)), set()
+        for source in found:
+            if source in seen:
+                continue
+            seen.add(source)
+            if not isinstance(source, Symbol):
+                yield source
+            elif self._imports.may_export(source.path, name):
+                yield source
+                found += self._imports.star_sources(source.path)
+
+    def _brings_another(self, source: Origin, name: str) -> bool:
+        if isinstance(source, str) and is_standard(source):
+            return not _is_from_typing(self._imports.from_standard(source, name) or name, name)
+        if not isinstance(source, Symbol) or self._store.summary(source.path) is None:
+            return not name.startswith("_")  # A module that cannot be read may hold anything.
+        chains = self._imports.globals_of(source.path).get(name, [])
+        if not chains and self._locator.submodule(source.path, name):
+            return True
+        return not all(_is_from_typing(self._binding(source.path, c), name) for c in chains)
+
+    def imported_by(self, path: str) -> Iterator[str]:
+        """The project's modules that start to run when this one does."""
+        summary = self._store.summary(path)
+        for chain in summary["imports"] if summary else ():
+            parts = chain[0].split(".")
+            prefixes = [".".join(parts[:end]) for end in range(1, len(parts) + 1)]
+            prefixes += [chain[0].removesuffix(".") + f".{name}" for name in chain[1:]]
+            for module in prefixes:
+                if module != IMPORTED and (found := self._locator.in_project(path, module)):
+                    yield found
+
+    def may_be_half_imported(self, module: str, importer: str) -> bool:
+        """Whether `module` can be the one whose import has led to `importer`."""
+        reached, seen = [module], {module}
+        for path in reached:
+            for other in self.imported_by(path):
+                if other not in seen:
+                    seen.add(other)
+                    reached.append(other)
+        return importer in seen
+
+    @cached_property
+    def read_annotations(self) -> set[str]:
+        """The modules that look at annotations at run time, and those that they import."""
+        found = set()
+        for path in self._files:
+            if (summary := self._store.summary(path)) and summary["reads_annotations"]:
+                found |= {path, *self.imported_by(path)}
+        return found
+
+
+def _is_from_typing(origin: Origin, name: str) -> bool:
+    same = (name, *(f"{module}.{name}" for module in _TYPING_MODULES))
+    return origin in same

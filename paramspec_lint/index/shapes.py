@@ -1,0 +1,110 @@
+"""Definitions that are worth a look although the project never applies them, as in a library.
+
+This says only what is looked at. No type ever rests on it, so a name may count here.
+"""
+
+import ast
+import re
+
+from paramspec_lint.index.chains import is_call
+from paramspec_lint.index.walk import Block
+from paramspec_lint.model import standard
+from paramspec_lint.source import tree
+
+_FUNCTION_NAME = re.compile(
+    r"(^|_)(f|fun|function|callable|coro|decorated|meth|method|callback|cb|view|handler|hook"
+    r"|wrapped|listener|receiver)\d?_?$|(func|fn)\d?_?$"
+)
+_DECORATOR_NAME = re.compile(r"deco(?!d|mp)|wrap(?<!unwrap)|(?<!un)regist|^_?mark", re.IGNORECASE)
+_FUNCTION_USERS = {
+    name.rpartition(".")[2]
+    for name in (*standard.NEEDS_A_FUNCTION, *standard.COPIES_METADATA, "builtins.callable")
+}
+
+
+def sounds_like_a_function(name: str) -> bool:
+    return bool(_FUNCTION_NAME.search(name))
+
+
+def sounds_like_a_class(name: str) -> bool:
+    words = name.strip("_").split("_")
+    return words[-1] in ("cls", "klass", "class", "clazz", "kls") and "or" not in words
+
+
+def sounds_like_a_decorator(name: str) -> bool:
+    return bool(_DECORATOR_NAME.search(name))
+
+
+def returns_a_closure(function: Block, values: list[ast.expr]) -> bool:
+    """`values` are what it returns, with the values of the variables among them."""
+    inner = {getattr(child.node, "name", "") for child in function.children if child.is_function}
+    return any(_holds_closure(value, inner) for value in values)
+
+
+def _holds_closure(node: ast.expr, inner: set[str]) -> bool:
+    if isinstance(node, ast.Call):
+        # `wraps(fn)(wrapper)`, `cast(F, wrapper)` and `update_wrapper(wrapper, fn)`.
+        return len(node.args) <= 2 and any(_holds_closure(given, inner) for given in node.args)
+    return isinstance(node, ast.Lambda) or (isinstance(node, ast.Name) and node.id in inner)
+
+
+def may_take_a_function(function: tree.Function) -> bool:
+    return sounds_like_a_decorator(function.name) or any(
+        sounds_like_a_function(parameter.arg) or _says_callable(parameter.annotation)
+        for parameter in tree.named_parameters(function.args)
+    )
+
+
+def _says_callable(annotation: ast.expr | None) -> bool:
+    if isinstance(annotation, ast.Subscript):
+        return _says_callable(annotation.value) or _says_callable(annotation.slice)
+    if isinstance(annotation, ast.BinOp):
+        return _says_callable(annotation.left)
+    return "Callable" in (tree.string_value(annotation) or tree.last_name(annotation))
+
+
+def gives_back_a_function(block: Block, function: tree.Function, values: list[ast.expr]) -> bool:
+    own = {parameter.arg for parameter in tree.named_parameters(function.args)} - {"self"}
+    returned = {value.id for value in values if isinstance(value, ast.Name)} & own
+    return bool(returned) and (may_take_a_function(function) or _used_as_function(block, returned))
+
+
+def _used_as_function(block: Block, names: set[str]) -> bool:
+    for first, second, *rest in block.chains:
+        if first in names and (is_call(second) or second in standard.FUNCTION_ATTRIBUTES):
+            return True
+        if not _FUNCTION_USERS.isdisjoint((first, second, *rest)):
+            return True
+    return any(_used_as_function(child, names) for child in block.children)
+
+
+def passes_a_parameter(function: tree.Function, values: list[ast.expr]) -> bool:
+    """Whether it returns what a call makes of one of its parameters."""
+    calls = [value for value in values if isinstance(value, ast.Call)]
+    given = (a for call in calls for a in (*call.args, *(k.value for k in call.keywords)))
+    names = {node.id for node in given if isinstance(node, ast.Name)}
+    return any(p.arg in names for p in tree.named_parameters(function.args))
+
+
+def forwards_arguments(function: tree.Function) -> bool:
+    """Whether one call has both a positional parameter and the function's `*args` in it."""
+    vararg = function.args.vararg
+    own = {parameter.arg for parameter in tree.positional(function.args)} - {"self", "cls"}
+    if not (vararg and own):
+        return False
+    for node in ast.walk(function):
+        if isinstance(node, ast.Call):
+            given = [node.func, *node.args, *(keyword.value for keyword in node.keywords)]
+            given += [item.value for item in node.args if isinstance(item, ast.Starred)]
+            names = {item.id for item in given if isinstance(item, ast.Name)}
+            if vararg.arg in names and names & own:
+                return True
+    return False
+
+
+def has_forwarding_call_method(cls: Block) -> bool:
+    methods = (child.node for child in cls.children)
+    return any(
+        isinstance(method, tree.Function) and method.name == "__call__" and method.args.vararg
+        for method in methods
+    )

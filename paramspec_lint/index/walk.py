@@ -1,0 +1,197 @@
+"""One pass over a module's tree, for the names that each scope binds and the chains that it uses.
+
+Every file of a project goes through this, so it is written for speed.
+"""
+
+import ast
+from typing import Any
+
+from paramspec_lint.index.chains import (
+    DEFINED,
+    IMPORTED,
+    STORE,
+    UNKNOWN,
+    Chain,
+    call_step,
+    chain_of,
+)
+from paramspec_lint.source import tree
+
+Source = Chain | ast.expr | ast.arg
+"""What a name is given: an import or a definition, a value, or an argument."""
+
+_UNKNOWN: Chain = (UNKNOWN,)
+_NO_NODES = {"ctx", "op", "ops", "type_comment", "conversion", "is_async", "simple", "str"}
+_NO_NODES |= {"arg", "name", "rest", "kwd_attrs", "annotation"}
+_LEAVES = (ast.Name, ast.Constant, ast.MatchSingleton, ast.Global, ast.Nonlocal, ast.alias)
+
+
+def _node_classes(base: type[ast.AST]) -> list[type[ast.AST]]:
+    return [base, *(kind for sub in base.__subclasses__() for kind in _node_classes(sub))]
+
+
+_FIELDS: dict[type, tuple[str, ...]] = {
+    kind: () if kind in _LEAVES else tuple(f for f in kind._fields if f not in _NO_NODES)
+    for kind in _node_classes(ast.AST)
+}
+_FIELDS[type(None)] = ()
+_BINDING = frozenset(
+    {
+        *(ast.Assign, ast.AnnAssign, ast.For, ast.AsyncFor, ast.withitem, ast.ExceptHandler),
+        *(ast.Return, ast.Global),
+    }
+)
+_OPENING = frozenset(
+    {ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom}
+)
+
+
+class Block:
+    """The body of a module, class or function."""
+
+    def __init__(self, node: ast.Module | tree.Definition, parent: "Block | None") -> None:
+        self.node = node
+        self.parent = parent
+        self.is_class = isinstance(node, ast.ClassDef)
+        self.is_function = parent is not None and not self.is_class
+        self.name: str = getattr(node, "name", "")
+        if parent and parent.name:
+            self.name = f"{parent.name}.{self.name}"
+        self.names: dict[str, list[Source]] = {}
+        self.annotations: dict[str, ast.expr] = {}
+        self.stores: list[tuple[ast.Attribute, ast.expr]] = []
+        self.chains: set[Chain] = set()
+        self.returned: list[ast.expr] = []
+        self.imports: list[Chain] = []
+        self.declared_global: list[str] = []
+        self.children: list[Block] = []
+        self.decorator_blocks: list[Block] = []
+
+    def bind(self, name: str, source: Source) -> None:
+        self.names.setdefault(name, []).append(source)
+
+
+def blocks_of(module: ast.Module) -> list[Block]:
+    """The module's own block first, and each other one after the one that holds it."""
+    blocks = [Block(module, None)]
+    for block in blocks:
+        _fill(block)
+        blocks += block.children
+    return blocks
+
+
+def _fill(block: Block) -> None:
+    if isinstance(block.node, tree.Function):
+        block.names = {p.arg: [p] for p in tree.all_parameters(block.node.args)}
+    stack: list[Any] = block.node.body[::-1]
+    while stack:
+        node = stack.pop()
+        kind = type(node)
+        if kind is ast.Name or kind is ast.Constant:
+            continue
+        if kind is ast.Call or kind is ast.Attribute:
+            _follow(node, block, stack)
+            continue
+        if kind in _OPENING:
+            _open(node, block, stack)
+            continue
+        if kind in _BINDING:
+            _bind(node, block)
+        for field in _FIELDS[kind]:
+            value = getattr(node, field)
+            if type(value) is list:
+                stack += value[::-1]
+            else:
+                stack.append(value)
+
+
+def _follow(node: Any, block: Block, stack: list[Any]) -> None:
+    steps = [STORE] if type(node) is ast.Attribute and type(node.ctx) is ast.Store else []
+    while True:
+        kind = type(node)
+        if kind is ast.Attribute:
+            steps.append(node.attr)
+            node = node.value
+        elif kind is ast.Call:
+            steps.append(call_step(node))
+            stack += node.args
+            stack += node.keywords
+            node = node.func
+        else:
+            break
+    if kind is ast.Name:
+        steps.append(node.id)
+    else:
+        steps.append(UNKNOWN)
+        stack.append(node)
+    block.chains.add(tuple(steps[::-1]))
+
+
+def _open(node: ast.stmt, block: Block, stack: list[Any]) -> None:
+    if isinstance(node, ast.Import):
+        for alias in node.names:
+            first = alias.name.partition(".")[0]
+            block.bind(alias.asname or first, (IMPORTED + (alias.name if alias.asname else first),))
+            block.imports.append((IMPORTED + alias.name,))
+    elif isinstance(node, ast.ImportFrom):
+        module = IMPORTED + "." * node.level + (node.module or "")
+        for alias in node.names:
+            block.bind(alias.asname or alias.name, (module, alias.name))
+            block.imports.append((module, alias.name))
+    elif isinstance(node, tree.Definition):
+        child = Block(node, block)
+        block.children.append(child)
+        child.decorator_blocks = [_looked_up_in(block, found) for found in node.decorator_list]
+        block.bind(node.name, (DEFINED + child.name,))
+        stack += node.decorator_list
+        if isinstance(node, tree.Function):
+            stack += node.args.defaults + node.args.kw_defaults
+
+
+def _looked_up_in(block: Block, decorator: ast.expr) -> Block:
+    """A class's body sees only those of its own names that it has bound by then."""
+    if block.is_class and block.parent and chain_of(decorator)[0] not in block.names:
+        return block.parent
+    return block
+
+
+def _bind(node: ast.AST, block: Block) -> None:
+    if isinstance(node, ast.Assign):
+        for target in node.targets:
+            _assign(target, node.value, block)
+    elif isinstance(node, ast.Return):
+        block.returned += tree.branches(node.value) if node.value else ()
+    elif isinstance(node, ast.AnnAssign):
+        _assign(node.target, node.value, block)
+        if isinstance(node.target, ast.Name):
+            block.annotations[node.target.id] = node.annotation
+    elif isinstance(node, ast.For | ast.AsyncFor):
+        for item in _items(node.iter, block):
+            _assign(node.target, item, block)
+    elif isinstance(node, ast.withitem) and node.optional_vars:
+        _assign(node.optional_vars, None, block)
+    elif isinstance(node, ast.ExceptHandler) and node.name:
+        block.bind(node.name, _UNKNOWN)
+    elif isinstance(node, ast.Global):
+        block.declared_global += node.names
+
+
+def _items(iterated: ast.expr, block: Block) -> list[ast.expr | None]:
+    """The values that a loop goes through. None stands for one that is not known."""
+    source = block.names.get(iterated.id, [None])[-1] if type(iterated) is ast.Name else iterated
+    return [*source.elts] if isinstance(source, ast.List | ast.Tuple) and source.elts else [None]
+
+
+def _assign(target: ast.expr, value: ast.expr | None, block: Block) -> None:
+    if isinstance(target, ast.Name):
+        block.bind(target.id, value or _UNKNOWN)
+    elif isinstance(target, ast.Attribute) and value:
+        block.stores.append((target, value))
+    elif isinstance(target, ast.Tuple | ast.List):
+        values: list[ast.expr | None] = [None] * len(target.elts)
+        if isinstance(value, ast.Tuple) and len(value.elts) == len(values):
+            values = [*value.elts]
+        for item, own in zip(target.elts, values, strict=True):
+            _assign(item, own, block)
+    elif isinstance(target, ast.Starred):
+        _assign(target.value, None, block)

@@ -1,0 +1,83 @@
+"""A function that returns a decorator: `def retry(times)`."""
+
+from dataclasses import dataclass, replace
+
+from paramspec_lint.analysis.code import annotations, usage
+from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.decorating.decorators import (
+    Decorator,
+    Returned,
+    missing_return,
+    returned_values,
+)
+from paramspec_lint.analysis.decorating.direct import may_return_a_function
+from paramspec_lint.analysis.decorating.returned_decorators import (
+    ReturnedDecorators,
+    joined,
+    most_declared,
+)
+from paramspec_lint.analysis.decorating.site import Sites
+from paramspec_lint.analysis.forwarding.wrappers import Wrapper
+from paramspec_lint.kinds.kind import Kind, decorator_type
+from paramspec_lint.model import forms, types
+from paramspec_lint.model.forms import Form
+from paramspec_lint.planning import casts
+from paramspec_lint.planning.decorators import plan_decorator
+from paramspec_lint.planning.plan import Plan
+from paramspec_lint.planning.signature import RETURN
+from paramspec_lint.source import tree
+
+
+@dataclass(frozen=True, kw_only=True)
+class Factory(Kind):
+    rank = 40
+    decorators: tuple[Decorator, ...]
+    """Those that are defined inside it."""
+    returned: tuple[Returned, ...]
+
+    @classmethod
+    def detect(cls, scope: Scope, sites: Sites) -> Kind | None:
+        if not may_return_a_function(scope):
+            return None
+        is_applied = bool(usage.applied_to_functions(scope, calls=2))
+        if not is_applied and usage.applied_to_functions(scope, calls=1):
+            return None
+        made, values = ReturnedDecorators(scope, sites), returned_values(scope)
+        for value in values:
+            made.add(value)
+        if not (made.outcomes and (is_applied or any(o.related for o in made.outcomes))):
+            return None
+        seen = forms.made_by(annotations.return_type(scope))
+        declared, clash = most_declared(scope, [seen, *(d.declared for d in made.decorators)])
+        effect = joined(scope, made.outcomes)
+        return cls(
+            scope=scope,
+            effect=replace(effect, obstacle=effect.obstacle or missing_return(scope) or clash),
+            seen=seen,
+            declared=declared,
+            is_certain=is_applied or made.is_certain,
+            decorators=tuple(made.decorators),
+            returned=tuple(made.values),
+        )
+
+    @property
+    def claims(self) -> set[Scope]:
+        return {self.scope}.union(*(decorator.claims for decorator in self.decorators))
+
+    @property
+    def wrappers(self) -> list[Wrapper]:
+        return [wrapper for decorator in self.decorators for wrapper in decorator.wrappers]
+
+    @property
+    def makes_decorator(self) -> bool:
+        return True
+
+    def plan(self, plan: Plan) -> None:
+        plan.annotate(self.scope, {RETURN: types.decorator(plan.form.takes, plan.form.gives)})
+        plan.casts += casts.for_factory(self.scope, self.returned, plan.form)
+        for decorator in self.decorators:
+            plan_decorator(plan, decorator)
+
+    def suggestion(self, form: Form, gives: str) -> str:
+        options = "..." if tree.all_parameters(self.scope.arguments) else ""
+        return f"def {self.scope.name}({options}) -> {decorator_type(form, gives)}"

@@ -1,0 +1,128 @@
+"""A helper that calls a function on its caller's behalf: `run(fn, *args, **kwargs)`."""
+
+import ast
+from dataclasses import dataclass, replace
+
+from paramspec_lint.analysis.code import annotations, calls, usage
+from paramspec_lint.analysis.code.names import (
+    callee_name,
+    decorator_names,
+)
+from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.code.tracking import (
+    suits_any_object,
+)
+from paramspec_lint.analysis.decorating import evidence
+from paramspec_lint.analysis.decorating.site import Sites
+from paramspec_lint.analysis.forwarding.forwarders import declared_call, outer_effect
+from paramspec_lint.analysis.forwarding.routes import (
+    Roles,
+    Route,
+    find_forwards,
+    is_parameter,
+    passes_arguments_on,
+    wrapper_roles,
+)
+from paramspec_lint.analysis.forwarding.wrappers import Wrapper, analyse_wrapper
+from paramspec_lint.index import shapes
+from paramspec_lint.index.locating import is_standard
+from paramspec_lint.kinds.kind import Kind
+from paramspec_lint.model import forms, rules, standard, types
+from paramspec_lint.model.effects import Obstacle
+from paramspec_lint.model.forms import Declared, Form
+from paramspec_lint.model.types import ANY, R, Variable
+from paramspec_lint.planning import casts
+from paramspec_lint.planning.forwarders import plan_forwarder
+from paramspec_lint.planning.plan import Plan
+from paramspec_lint.source import tree
+
+
+@dataclass(frozen=True, kw_only=True)
+class Helper(Kind):
+    rank = 50
+    rule = rules.HELPER_LOSES_TYPES
+    verb = "calls"
+    subject: ast.arg
+    forwarder: Wrapper
+
+    @classmethod
+    def detect(cls, scope: Scope, sites: Sites) -> Kind | None:
+        if not (scope.is_function and scope.arguments.vararg):
+            return None
+        # Under another decorator, its signature is not the one that callers see.
+        if {*decorator_names(scope)} - standard.FAITHFUL - standard.CONTEXT_MANAGERS:
+            return None
+        if any(application.is_direct for application in usage.applications_of(scope)):
+            return None
+        subjects = (p for p in tree.positional(scope.arguments) if p is not scope.receiver)
+        return next(filter(None, (_helper(scope, subject) for subject in subjects)), None)
+
+    @property
+    def runs_function_in(self) -> ast.arg:
+        return self.subject
+
+    def plan(self, plan: Plan) -> None:
+        plan_forwarder(plan, self.forwarder, {self.subject.arg: plan.form.takes})
+        uses = self.scope.uses(self.subject.arg)
+        plan.casts += casts.for_forwarder(uses, self.forwarder, plan.form)
+
+    def suggestion(self, form: Form, gives: str) -> str:
+        parameters, result = forms.halves(form.gives)
+        shown = {self.subject.arg: f"{self.subject.arg}: {forms.shown(form.takes)}"}
+        roles = self.forwarder.roles
+        for stars, half, name in (("*", "args", roles.args), ("**", "kwargs", roles.kwargs)):
+            kind = (
+                f"{forms.shown(parameters)}.{half}" if isinstance(parameters, Variable) else "Any"
+            )
+            shown |= {name: f"{stars}{name}: {kind}"} if name else {}
+        return self.signature_with(shown, forms.shown(result))
+
+
+def _helper(function: Scope, subject: ast.arg) -> Helper | None:
+    if shapes.sounds_like_a_class(subject.arg) or subject.arg == "self":
+        return None
+    takes = annotations.parameter_type(function, subject)
+    is_typed = any(types.arguments_of(m, "Callable") for m in types.members(takes or ANY))
+    roles = replace(wrapper_roles(function, is_parameter(function, subject)), named=())
+    if not (is_typed or types.is_loose(takes)) or not passes_arguments_on(roles):
+        return None
+    wrapper = analyse_wrapper(roles)
+    if not (is_typed or _is_plain_function(wrapper, subject)):
+        return None
+    if not (roles.kwargs or R in types.variables(wrapper.effect.result.gives)):
+        return None
+    declared = Declared(takes, declared_call(function))
+    return Helper(
+        scope=function,
+        effect=replace(outer_effect(wrapper), obstacle=_other_values(roles, is_typed)),
+        seen=declared,
+        declared=declared,
+        subject=subject,
+        forwarder=wrapper,
+    )
+
+
+def _other_values(roles: Roles, is_typed: bool) -> Obstacle | None:
+    """Here, or in a helper to which it only hands its argument on."""
+    for parameter in tree.named_parameters(roles.scope.arguments):
+        if roles.is_subject(ast.Name(parameter.arg, ast.Load()), roles.scope):
+            if found := evidence.other_values(roles.scope, parameter):
+                return found
+    helpers = [] if is_typed else [f.helper for f in find_forwards(roles) if f.helper]
+    return next(filter(None, (_other_values(helper, False) for helper in helpers)), None)
+
+
+def _is_plain_function(wrapper: Wrapper, subject: ast.arg) -> bool:
+    """Not a model or some other object that can be called, and is also used as what it is."""
+    forwarding = {forward.call for forward in wrapper.forwards if forward.route is not Route.OPAQUE}
+    for use, scope in wrapper.scope.uses(subject.arg):
+        holder, call = scope.parents[use], calls.receiving_call(use, scope)
+        if isinstance(holder, ast.Attribute):
+            is_fit = holder.attr in standard.FUNCTION_ATTRIBUTES
+        elif call:
+            is_fit = call in forwarding or is_standard(callee_name(call, scope))
+        else:
+            is_fit = isinstance(holder, ast.Call) or suits_any_object(use, scope)
+        if not is_fit:
+            return False
+    return True

@@ -1,0 +1,58 @@
+"""A function that is given the decorated function: `def timed(fn)`."""
+
+import ast
+from dataclasses import dataclass
+
+from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.decorating.decorators import (
+    Decorator,
+)
+from paramspec_lint.analysis.decorating.direct import (
+    direct_decorator,
+)
+from paramspec_lint.analysis.decorating.site import Sites
+from paramspec_lint.analysis.forwarding.wrappers import Wrapper
+from paramspec_lint.kinds.kind import Kind
+from paramspec_lint.model import forms
+from paramspec_lint.model.forms import Form
+from paramspec_lint.planning.decorators import plan_decorator
+from paramspec_lint.planning.plan import Plan
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlainDecorator(Kind):
+    rank = 30
+    decorator: Decorator
+
+    @classmethod
+    def detect(cls, scope: Scope, sites: Sites) -> Kind | None:
+        found = direct_decorator(scope, sites)
+        if found is None:
+            return None
+        return cls(
+            scope=scope,
+            effect=found.effect,
+            seen=found.declared,
+            declared=found.declared,
+            is_certain=found.is_certain,
+            decorator=found,
+        )
+
+    @property
+    def claims(self) -> set[Scope]:
+        return self.decorator.claims
+
+    @property
+    def wrappers(self) -> list[Wrapper]:
+        return self.decorator.wrappers
+
+    @property
+    def takes_function_in(self) -> tuple[ast.arg, ...]:
+        return (self.decorator.subject,)
+
+    def plan(self, plan: Plan) -> None:
+        plan_decorator(plan, self.decorator)
+
+    def suggestion(self, form: Form, gives: str) -> str:
+        name = self.decorator.subject.arg
+        return self.signature_with({name: f"{name}: {forms.shown(form.takes)}"}, gives)

@@ -1,0 +1,146 @@
+"""All that the analysis knows of the standard library, by full name.
+
+A method is named from its class, and `typing` also stands for `typing_extensions`.
+"""
+
+from paramspec_lint.model import types
+from paramspec_lint.model.types import ANY, NONE, Standard, Type
+
+
+def _in(holder: str, names: str) -> set[str]:
+    return {f"{holder}.{name}" for name in names.split()}
+
+
+LOGGER = "logging.Logger"
+LOOP = "asyncio.AbstractEventLoop"
+EXECUTOR = "concurrent.futures.Executor"
+EXIT_STACK = "contextlib.ExitStack"
+
+# The class of what a call gives, under the name by which its methods are listed here.
+MAKERS = {
+    **dict.fromkeys(_in("logging", "getLogger Logger LoggerAdapter Logger.getChild"), LOGGER),
+    **dict.fromkeys(
+        _in("asyncio", "get_event_loop get_running_loop new_event_loop AbstractEventLoop"), LOOP
+    ),
+    **dict.fromkeys(
+        _in("concurrent.futures", "Executor ThreadPoolExecutor ProcessPoolExecutor")
+        | {"concurrent.futures.thread.ThreadPoolExecutor"},
+        EXECUTOR,
+    ),
+    **dict.fromkeys(_in("contextlib", "ExitStack AsyncExitStack"), EXIT_STACK),
+    **dict.fromkeys(_in("contextvars", "copy_context Context"), "contextvars.Context"),
+    **dict.fromkeys(("cProfile.Profile", "profile.Profile"), "cProfile.Profile"),
+    **dict.fromkeys(_in("unittest", "TestCase IsolatedAsyncioTestCase"), "unittest.TestCase"),
+    **dict.fromkeys(
+        _in("builtins", "list set")
+        | _in("typing", "List Set Deque")
+        | _in("queue", "Queue SimpleQueue")
+        | {"collections.deque", "asyncio.Queue", "weakref.WeakSet"},
+        "builtins.list",
+    ),
+    **dict.fromkeys(
+        _in("collections", "OrderedDict defaultdict Counter")
+        | _in("weakref", "WeakKeyDictionary WeakValueDictionary")
+        | {"builtins.dict", "typing.Dict"},
+        "builtins.dict",
+    ),
+    "builtins.str": "builtins.str",
+}
+ENTERED_AS_ITSELF = {EXECUTOR, EXIT_STACK}
+
+NEVER_RETURNS = (
+    _in("os", "_exit abort execv execve execvp execvpe execl execle execlp execlpe")
+    | _in("builtins", "exit quit")
+    | _in("argparse.ArgumentParser", "error exit")
+    | _in("optparse.OptionParser", "error exit")
+    | _in("unittest.TestCase", "fail skipTest")
+    | {"sys.exit", "typing.assert_never", "_thread.exit"}
+)
+MAY_NOT_RETURN = _in("os", "kill killpg") | {"signal.raise_signal"}
+SWALLOWS_ERRORS = {"contextlib.suppress"} | _in(
+    "unittest.TestCase", "assertRaises assertRaisesRegex subTest"
+)
+ENTERS = _in(EXIT_STACK, "enter_context enter_async_context")
+ENDLESS = _in("itertools", "count cycle")
+
+_LEVELS = "debug info warning warn error exception critical fatal log"
+LOGS = _in("logging", _LEVELS) | _in(LOGGER, _LEVELS)
+# These neither call nor change what they are given.
+ONLY_READS = LOGS | {"functools._make_key", "threading.Thread", "threading.Timer"}
+ONLY_READS |= {"multiprocessing.Process"}
+READING_MODULES = (
+    *("builtins.", "json.", "copy.", "pickle.", "pprint.", "itertools.", "inspect."),
+    *("typing.", "warnings."),
+)
+TAKES_ANY_OBJECT = LOGS | _in(
+    "builtins", "print str repr bool type id isinstance format str.format"
+)
+TAKES_ANY_OBJECT |= _in("builtins", "hasattr getattr setattr callable")
+COLLECTS = _in("builtins.list", "append appendleft add insert put") | {"builtins.dict.setdefault"}
+
+CALL_RESULTS: dict[str, Type] = {
+    **{f"builtins.{name}": Standard(name) for name in ("str", "bytes", "int", "float", "bool")},
+    **dict.fromkeys(_in("builtins", "repr ascii format") | {"json.dumps"}, Standard("str")),
+    **dict.fromkeys(_in("builtins", "len hash id"), Standard("int")),
+    **dict.fromkeys(_in("builtins", "isinstance all any"), Standard("bool")),
+    "builtins.print": NONE,
+    "builtins.dict": types.generic("dict", ANY, ANY),
+}
+
+# Each runs its first argument with the rest.
+RUNS_IN_PLACE = {"contextvars.Context.run", "cProfile.Profile.runcall"}
+SUBMIT = f"{EXECUTOR}.submit"
+TO_THREAD = "asyncio.to_thread"
+RUNS_DETACHED = {"threading.Thread", "multiprocessing.Process"}
+RUN_IN_EXECUTOR = f"{LOOP}.run_in_executor"
+# Each calls its last argument, and adds no arguments of its own.
+RUNS_LAST_ARGUMENT = RUNS_IN_PLACE | {SUBMIT, TO_THREAD, RUN_IN_EXECUTOR, "asyncio.run"}
+RUNS_LAST_ARGUMENT |= _in(LOOP, "call_soon call_soon_threadsafe call_later")
+AWAITS_AT_ONCE = {"asyncio.run", f"{LOOP}.run_until_complete"}
+# What each makes of something awaitable.
+SCHEDULES = {
+    "asyncio.wait_for": "Awaitable",
+    "asyncio.shield": "asyncio.Future",
+    "asyncio.ensure_future": "asyncio.Future",
+    "asyncio.create_task": "asyncio.Task",
+    f"{LOOP}.create_task": "asyncio.Task",
+}
+NEEDS_A_COROUTINE = {"asyncio.run", "asyncio.create_task", f"{LOOP}.create_task"}
+
+IS_COROUTINE_FUNCTION = {"inspect.iscoroutinefunction", "asyncio.iscoroutinefunction"}
+IS_GENERATOR_FUNCTION = {"inspect.isgeneratorfunction"}
+IS_ASYNC_GENERATOR_FUNCTION = {"inspect.isasyncgenfunction"}
+NEEDS_A_FUNCTION = _in("inspect", "signature getfullargspec getcallargs") | {"functools.partial"}
+COPIES_METADATA = {"functools.wraps", "functools.update_wrapper"}
+
+IDENTITIES = _in("typing", "final override no_type_check")
+IDENTITIES |= {"abc.abstractmethod", "atexit.register", "unittest.expectedFailure"}
+IDENTITY_FACTORIES = {"functools.wraps", "warnings.deprecated", "typing.deprecated"}
+IDENTITY_FACTORIES |= _in("unittest", "skip skipIf skipUnless")
+CACHES = _in("functools", "lru_cache cache")
+CONTEXT_MANAGERS = _in("contextlib", "contextmanager asynccontextmanager")
+OVERLOAD = "typing.overload"
+UNBINDING = _in("builtins", "staticmethod classmethod")
+PROPERTIES = {"builtins.property", "functools.cached_property", "abc.abstractproperty"}
+# Under these, callers still reach the function, and its attributes.
+PASSES_THROUGH = UNBINDING | IDENTITIES | IDENTITY_FACTORIES | {OVERLOAD}
+# Under these, a function still takes and returns what its body says.
+FAITHFUL = UNBINDING | CACHES | IDENTITY_FACTORIES | _in("typing", "final override")
+NOT_CALLABLE = PROPERTIES | _in("builtins", "str bytes int dict list tuple") | {"types.ModuleType"}
+
+# What a checker grants to any `Callable`, and the part of that which `wraps` leaves.
+WRAPPED_ATTRIBUTES = frozenset(
+    {"__name__", "__qualname__", "__doc__", "__module__", "__dict__", "__annotations__"}
+)
+CODE_ATTRIBUTES = frozenset(
+    {"__code__", "__defaults__", "__globals__", "__closure__", "__kwdefaults__"}
+)
+OBJECT_ATTRIBUTES = frozenset({"__doc__", "__module__", "__dict__", "__class__"})
+FUNCTION_ATTRIBUTES = WRAPPED_ATTRIBUTES | CODE_ATTRIBUTES | {"__class__"}
+
+
+def is_decorator(name: str) -> bool:
+    name = name.replace("typing_extensions.", "typing.")
+    return any(
+        name in known for known in (IDENTITIES, IDENTITY_FACTORIES, CACHES, CONTEXT_MANAGERS)
+    )

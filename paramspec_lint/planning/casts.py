@@ -1,0 +1,188 @@
+"""Where a body needs `cast` to type-check under its new signature."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from paramspec_lint.analysis.code import annotations
+from paramspec_lint.analysis.code.exits import flow_of
+from paramspec_lint.analysis.code.narrowing import Trait
+from paramspec_lint.analysis.code.scopes import Scope, Use
+from paramspec_lint.analysis.code.tracking import conditions_over
+from paramspec_lint.analysis.decorating.decorators import Decorator, Returned
+from paramspec_lint.analysis.decorating.outcomes import Outcome, Seen
+from paramspec_lint.analysis.forwarding.wrappers import Wrapper
+from paramspec_lint.model import forms, standard, types
+from paramspec_lint.model.forms import Form
+from paramspec_lint.model.types import ANY, Local, Type, Variable
+
+
+@dataclass(frozen=True)
+class Cast:
+    node: ast.expr
+    scope: Scope
+    type: Type
+
+
+def _to_any(uses: Iterable[Use]) -> list[Cast]:
+    return [Cast(node, scope, ANY) for node, scope in uses]
+
+
+def passes_as_declared(wrapper: Wrapper, form: Form) -> bool:
+    """Whether the wrapper's named parameters are those that the form sets before the ParamSpec."""
+    found = wrapper.effect.parameters
+    leading, _ = types.split_parameters(forms.halves(form.takes)[0])
+    if found.obstacle:
+        return False
+    if found.unchanged:
+        return len(leading) == len(wrapper.roles.named) == found.receiver
+    return len(leading) == len(found.takes)
+
+
+def asks_more(wrapper: Wrapper, form: Form) -> bool:
+    """One of several wrappers may await or rely on what the form only calls `R`."""
+    is_variable = isinstance(forms.halves(form.takes)[1], Variable)
+    needs = wrapper.effect.result.takes
+    return is_variable and (needs == ANY or types.carried(needs) is not None)
+
+
+def _has_param_spec(form: Form) -> bool:
+    return isinstance(types.split_parameters(forms.halves(form.takes)[0])[1], Variable)
+
+
+def _gathered(values: list[Returned], scope: Scope, target: Type) -> Iterator[Cast]:
+    """One cast for a conditional expression whose branches all need it."""
+    nodes = [value.node for value in values]
+    for node in list(nodes):
+        holder = scope.parents[node]
+        if isinstance(holder, ast.IfExp) and {holder.body, holder.orelse} <= set(nodes):
+            nodes = [
+                holder,
+                *(other for other in nodes if other not in (holder.body, holder.orelse)),
+            ]
+    return (Cast(node, scope, target) for node in nodes)
+
+
+def for_factory(factory: Scope, returned: Iterable[Returned], form: Form) -> Iterator[Cast]:
+    unfit = {Seen.OTHER, Seen.CALLABLE} if form.is_whole else {Seen.OTHER}
+    needy = [made for made in returned if any(o.seen in unfit for o in made.outcomes)]
+    return _gathered(needy, factory, types.decorator(form.takes, form.gives))
+
+
+def for_returns(decorator: Decorator, form: Form, typed: set[Scope]) -> Iterator[Cast]:
+    def fits(value: Returned) -> bool:
+        if isinstance(form.gives, Local):
+            if decorator.effect.instance:
+                return True
+            wanted = decorator.effect.attributes
+            return all(
+                o.seen is Seen.CALLABLE and o.effect.attributes == wanted for o in value.outcomes
+            )
+        if isinstance(value.node, ast.Name) and value.node.id in decorator.holders:
+            traits = flow_of(decorator.scope).traits(value.node, value.node.id)
+            if form.is_whole:
+                return Trait.OF_A_CLASS not in traits
+            return all(outcome.effect.transparent for outcome in value.outcomes)
+        return all(_fits(outcome, form, typed) for outcome in value.outcomes)
+
+    needy = [h for h in decorator.returned if not fits(h)]
+    return _gathered(needy, decorator.scope, form.gives)
+
+
+def _fits(outcome: Outcome, form: Form, typed: set[Scope]) -> bool:
+    if form.is_whole:
+        return outcome.seen is Seen.FUNCTION
+    wrapper = outcome.wrapper
+    if wrapper is None or not _has_param_spec(form):
+        return outcome.seen is not Seen.OTHER
+    if wrapper.roles.named and wrapper.scope in typed:
+        return not wrapper.scope.arguments.args and outcome.effect == wrapper.effect
+    return takes_anything(wrapper) and outcome.seen is not Seen.OTHER
+
+
+def takes_anything(wrapper: Wrapper) -> bool:
+    arguments = wrapper.scope.arguments
+    variadics = (arguments.vararg, arguments.kwarg)
+    declared = [v and (annotations.parameter_type(wrapper.scope, v) or ANY) for v in variadics]
+    return all(term and (types.is_loose(term) or types.variables(term)) for term in declared)
+
+
+def for_body(decorator: Decorator, form: Form | None) -> Iterator[Cast]:
+    """Without a form, the function itself stays untyped and only the wrappers need casts."""
+    scope = decorator.scope
+    for name in dict.fromkeys(wrapper.scope.name for wrapper in decorator.wrappers):
+        yield from _to_any(_attribute_holders(scope.uses(name), standard.WRAPPED_ATTRIBUTES))
+    if form is None:
+        return
+    uses = [use for name in sorted(decorator.holders) for use in scope.uses(name)]
+    yield from _for_function(uses, decorator.wrappers, form)
+    for value in decorator.assigned:
+        allowed = {Seen.FUNCTION} if form.is_whole else {Seen.FUNCTION, Seen.CALLABLE}
+        if not all(o.seen in allowed and o.effect.transparent for o in value.outcomes):
+            yield Cast(value.node, scope, form.takes)
+
+
+def for_forwarder(uses: Iterable[Use], forwarder: Wrapper, form: Form) -> Iterator[Cast]:
+    """`uses` are those of the function that it calls."""
+    yield from _for_function(uses, [forwarder], form)
+    if form.param_spec:
+        yield from _to_any(forwarder.peeks)
+
+
+def _for_function(uses: Iterable[Use], wrappers: list[Wrapper], form: Form) -> Iterator[Cast]:
+    """Uses of the function, and of its result, that their new types would reject."""
+    uses = list(uses)
+    yield from _to_any(_attribute_holders(uses, standard.FUNCTION_ATTRIBUTES))
+    if form.is_whole:
+        return
+    is_open = not _has_param_spec(form)
+    clean = [w for w in wrappers if (is_open or _calls_cleanly(w, form)) and not asks_more(w, form)]
+    fine = {forward.call for wrapper in clean for forward in wrapper.forwards}
+    unclean = {forward.call for wrapper in wrappers for forward in wrapper.forwards} - fine
+    for use, scope in uses:
+        call = scope.parents[use]
+        if isinstance(call, ast.Call) and call.func is use:
+            if call in unclean or not (is_open or call in fine):
+                yield Cast(use, scope, _loosened(form, scope))
+    if any(not variable.declared for variable in types.variables(forms.halves(form.takes)[1])):
+        yield from _to_any(use for wrapper in clean for use in wrapper.inspected)
+
+
+def _loosened(form: Form, caller: Scope) -> Type:
+    """`Any` is shortest, but strict checks do not let a function with a real result return it."""
+    result, declared = forms.halves(form.takes)[1], annotations.return_type(caller)
+    carried = types.carried(result)
+    is_kept = not types.is_loose(declared) and declared in (result, carried and carried.value)
+    return types.function(types.ELLIPSIS, result) if is_kept else ANY
+
+
+def _calls_cleanly(wrapper: Wrapper, form: Form) -> bool:
+    is_plain = wrapper.effect.parameters.unchanged and not wrapper.roles.named
+    return takes_anything(wrapper) and (is_plain or passes_as_declared(wrapper, form))
+
+
+def _attribute_holders(uses: Iterable[Use], granted: Iterable[str]) -> Iterator[Use]:
+    for use, scope in uses:
+        holder = scope.parents[use]
+        if not isinstance(holder, ast.Attribute):
+            continue
+        guards = [
+            *conditions_over(use, scope),
+            *(n for n in scope.ancestors(use) if isinstance(n, ast.BoolOp)),
+        ]
+        is_checked = any(holder.attr in ast.unparse(guard) for guard in guards)
+        if holder.attr == "__doc__":
+            # It may be None, unless a condition has looked.
+            as_text = ast.Attribute | ast.BinOp | ast.AugAssign | ast.Subscript
+            if isinstance(scope.parents[holder], as_text) and not is_checked:
+                yield use, scope
+        elif holder.attr not in granted and not _follows_hasattr(holder, guards):
+            yield use, scope
+
+
+def _follows_hasattr(attribute: ast.Attribute, guards: list[ast.expr]) -> bool:
+    asked = f"hasattr({ast.unparse(attribute.value)}, {attribute.attr!r})"
+    texts = map(ast.unparse, guards)
+    return isinstance(attribute.ctx, ast.Load) and any(
+        asked in t and f"not {asked}" not in t for t in texts
+    )

@@ -1,0 +1,52 @@
+"""The most precise annotations that a wrapper's own body can bear."""
+
+import ast
+
+from paramspec_lint.analysis.code.names import callee_name
+from paramspec_lint.analysis.code.tracking import only_value
+from paramspec_lint.analysis.forwarding.wrappers import Wrapper
+from paramspec_lint.model import forms, standard, types
+from paramspec_lint.model.forms import Form
+from paramspec_lint.model.types import (
+    ANY,
+    NEVER,
+    R,
+    Type,
+    Variable,
+)
+from paramspec_lint.planning import casts
+
+
+def _stays_inside(wrapper: Wrapper) -> bool:
+    """False if the wrapper, or its arguments, meet code that is typed for something else."""
+    scope = wrapper.scope
+    holders = [where.parents[use] for use, where in scope.outer.uses(scope.name)]
+    is_stored = any(
+        isinstance(h, ast.Assign) and isinstance(h.targets[0], ast.Subscript) for h in holders
+    )
+    callees = (only_value(forward.call.func, forward.scope)[0] for forward in wrapper.forwards)
+    makers = (
+        c.func if isinstance(c, ast.Call) and isinstance(c.func, ast.Call) else c for c in callees
+    )
+    is_cached = any(callee_name(maker, scope.outer) in standard.CACHES for maker in makers)
+    return not (is_stored or is_cached)
+
+
+def wrapper_types(wrapper: Wrapper, plain: Form, form: Form) -> tuple[Variable | None, Type]:
+    _, rest = types.split_parameters(forms.halves(form.takes)[0])
+    fits = (
+        plain.param_spec
+        and casts.takes_anything(wrapper)
+        and casts.passes_as_declared(wrapper, form)
+    )
+    param_spec = (
+        rest
+        if fits and not wrapper.peeks and _stays_inside(wrapper) and isinstance(rest, Variable)
+        else None
+    )
+    is_direct = (bool(fits) or not plain.param_spec) and not casts.asks_more(wrapper, form)
+    if not (wrapper.checkable and form.follows_effect and is_direct) or wrapper.returns == NEVER:
+        return param_spec, ANY
+    result = types.substitute(wrapper.returns, {R: form.value})
+    is_bound = set(types.variables(result)) <= set(types.variables(form.takes))
+    return param_spec, result if is_bound else ANY

@@ -1,0 +1,96 @@
+"""Find every site in a module, by asking each kind in turn."""
+
+import ast
+import importlib
+import pkgutil
+from collections.abc import Iterator
+from dataclasses import replace
+
+from paramspec_lint import kinds
+from paramspec_lint.analysis.code import annotations
+from paramspec_lint.analysis.code.scopes import Module, Scope, once_per_scope
+from paramspec_lint.analysis.decorating.evidence import is_handed_out
+from paramspec_lint.analysis.decorating.signatures import overloads_of
+from paramspec_lint.kinds.kind import KINDS, Kind
+from paramspec_lint.model import forms
+from paramspec_lint.model.effects import Obstacle
+from paramspec_lint.sites import namesakes
+
+for _module in pkgutil.iter_modules(kinds.__path__):
+    importlib.import_module(f"{kinds.__name__}.{_module.name}")
+
+
+class _SiteSearch:
+    def at(self, scope: Scope) -> Kind | None:
+        return _site_at(scope)
+
+    def alone(self, scope: Scope) -> Kind | None:
+        return _own_site(scope)
+
+
+SITES = _SiteSearch()
+
+
+def find_sites(module: Module) -> Iterator[Kind]:
+    """Outer sites first. A function that one site annotates is never the start of another."""
+    names = set(module.index.candidates(module.path))
+    claimed: set[Scope] = set()
+    for scope in module.scope.definitions if names else ():
+        if scope.qualified_name not in names or scope in claimed or _is_stub(scope):
+            continue
+        site = _site_at(scope)
+        if site and (site.is_certain or _has_certain_namesakes(scope)) and _is_seen(scope):
+            claimed |= site.claims
+            yield site
+
+
+def _is_stub(scope: Scope) -> bool:
+    return scope.has_decorator("overload") or scope.module.hidden_from_checkers(scope.node)
+
+
+def _is_seen(scope: Scope) -> bool:
+    """An inner function's type does not matter if the one that returns it declares its own."""
+    if not is_handed_out(scope):
+        return True
+    declared = annotations.return_type(scope.outer)
+    return not (overloads_of(scope.outer) or forms.keeps_parameters(declared))
+
+
+def _has_certain_namesakes(scope: Scope) -> bool:
+    return any((site := _own_site(s)) and site.is_certain for s in namesakes.namesakes(scope))
+
+
+@once_per_scope
+def _site_at(scope: Scope) -> Kind | None:
+    """The site that starts at a function or class, in the light of others with its name."""
+    site = _own_site(scope)
+    if site is None or isinstance(scope.node, ast.Lambda):
+        return site
+    if overloads := overloads_of(scope):
+        return namesakes.as_overloaded(site, overloads)
+    unfit = site.edit_obstacle or _type_comment(site) or namesakes.other_binding(scope)
+    site = replace(site, edit_obstacle=unfit)
+    if clash := namesakes.overridden(site, SITES):
+        site = replace(site, effect=replace(site.effect, obstacle=clash))
+    others = [other for other in namesakes.namesakes(scope) if other is not scope]
+    return namesakes.agreeing_with(site, others, SITES) if others else site
+
+
+@once_per_scope
+def _own_site(scope: Scope) -> Kind | None:
+    found = []
+    for kind in KINDS:
+        if site := kind.detect(scope, SITES):
+            if site.is_settled:
+                return site
+            found.append(site)
+    return max(found, key=lambda site: site.is_certain, default=None)
+
+
+def _type_comment(site: Kind) -> Obstacle | None:
+    """One on a line of its own becomes annotations. Others are woven into the signature."""
+    for scope in sorted(site.claims, key=lambda scope: scope.definition.lineno):
+        line = annotations.type_comment_line(scope)
+        if line and not annotations.is_convertible(scope, line):
+            return Obstacle(line, f"the type comment on line {line} must become annotations first")
+    return None

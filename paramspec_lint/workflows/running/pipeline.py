@@ -1,0 +1,196 @@
+"""One file, from text to sites to findings and checked edits. Every command goes through here."""
+
+import ast
+import contextlib
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from paramspec_lint.analysis.code.modules import Project, Trees
+from paramspec_lint.analysis.code.scopes import Module
+from paramspec_lint.errors import SourceError
+from paramspec_lint.index.index import Index
+from paramspec_lint.kinds.kind import Kind
+from paramspec_lint.model import rules
+from paramspec_lint.model.findings import Finding, Fixability
+from paramspec_lint.model.options import Options
+from paramspec_lint.rewrite import safety
+from paramspec_lint.sites.aliases import find_aliases
+from paramspec_lint.sites.describe import describe, describe_alias
+from paramspec_lint.sites.search import find_sites
+from paramspec_lint.source import ignores
+from paramspec_lint.source.parsing import room_to_recurse
+from paramspec_lint.source.text import Edit, SourceText
+from paramspec_lint.workflows.running.report import FileReport
+from paramspec_lint.workflows.running.timing import Stopwatch
+
+
+@dataclass(frozen=True)
+class _Place:
+    """A site, or a variable that is a decorator."""
+
+    name: str
+    statements: list[ast.stmt]
+    finding: Finding | None
+    site: Kind | None = None
+
+
+@dataclass(frozen=True)
+class _Survey:
+    reported: list[tuple[_Place, Finding]]
+    unused_ignores: list[Finding]
+    matched: set[str]
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        found = [*(finding for _, finding in self.reported), *self.unused_ignores]
+        return tuple(sorted(found, key=lambda finding: (finding.line, finding.column)))
+
+
+def process(
+    source: SourceText, name: str, path: str, options: Options, index: Index, trees: Trees
+) -> FileReport:
+    """`name` is shown in findings, and the index knows the file by `path`. Raises `SourceError`."""
+    run = _Run(name, path, options, index, trees)
+    with room_to_recurse():
+        report = run.report(source)
+    return replace(report, seconds=dict(run.clock.seconds))
+
+
+class _Run:
+    def __init__(self, name: str, path: str, options: Options, index: Index, trees: Trees) -> None:
+        self._name = name
+        self._path = path
+        self._options = options
+        self._index = index
+        self._trees = trees
+        self.clock = Stopwatch()
+
+    def report(self, source: SourceText) -> FileReport:
+        with self._project(source) as project:
+            module = project.home
+            with self.clock.phase("analyse"):
+                before = self._survey(module)
+            chosen = self._chosen(before)
+            matched = tuple(sorted(before.matched))
+            fixed = tuple(finding for _, finding in chosen)
+            report = FileReport(
+                self._name, "", before.findings, fixed, before.findings, matched=matched
+            )
+            if not chosen or self._options.only_reports:
+                return report
+            with self.clock.phase("rewrite"):
+                edits, needs_backport, cast_names = self._edits(module, chosen)
+            old = safety.Version(source, module.node)
+        with self.clock.phase("check"):
+            remaining = self._check(old, edits, cast_names)
+        return replace(
+            report, remaining=remaining, edits=tuple(edits), needs_typing_extensions=needs_backport
+        )
+
+    def _project(self, source: SourceText) -> contextlib.closing[Project]:
+        with self.clock.phase("parse"):
+            return contextlib.closing(Project(self._index, self._trees, self._path, source))
+
+    def _places(self, module: Module) -> Iterator[_Place]:
+        for site in find_sites(module):
+            yield _Place(site.name, site.statements, describe(site, self._name), site)
+        for alias in find_aliases(module):
+            yield _Place(alias.name, [alias.statement], describe_alias(alias, module, self._name))
+
+    def _survey(self, module: Module) -> _Survey:
+        options = self._options
+        comments = ignores.read_ignores(module.source, module.node)
+        used: dict[ignores.Ignore, set[str]] = defaultdict(set)
+        reported, matched = [], set()
+        for place in self._places(module):
+            names = _names_matching(place, module, options.only)
+            matched |= names
+            finding = place.finding
+            if finding is None or (options.only and not names):
+                continue
+            silencers = [c for c in _comments_on(place, module, comments) if c.covers(finding.rule)]
+            for comment in silencers:
+                used[comment].add(finding.rule)
+            if not silencers and finding.rule not in options.disabled_rules:
+                reported.append((place, finding))
+        is_wanted = rules.UNUSED_IGNORE not in options.disabled_rules and not options.only
+        unused = [self._unused(comment, used[comment]) for comment in comments if is_wanted]
+        return _Survey(reported, [finding for finding in unused if finding], matched)
+
+    def _unused(self, comment: ignores.Ignore, used: set[str]) -> Finding | None:
+        idle = [rule for rule in comment.rules or () if rule not in used]
+        if (used and not idle) or (comment.rules and rules.UNUSED_IGNORE in comment.rules):
+            return None
+        unknown = [rule for rule in idle if rule not in rules.CHECK_RULES]
+        message = (
+            f"this ignore comment silences {f'no `{idle[0]}`' if idle else 'nothing'}; remove it"
+        )
+        if unknown:
+            message = f"this ignore comment names `{unknown[0]}`, which is no rule of `check`"
+        return Finding(self._name, comment.line, comment.column, rules.UNUSED_IGNORE, "", message)
+
+    def _chosen(self, survey: _Survey) -> list[tuple[_Place, Finding]]:
+        options = self._options
+        allowed = {Fixability.SAFE, *([Fixability.UNSAFE] if options.unsafe_fixes else [])}
+        return [
+            (place, finding)
+            for place, finding in survey.reported
+            if options.add_ignores
+            or (finding.fixability in allowed and finding.name not in options.held_back)
+        ]
+
+    def _edits(
+        self, module: Module, chosen: list[tuple[_Place, Finding]]
+    ) -> tuple[list[Edit], bool, frozenset[str]]:
+        if self._options.add_ignores:
+            width = self._options.line_length
+            edits = [
+                ignores.new_ignore(module.source, place.statements[0], [finding.rule], width)
+                for place, finding in chosen
+            ]
+            return edits, False, frozenset()
+        # Only this needs libcst, which takes longer to import than most runs take in all.
+        from paramspec_lint.rewrite.rewriter import rewrite
+
+        done = rewrite(module, [place.site for place, _ in chosen if place.site], self._options)
+        return done.edits, done.needs_typing_extensions, done.cast_names
+
+    def _check(
+        self, old: safety.Version, edits: list[Edit], cast_names: frozenset[str]
+    ) -> tuple[Finding, ...]:
+        """Refuse a result that is broken, different or unstable, and say what remains in it."""
+        source = old.source.edited(edits)
+        try:
+            opened = self._project(source)
+        except SourceError as error:
+            raise _refusal(f"would not parse ({error})") from error
+        with opened as project:
+            module = project.home
+            line = safety.first_difference(old, safety.Version(source, module.node), cast_names)
+            if line is not None:
+                raise _refusal(f"would change the program near line {line}")
+            after = self._survey(module)
+            for _, finding in self._chosen(after):
+                raise _refusal(f"would be changed again by a second run, at `{finding.name}`")
+            return after.findings
+
+
+def _refusal(what: str) -> SourceError:
+    return SourceError(f"left unchanged: the rewrite {what}; please report this")
+
+
+def _names_matching(place: _Place, module: Module, names: frozenset[str]) -> set[str]:
+    if not names:
+        return set()
+    full = f".{module.index.dotted_name(module.path)}.{place.name}"
+    spellings = (full, full.removesuffix(".__call__"))
+    return {name for name in names if any(found.endswith(f".{name}") for found in spellings)}
+
+
+def _comments_on(
+    place: _Place, module: Module, comments: list[ignores.Ignore]
+) -> list[ignores.Ignore]:
+    nodes = place.statements if comments else ()
+    lines = {line for node in nodes for line in ignores.lines_of_signature(module.source, node)}
+    return [comment for comment in comments if comment.line in lines]
