@@ -19,6 +19,8 @@ _WORD = re.compile(r"\w+|[-+*/%<>]")
 _COMMENT = re.compile(r"(?<!\S)#.*")
 _TOO_COMMON = frozenset({*keyword.kwlist, "self", "cls"}) - {"None", "True", "False"}
 
+IndexKey = tuple[frozenset[str], str]
+
 
 class Words(NamedTuple):
     """Hashes of words. Those of the signature do not count again in the body."""
@@ -28,6 +30,11 @@ class Words(NamedTuple):
 
     def sample(self) -> "Words":
         return Words(*(frozenset(sorted(part)[:_SAMPLE_SIZE]) for part in self))
+
+    def index_keys(self) -> list[IndexKey]:
+        """Functions with one signature and much the same body are likely to share one of these."""
+        signature = self.sample().signature
+        return [(signature, word) for word in sorted(self.body)[:3] or [""]]
 
 
 @dataclass(frozen=True)

@@ -5,19 +5,21 @@ copy of an accepted function is new. It is decided for the whole project from th
 so the answer does not depend on which files mypy is given, or finds in its cache.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
-from typing import NamedTuple
+from itertools import zip_longest
+from typing import NamedTuple, TypeVar
 
 from paramspec_lint.baseline.entries import Entry
-from paramspec_lint.baseline.fingerprints import Likeness, Words, likeness
+from paramspec_lint.baseline.fingerprints import Likeness, likeness
 from paramspec_lint.baseline.lookalikes import may_have_been_there, was_there
 from paramspec_lint.baseline.observations import last_name
 from paramspec_lint.baseline.project_text import Located, ProjectText, functions_in
 from paramspec_lint.baseline.scanning import ScannedFile, ScannedFunction
+
+_Key = TypeVar("_Key")
 
 
 class _Candidate(NamedTuple):
@@ -64,6 +66,7 @@ class _Search:
             groups[entry.file, entry.function].append(index)
         self._recorded = set(groups)
         self._recorded_files = {name for name, _ in groups}
+        self._new_names: dict[str, set[str]] = defaultdict(set)
         self.lost = [index for group in groups.values() for index in self._lost_of(group)]
         self._taken: set[ScannedFunction] = set()
         self._went_to: dict[str, set[str]] = defaultdict(set)
@@ -73,32 +76,68 @@ class _Search:
         self._settle(lambda entry: by_file[entry.file], _is_plainly_renamed)
 
     def across_files(self, files: Mapping[str, ScannedFile]) -> None:
+        self._learn_renamed_decorators()
         free = self._free(files)
         by_name = _grouped(free, lambda file, function: [last_name(function.name)])
         # This leaves few entries for the wider search, even when a whole package has moved.
         self._settle(lambda entry: by_name[last_name(entry.function)], self._is_plainly_moved)
         if not self.lost:
             return
+        self._learn_renamed_decorators()
         free = self._free(files)
         by_file = _grouped(free, lambda file, function: [file])
         decorated = [each for each in free if each[1].decorators]
-        by_decorator = _grouped(decorated, lambda file, function: function.decorator_words)
-        by_sample: dict[Words, list[Located]] = defaultdict(list)
-        if any(self._file(self.entries[index].file) is None for index in self.lost):
-            for located in free:
-                if located[0] not in self._recorded_files:
-                    by_sample[located[1].words.sample()].append(located)
+        by_decorator = _grouped(decorated, lambda file, function: function.decorator_names)
+        homes = self._possible_homes(files)
+        by_words = _grouped(
+            (each for each in free if each[0] in homes),
+            lambda file, function: function.words.index_keys(),
+        )
 
         def everywhere(entry: Entry) -> Iterator[Located]:
             yield from by_name[last_name(entry.function)]
             for name in (entry.file, *self._went_to[entry.file]):
                 yield from by_file[name]
-            for decorator in _needed(entry)[:1]:
-                yield from by_decorator[decorator]
-            if entry.fingerprint and self._file(entry.file) is None:
-                yield from by_sample[entry.fingerprint.sample]
+            for names in self._needed(entry)[:1]:
+                for name in sorted(names):
+                    yield from by_decorator[name]
+            for key in entry.fingerprint.sample.index_keys() if entry.fingerprint else ():
+                yield from by_words[key]
 
         self._settle(everywhere, self._is_likely)
+
+    def _possible_homes(self, files: Mapping[str, ScannedFile]) -> set[str]:
+        """Where to look for a function under another name and without its decorators.
+
+        Reading every function of the project would slow mypy down after each deletion.
+        """
+        lost = [self.entries[index] for index in self.lost]
+        erasers = {last_name(step.name) for entry in lost for step in entry.steps if step.loses}
+        names = erasers.union(*(self._new_names[name] for name in erasers))
+        homes = {name for name, file in files.items() if any(map(file.mentions, names))}
+        if any(self._file(entry.file) is None for entry in lost):
+            homes |= files.keys() - self._recorded_files
+        return homes
+
+    def _learn_renamed_decorators(self) -> None:
+        """From the functions that are in place, and bear another name than the recorded one."""
+        for entry in self.entries:
+            file = self._file(entry.file)
+            functions = file.functions.get(entry.function, []) if file else []
+            if len(functions) == 1:
+                recorded = {last_name(step.name) for step in entry.steps}
+                for name in recorded - functions[0].decorator_names:
+                    self._new_names[name] |= functions[0].decorator_names - recorded
+
+    def _needed(self, entry: Entry) -> list[set[str]]:
+        """For each decorator that changes the type, the names that it may have."""
+        names = (last_name(step.name) for step in entry.steps if step.changes_type)
+        return [{name, *self._new_names[name]} for name in names]
+
+    def _candidate(self, entry: Entry, file: str, function: ScannedFunction) -> _Candidate:
+        decorated = all(names & function.decorator_names for names in self._needed(entry))
+        alike = likeness(entry.fingerprint.sample, function.words) if entry.fingerprint else None
+        return _Candidate(entry, file, function, decorated, alike)
 
     def _lost_of(self, namesakes: list[int]) -> list[int]:
         """Those of the entries with one file and name whose functions are gone."""
@@ -111,7 +150,9 @@ class _Search:
             return []
 
         def best_likeness(index: int) -> float:
-            candidates = (_candidate(self.entries[index], first.file, each) for each in functions)
+            candidates = (
+                self._candidate(self.entries[index], first.file, each) for each in functions
+            )
             return max(map(_score, candidates), default=0)
 
         return sorted(namesakes, key=best_likeness)[: len(namesakes) - len(functions)]
@@ -133,7 +174,7 @@ class _Search:
             for file, function in dict.fromkeys(places(entry)):
                 if entry.fingerprint and was_there(entry.fingerprint, file, function.name):
                     continue
-                if fits(candidate := _candidate(entry, file, function)):
+                if fits(candidate := self._candidate(entry, file, function)):
                     found.append((index, candidate))
         lost = set(self.lost)
         for index, (entry, file, function, *_) in sorted(found, key=lambda each: _rank(each[1])):
@@ -169,7 +210,8 @@ class _Search:
                 return True
             if alike.was_short and not candidate.same_name and _is_decorated_otherwise(candidate):
                 return False
-            return alike.is_close and (same_file or candidate.same_name or alike.is_exact)
+            is_telling = alike.is_exact or not alike.was_short
+            return alike.is_close and (same_file or candidate.same_name or is_telling)
         if same_file:
             return candidate.same_name or alike.is_plausible
         if same_full_name and max(alike.signature, alike.body) >= 0.5:
@@ -185,19 +227,11 @@ def _is_plainly_renamed(candidate: _Candidate) -> bool:
 def _is_decorated_otherwise(candidate: _Candidate) -> bool:
     """Whether it has other decorators, and not because the recorded ones were renamed."""
     function, names = candidate.function, [last_name(step.name) for step in candidate.entry.steps]
-    if not function.decorators or not function.decorator_words.isdisjoint(names):
+    # An entry does not list `@overload`, but has a variant.
+    others = function.decorator_names - ({"overload"} if candidate.entry.variant else set())
+    if not others or not others.isdisjoint(names):
         return False
-    return all(re.search(rf"\b{re.escape(name)}\b", function.file.code) for name in names)
-
-
-def _candidate(entry: Entry, file: str, function: ScannedFunction) -> _Candidate:
-    decorated = function.decorator_words.issuperset(_needed(entry))
-    alike = likeness(entry.fingerprint.sample, function.words) if entry.fingerprint else None
-    return _Candidate(entry, file, function, decorated, alike)
-
-
-def _needed(entry: Entry) -> list[str]:
-    return [last_name(step.name) for step in entry.steps if step.changes_type]
+    return all(map(function.file.mentions, names))
 
 
 def _score(candidate: _Candidate) -> float:
@@ -208,16 +242,23 @@ def _score(candidate: _Candidate) -> float:
 def _rank(candidate: _Candidate) -> tuple[float, int, bool, int]:
     """Lower is better. Among equals, the nearest file wins, and then the first in it."""
     old, new = candidate.entry.file.split("/"), candidate.file.split("/")
-    names = SequenceMatcher(None, candidate.entry.function, candidate.function.name).ratio()
-    names = names if names >= 0.5 else 0  # Any two names share a letter or two.
+    names = _name_likeness(candidate.entry.function, candidate.function.name)
     nearness = sum(old[: depth + 1] == new[: depth + 1] for depth in range(len(old)))
     return -_score(candidate) - names / 2, -nearness, old[-1] != new[-1], len(new)
 
 
+def _name_likeness(old: str, new: str) -> float:
+    """Part by part, so that of two copies a function and those inside it choose the same one."""
+    pairs = zip_longest(reversed(old.split(".")), reversed(new.split(".")), fillvalue="")
+    ratios = [SequenceMatcher(None, *pair).ratio() for pair in pairs]
+    # Any two names share a letter or two.
+    return sum(ratio for ratio in ratios if ratio >= 0.5) / len(ratios)
+
+
 def _grouped(
-    functions: Iterable[Located], keys: Callable[[str, ScannedFunction], Iterable[str]]
-) -> dict[str, list[Located]]:
-    groups: dict[str, list[Located]] = defaultdict(list)
+    functions: Iterable[Located], keys: Callable[[str, ScannedFunction], Iterable[_Key]]
+) -> dict[_Key, list[Located]]:
+    groups: dict[_Key, list[Located]] = defaultdict(list)
     for located in functions:
         for key in keys(*located):
             groups[key].append(located)

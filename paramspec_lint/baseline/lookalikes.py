@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from paramspec_lint.baseline.digests import digest
-from paramspec_lint.baseline.fingerprints import Fingerprint, Words, likeness
+from paramspec_lint.baseline.fingerprints import Fingerprint, IndexKey, Words, likeness
 from paramspec_lint.baseline.observations import last_name
 from paramspec_lint.baseline.project_text import Located, functions_in
 from paramspec_lint.baseline.scanning import ScannedFile, ScannedFunction
@@ -24,20 +24,22 @@ class Fingerprinter:
         """`recorded` holds the file and the name of each function that has an entry."""
         self._by_file: dict[str, list[Located]] = defaultdict(list)
         self._by_name: dict[str, list[Located]] = defaultdict(list)
-        self._by_sample: dict[Words, list[Located]] = defaultdict(list)
+        self._by_words: dict[IndexKey, list[Located]] = defaultdict(list)
         for located in functions_in(files):
             file, function = located
             if (file, function.name) not in recorded:
                 self._by_file[file].append(located)
                 self._by_name[last_name(function.name)].append(located)
-                self._by_sample[function.words.sample()].append(located)
+                for key in function.words.index_keys():
+                    self._by_words[key].append(located)
 
     def fingerprint(self, file: str, function: ScannedFunction) -> Fingerprint:
         sample = function.words.sample()
         here = _marks(sample, self._by_file[file])
         if len(here) > _MOST_LISTED:
             return Fingerprint(sample, (_MANY_HERE,))
-        others = [*self._by_name[last_name(function.name)], *self._by_sample[sample]]
+        others = [*self._by_name[last_name(function.name)]]
+        others += (each for key in sample.index_keys() for each in self._by_words[key])
         elsewhere = _marks(sample, [each for each in others if each[0] != file])
         if len(elsewhere) > _MOST_LISTED:
             elsewhere = {_MANY_ELSEWHERE}

@@ -13,6 +13,7 @@ from paramspec_lint.baseline.fingerprints import Words, words_of
 
 _LONG_STRING = re.compile(r'"""(?<!\'""").*?"""' + r"|'''(?<!\"''').*?'''", re.S)
 _HEAD = re.compile(r"\n([ \t]*)(?:@|(?:async[ \t]+)?(def|class)[ \t]+(\w+))")
+_DECORATOR = re.compile(r"(?:@|\bpartial\()\s*(?:\w+\.)*(?=(\w+))")
 _ACCESSOR = re.compile(r"(\w+)\.[gs]etter\b|(\w+)\.deleter\b")
 _PUNCTUATION = re.compile(r""""[^"\n]*"|'[^'\n]*'|#.*|[][(){}:]""")
 _ALIAS = re.compile(r"\b(\w+) as (\w+)")
@@ -34,10 +35,10 @@ class ScannedFunction:
         return self.file.text.count("\n", 0, self.start)
 
     @functools.cached_property
-    def decorator_words(self) -> set[str]:
-        """With the first name of each that was imported under another."""
-        words = set(re.findall(r"\w+", self.decorators))
-        return words | {self.file.aliases.get(word, word) for word in words}
+    def decorator_names(self) -> set[str]:
+        """Their last names, and the first name of each that was imported under another."""
+        names = set(_DECORATOR.findall(self.decorators))
+        return names | {self.file.aliases.get(name, name) for name in names}
 
     @functools.cached_property
     def words(self) -> Words:
@@ -59,6 +60,9 @@ class ScannedFile:
     @functools.cached_property
     def aliases(self) -> dict[str, str]:
         return {alias: name for name, alias in _ALIAS.findall(self.code)}
+
+    def mentions(self, name: str) -> bool:
+        return name in self.code and bool(re.search(rf"\b{re.escape(name)}\b", self.code))
 
     def function_at(self, name: str, line: int) -> ScannedFunction | None:
         namesakes = self.functions.get(name, [])

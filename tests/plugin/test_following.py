@@ -106,3 +106,23 @@ def test_format_1_follows_as_far_as_names_and_decorators_tell(project):
         for _, name in entries
     )
     assert project.mypy().codes == ["decorator-removed", "decorator-erases-type"]
+
+
+NESTED = """
+@erase
+def {}(bus: list[str]) -> None:
+    @erase
+    def write_unavailable_states(event: bytes) -> int:
+        return len(event)
+    bus.append(str(write_unavailable_states))
+"""
+
+
+@pytest.mark.newest_only
+def test_of_two_new_copies_only_one_is_blamed_with_all_that_is_inside_it(project):
+    project.write_config()
+    project.write("a.py", ERASING + NESTED.format("setup_entity_restore"))
+    project.baseline()
+    project.write("a.py", ERASING + NESTED.format("collect") + NESTED.format("fetch_tests"))
+    blamed = [message.split('"')[3] for *_, message in project.mypy().errors]
+    assert blamed == ["fetch_tests", "fetch_tests.write_unavailable_states"]
