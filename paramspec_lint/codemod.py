@@ -2,6 +2,7 @@
 
 import argparse
 import functools
+import logging
 import os
 from typing import Any
 
@@ -35,7 +36,7 @@ class ParamSpecCommand(CodemodCommand):
             default=True,
             help="Run the configured formatter on each file that changes.",
         )
-        arg_parser.add_argument("paths", nargs="?", action=_CopyPaths, help=argparse.SUPPRESS)
+        arg_parser.add_argument("paths", nargs="?", action=_ChooseFiles, help=argparse.SUPPRESS)
 
     def __init__(self, context: CodemodContext, paths: tuple[str, ...] = ()) -> None:
         """`paths` are those on the tool's command line. Without them, it fixes the given tree."""
@@ -61,11 +62,20 @@ class ParamSpecCommand(CodemodCommand):
         return tree if tree.bytes == content else _printing_as(content)
 
 
-class _CopyPaths(argparse.Action):
-    """The tool keeps its paths from a command, and what is excluded depends on them."""
+class _ChooseFiles(argparse.Action):
+    """The tool keeps its paths from a command, and what is excluded depends on them.
+
+    In their place it gets our files, or it would parse all of `.venv` and fail on `._m.py`.
+    """
 
     def __call__(self, parser: Any, namespace: Any, values: Any, option_string: Any = None) -> None:
         namespace.paths = tuple(namespace.path)
+        try:
+            found = find_files(namespace.paths, SettingsFinder(), logging.getLogger().warning)
+        except ParamspecLintError as error:
+            parser.error(str(error))
+        # The tool crashes if it is given no file.
+        namespace.path = [each.path for each in found] or namespace.path
 
 
 @functools.cache

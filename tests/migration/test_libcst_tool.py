@@ -41,6 +41,8 @@ def test_it_gives_the_bytes_that_paramspec_fix_does(workspace, command, paths):
         ".libcst.codemod.yaml": "modules: [paramspec_lint]\nformatter: [tr, a-z, A-Z]",
         "app/.gitignore": "built.py",
         ".venv/lib/installed.py": SOURCE,
+        ".venv/lib/old.py": "print 'Python 2'",
+        "app/._shop.py": b"\0\5\x16\7",
         "app/built.py": SOURCE,
         "app/shop.py": (Path(__file__).parents[2] / "fixtures/demo/shop.py").read_bytes(),
         "app/windows.py": "\ufeff" + SOURCE.replace("\n", "\r\n"),
