@@ -20,6 +20,9 @@ _HINTS = {
     "mypy.ini": (_CHECKED_FOR,),
     ".mypy.ini": (_CHECKED_FOR,),
     "pyrightconfig.json": (_CHECKED_FOR,),
+    "ty.toml": (_CHECKED_FOR,),
+    "pyrefly.toml": (_CHECKED_FOR,),
+    ".pyrefly.toml": (_CHECKED_FOR,),
     "Pipfile": (_CHECKED_FOR,),
     ".python-version": (r"(?m)^[a-z@-]*(\d\.\d+)",),
 }

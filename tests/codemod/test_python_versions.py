@@ -67,6 +67,8 @@ def depends(*requirements, python=">=3.8"):
         ({**requires(">=3.9"), "ruff.toml": 'target-version = "py312"'}, 9),
         (script('setup(classifiers=["Programming Language :: Python :: 3.9"])'), 9),
         (tool("mypy", 'python_version = "3.9"'), 9),
+        ({"ty.toml": '[environment]\npython-version = "3.9"'}, 9),
+        ({"pyrefly.toml": 'python-version = "3.8.10"'}, 8),
         ({".python-version": "3.13\n"}, 10),
         ({**requires(">=3.11"), ".python-version": "3.9.18\n"}, 11),
     ],
