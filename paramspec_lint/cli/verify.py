@@ -12,6 +12,7 @@ from paramspec_lint.checkers.error_matching import FileChange
 from paramspec_lint.checkers.interface import Checker
 from paramspec_lint.checkers.launching import programs
 from paramspec_lint.checkers.mypy.runner import mypy_runner
+from paramspec_lint.checkers.mypy.scopes import belongs_to_working_directory
 from paramspec_lint.checkers.mypy.verifying import Mypy
 from paramspec_lint.checkers.trials import Fix, canonical
 from paramspec_lint.cli.formats import one_line
@@ -22,6 +23,7 @@ from paramspec_lint.cli.terminal import Progress, count, say, wants_colour
 from paramspec_lint.errors import ParamspecLintError, SourceError
 from paramspec_lint.model.findings import Finding
 from paramspec_lint.model.options import Options
+from paramspec_lint.project.config_files import folders_up, is_repository
 from paramspec_lint.source.writing import require_writable
 from paramspec_lint.workflows.running.job import Job, failure
 from paramspec_lint.workflows.running.report import FileReport
@@ -130,9 +132,10 @@ def verify(run: Run, is_dry: bool) -> Verified:
             progress.status(f"{name} run {number}: checking {subject}")
 
         panel = Panel(checkers, show)
-        if full:
-            decide = mark_revealed if arguments.ignore_revealed else hold_back
-            outcome = decide(Variants(full, arguments.jobs), panel)
+        if full and arguments.ignore_revealed:
+            outcome = mark_revealed(Variants(full, arguments.jobs), panel, _project(run, full))
+        elif full:
+            outcome = hold_back(Variants(full, arguments.jobs), panel)
     chosen = {each.report.path: each.report for each in outcome.state.files.values()}
     run.reports = [chosen.get(report.path, report) for report in run.reports]
     _warn(panel, outcome)
@@ -211,6 +214,17 @@ def _named_paths(paths: Sequence[str], full: Mapping[Job, FileReport]) -> list[s
     """The paths on the command line. An `@FILE` stands for those of its files that have fixes."""
     named = [path for path in paths if os.path.exists(path)]
     return named if len(named) == len(paths) else [*named, *(job.path for job in full)]
+
+
+def _project(run: Run, full: Mapping[Job, FileReport]) -> set[str]:
+    """Where comments may go: what the user named, and the projects of the files to fix."""
+    places = set(_named_paths(run.arguments.paths, full))
+    for root in {run.settings.for_file(job.path).root for job in full}:
+        *_, top = folders_up(root)
+        places.add(top if is_repository(top) else root)
+    if any(belongs_to_working_directory(job.path) for job in full):
+        places.add(os.curdir)
+    return places
 
 
 def _warn(panel: Panel, outcome: Verification) -> None:

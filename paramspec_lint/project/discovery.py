@@ -7,7 +7,7 @@ from typing import NamedTuple
 from paramspec_lint.errors import os_cause
 from paramspec_lint.project.config_files import shown
 from paramspec_lint.project.ignored import TOOL_FOLDERS, Warn, ignored_under
-from paramspec_lint.project.locations import is_installed
+from paramspec_lint.project.locations import belongs_to
 from paramspec_lint.project.patterns import Patterns
 from paramspec_lint.project.settings import SettingsFinder
 
@@ -34,7 +34,7 @@ def project_files(root: str) -> list[str]:
         if isinstance(entry, OSError):
             continue
         if entry.is_file(follow_symlinks=False) or (
-            os.path.isfile(entry) and _lies_in(os.path.realpath(entry), root)
+            os.path.isfile(entry) and belongs_to(os.path.realpath(entry), root)
         ):
             found.append(entry.path)
     return sorted(found)
@@ -96,15 +96,10 @@ def _in_folder(path: str, settings: SettingsFinder, warn: Warn) -> Iterator[_Rea
             yield _Reached(found, real_top + entry.path[start:])
             continue
         target = os.path.realpath(entry)
-        if not (_lies_in(target, top) or _lies_in(target, settings.for_file(entry.path).root)):
+        if not (belongs_to(target, top) or belongs_to(target, settings.for_file(entry.path).root)):
             warn(f"{found.path}: skipped, since it links to {shown(target)} outside the project")
         elif not (os.path.isdir(target) or _is_excluded(target, settings)):
             yield _Reached(found, target, is_link=True)
-
-
-def _lies_in(real_path: str, root: str) -> bool:
-    root = os.path.realpath(root)
-    return real_path.startswith(os.path.join(root, "")) and not is_installed(real_path, root)
 
 
 def _walk(

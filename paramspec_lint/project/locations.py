@@ -13,6 +13,13 @@ def is_within(path: str, folder: str) -> bool:
     )
 
 
+def belongs_to(real_path: str, root: str) -> bool:
+    """Whether a file is `root`, or lies under it and is no installed package's."""
+    root = os.path.realpath(root)
+    is_inside = (real_path + os.sep).startswith(os.path.join(root, ""))
+    return is_inside and not is_installed(real_path, root)
+
+
 def is_installed(path: str, root: str) -> bool:
     """Whether a file lies in an environment, other than one that holds the project itself."""
     if "-packages" not in path:

@@ -32,6 +32,31 @@ def test_a_fix_whose_error_cannot_take_a_comment_is_held_back(workspace):
     assert workspace.read("lib.py").endswith(unreachable)
 
 
+@pytest.mark.newest_only
+def test_no_comment_goes_outside_the_project_unless_the_file_is_named(workspace):
+    calls = "from lib import timed\n@timed\ndef f(): return 0\nf(1)\n"
+    workspace.write("mypy.ini", "[mypy]\nmypy_path = ../outside\n")
+    workspace.write("../outside/other.py", calls)
+    workspace.write("app.py", "import other\n")
+    workspace.write("lib.py", DECORATOR.format(name="timed"))
+    assert "held back `timed`" in workspace.fix("--verify", "--ignore-revealed").stdout
+    assert workspace.read("../outside/other.py") == calls
+    workspace.fix("--verify", "--ignore-revealed", ".", "../outside/other.py")
+    assert "f(1)  # type: ignore[call-arg]" in workspace.read("../outside/other.py")
+
+
+@pytest.mark.newest_only
+def test_comments_go_to_the_whole_repository_from_one_of_its_members(workspace):
+    workspace.run("git", "init", "-q")
+    workspace.write("ty.toml", '[environment]\nextra-paths = ["core"]')
+    workspace.write("core/pyproject.toml", "")
+    workspace.write("core/lib.py", DECORATOR.format(name="timed"))
+    workspace.write("app/main.py", "from lib import timed\n@timed\ndef f(): ...\nf(1)\n")
+    workspace.folder /= "core"
+    workspace.fix("--verify", "--checker=ty", "--ignore-revealed")
+    assert "f(1)  # ty: ignore[" in workspace.read("../app/main.py")
+
+
 @pytest.mark.parametrize(
     ("before", "added", "dropped", "after"),
     [

@@ -1,15 +1,17 @@
 """Apply every fix, and mark the errors that this reveals with ignore comments."""
 
 import functools
+import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from paramspec_lint.checkers.diagnostics import Diagnostic
 from paramspec_lint.checkers.error_matching import FileChange
 from paramspec_lint.checkers.trials import Distance, Fix, NewError, Selection
 from paramspec_lint.errors import ParamspecLintError, SourceError
+from paramspec_lint.project.locations import belongs_to
 from paramspec_lint.source.disk import read_source
 from paramspec_lint.workflows.verify.ignore_comments import TYPE, IgnoreComments
 from paramspec_lint.workflows.verify.lines import before_edits, carried
@@ -25,12 +27,12 @@ _CodesByLine = dict[int, set[str]]
 _comments = functools.lru_cache(maxsize=16)(IgnoreComments)
 
 
-def mark_revealed(variants: Variants, panel: Panel) -> Verification:
-    """A fix is held back only for an error that no comment can silence."""
+def mark_revealed(variants: Variants, panel: Panel, project: Collection[str]) -> Verification:
+    """A fix is held back only for an error that no comment within `project` can silence."""
     selection = Selection(loosened=_worth_loosening(variants, panel))
     stubborn: dict[Fix, list[tuple[Diagnostic, Fix | None]]] = defaultdict(list)
     for most in _SUSPECTS_HELD:
-        marks = _Marks(variants.state(selection), panel)
+        marks = _Marks(variants.state(selection), panel, project)
         left = marks.silence()
         if not left:
             held = {fix: objection(fix, errors) for fix, errors in sorted(stubborn.items())}
@@ -60,8 +62,8 @@ def _worth_loosening(variants: Variants, panel: Panel) -> frozenset[Fix]:
 
 
 class _Marks:
-    def __init__(self, state: FixedFiles, panel: Panel) -> None:
-        self._state, self._panel = state, panel
+    def __init__(self, state: FixedFiles, panel: Panel, project: Collection[str]) -> None:
+        self._state, self._panel, self._project = state, panel, project
         self.edits = state.edits
         self._marked: list[Diagnostic] = []
         self._dropped: list[Diagnostic] = []
@@ -77,10 +79,9 @@ class _Marks:
         for _ in range(_ROUNDS):
             by_path = defaultdict(list)
             for each in errors:
-                if not each.error.path.endswith(".ipynb"):  # A comment would break its JSON.
-                    by_path[each.error.path].append(each.error)
-            for path, found in by_path.items():
-                self._mark(path, found)
+                by_path[each.error.path].append(each.error)
+            for path in filter(self._may_mark, by_path):
+                self._mark(path, by_path[path])
             errors = self._errors()
         return errors
 
@@ -88,6 +89,11 @@ class _Marks:
         edits = {path: edit for path, edit in self.edits.items() if edit.before != edit.after}
         marked, dropped = (_in_order(each) for each in (self._marked, self._dropped))
         return Verification(self._state, edits, held, loosened, marked, dropped)
+
+    def _may_mark(self, path: str) -> bool:
+        if path.endswith(".ipynb"):  # A comment would break its JSON.
+            return False
+        return any(belongs_to(os.path.realpath(path), each) for each in self._project)
 
     def _errors(self) -> list[NewError]:
         return [
