@@ -74,8 +74,13 @@ class _ChooseFiles(argparse.Action):
             found = find_files(namespace.paths, SettingsFinder(), logging.getLogger().warning)
         except ParamspecLintError as error:
             parser.error(str(error))
-        # The tool crashes if it is given no file.
-        namespace.path = [each.path for each in found] or namespace.path
+        # The tool passes over a path that it cannot read, and crashes if none is left.
+        for each in found:
+            if each.path != "-" and not os.path.isfile(each.path):
+                parser.error(f"{each.path}: {each.error or 'no such file'}")
+        if not found:
+            parser.exit(0, "warning: no Python file found, other than ignored or excluded ones\n")
+        namespace.path = [each.path for each in found]
 
 
 @functools.cache

@@ -78,6 +78,16 @@ def test_it_is_listed_and_formats_on_request(workspace):
     assert workspace.read("lib.py") == fix_source(SOURCE).source.upper()
 
 
+@pytest.mark.parametrize(
+    ("path", "status", "said"),
+    [(".", 0, "no Python file found"), ("typo", 2, "typo: no such file")],
+)
+def test_it_says_when_there_is_nothing_to_read(workspace, path, status, said):
+    run = workspace.run(*TOOL, *EXTERNAL, path)
+    assert run.returncode == status
+    assert said in run.stderr
+
+
 def test_it_takes_standard_input_and_a_tree(tmp_path):
     run = subprocess.run(
         [*TOOL, *EXTERNAL, "-"], input=SOURCE, cwd=tmp_path, capture_output=True, text=True
