@@ -15,6 +15,8 @@ class Mention(NamedTuple):
     path: str
     rest: Chain
     """The attributes and calls that follow the function."""
+    is_sure: bool = True
+    """False for a method's name on an object whose class is not known."""
 
 
 class Uses:
@@ -51,7 +53,7 @@ class Uses:
             for path in self._files.get(name, ()):
                 for chain in self._chains[path][name]:
                     for symbol, rest in self._named_in(path, chain, name):
-                        found[symbol].append(Mention(path, rest))
+                        found[symbol].append(Mention(path, rest, is_sure=symbol is not None))
         return self._resolved[name]
 
     def _named_in(

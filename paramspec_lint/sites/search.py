@@ -41,7 +41,14 @@ def find_sites(module: Module) -> Iterator[Kind]:
         site = _site_at(scope)
         if site and (site.is_certain or _has_certain_namesakes(scope)) and _is_seen(scope):
             claimed |= site.claims
+            if site.loses_everything:  # One finding speaks for the decorator inside it too.
+                claimed.update(s for s in scope.definitions if s.outer is scope and _is_lost(s))
             yield site
+
+
+def _is_lost(inner: Scope) -> bool:
+    site = _site_at(inner) if is_handed_out(inner) else None
+    return site is not None and not (site.can_improve or site.false_param_spec)
 
 
 def _is_stub(scope: Scope) -> bool:

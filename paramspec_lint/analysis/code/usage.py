@@ -28,6 +28,8 @@ class AttributeUse(NamedTuple):
     """False if another decorator stands between, whose own attribute it may be."""
     is_on_call: bool = False
     """It is `decorator(x).name`, where `x` may be no function."""
+    may_be_a_namesake: bool = False
+    """It is on some object's method of that name, and nothing else gives the function attributes."""
 
 
 def _key(definition: Scope) -> tuple[str, str]:
@@ -83,7 +85,7 @@ def mentions_of_targets(decorator: Scope) -> list[tuple[Application, Mention]]:
 
 
 def keywords_passed(decorator: Scope) -> Iterator[tuple[Application, str]]:
-    for application, (_, rest) in mentions_of_targets(decorator):
+    for application, (_, rest, _) in mentions_of_targets(decorator):
         for keyword in keywords_of(rest[0]) if is_call(rest[0]) else ():
             yield application, keyword
 
@@ -93,18 +95,20 @@ def attributes_used(decorator: Scope) -> list[AttributeUse]:
     found = []
     for application, mention in mentions_of_targets(decorator):
         is_on_result = application.is_direct and set(application.above) <= standard.PASSES_THROUGH
-        found += _attribute_after(mention, 0, is_on_result)
+        is_plain = set(application.below) <= standard.PASSES_THROUGH
+        uses = _attribute_after(mention, 0, is_on_result)
+        found += [use._replace(may_be_a_namesake=is_plain and not mention.is_sure) for use in uses]
     for calls, maker in enumerate((decorator, decorator.outer), 1):
         if maker.parent and not isinstance(maker.node, ast.Lambda):
             is_made = calls == 1 or maker.is_function or decorator.name == "__call__"
             for mention in mentions_of(maker) if is_made else ():
                 uses = _attribute_after(mention, calls, is_on_result=True)
-                found += [use._replace(is_on_call=True) for use in uses]
+                found += [use._replace(is_on_call=True) for use in uses if mention.is_sure]
     return list(dict.fromkeys(found))
 
 
 def _attribute_after(mention: Mention, calls: int, is_on_result: bool) -> list[AttributeUse]:
-    path, rest = mention
+    path, rest, _ = mention
     if len(rest) <= calls or not all(map(is_call, rest[:calls])) or not rest[calls].isidentifier():
         return []
     return [AttributeUse(path, rest[calls], rest[calls + 1 :] == (STORE,), is_on_result)]

@@ -118,7 +118,7 @@ def needed_attributes(
     ]
     # Only a function that comes back as it is keeps what it had before.
     for use in uses if found or any(wraps) else ():
-        if use.is_on_call and not (found or all(wraps)):
+        if use.may_be_a_namesake or (use.is_on_call and not (found or all(wraps))):
             continue
         if use.is_on_result and use.name not in {*needed, *standard.FUNCTION_ATTRIBUTES}:
             phrase = "uses an attribute that a plain function lacks"

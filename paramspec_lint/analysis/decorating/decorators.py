@@ -119,7 +119,7 @@ def _siblings(wrappers: list[Wrapper]) -> list[Wrapper]:
 
 def _missing_member(function: Scope, instance: Instantiation) -> Obstacle | None:
     for use in usage.attributes_used(function):
-        if use.is_on_result and use.name not in instance.members:
+        if use.is_on_result and not use.may_be_a_namesake and use.name not in instance.members:
             return usage.obstacle_using(use, function, "uses an attribute that the class lacks")
     for application in usage.applications_of(function):
         if application.is_class or (application.is_method and "__get__" not in instance.members):

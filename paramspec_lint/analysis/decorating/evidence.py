@@ -132,7 +132,7 @@ def other_values(function: Scope, parameter: ast.arg) -> Obstacle | None:
             return found
     if default := tree.default_of(function.arguments, parameter):
         return obstacle_at(default, function, f"is the default of `{parameter.arg}`")
-    for path, rest in usage.mentions_of(function) if _is_only_required(function, parameter) else ():
+    for path, rest, _ in usage.mentions_of(function) if _is_only_required(function, parameter) else ():
         if is_call(rest[0]) and LITERAL in keywords_of(rest[0]) and not function.receiver:
             phrase = f"is given something that is no function in {os.path.basename(path)}"
             return obstacle_at(function.definition, function, phrase)
