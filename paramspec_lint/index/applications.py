@@ -120,12 +120,18 @@ class Applications:
                 for symbol, calls in values.attribute(Meaning(run.symbol, 1), method):
                     yield _Invocation(symbol, calls + max(run.calls - 1, 1), run.is_direct)
             return
-        for chain in values.returns(run.symbol):
-            for symbol, calls in values.of(run.symbol.path, chain):
-                if calls + run.calls > 1 and _may_be_called(chain, run.calls):
-                    yield _Invocation(
-                        symbol, calls + run.calls - 1, run.is_direct and run.calls > 1
-                    )
+        chains = (c for c in values.returns(run.symbol) if _may_be_called(c, run.calls))
+        returned = [meaning for chain in chains for meaning in values.of(run.symbol.path, chain)]
+        for symbol, calls in _when_deferring(run.symbol, returned) if run.calls > 1 else returned:
+            if calls + run.calls > 1:
+                yield _Invocation(symbol, calls + run.calls - 1, run.is_direct and run.calls > 1)
+
+
+def _when_deferring(function: Symbol, returned: list[Meaning]) -> list[Meaning]:
+    """With optional parentheses, a function returns either a decorator or what that one makes."""
+    if Meaning(function) in returned:
+        return [Meaning(function)]
+    return [found for found in returned if Meaning(found.symbol, found.calls - 1) not in returned]
 
 
 def _may_be_called(returned: Chain, calls: int) -> bool:

@@ -222,6 +222,9 @@ class Index:
         (path, name), calls = returned
         if not path:
             return standard.is_decorator(name) and (has_a_function or calls < 2)
+        if calls == 2 and self._values.is_class(returned.symbol):
+            methods = self._values.attribute(Meaning(returned.symbol, 1), "__call__")
+            return any(self._is_decorating(Meaning(m.symbol, 1), has_a_function) for m in methods)
         summary = self.store.summary(path)
         if summary and name in summary["closure_makers"]:
             return has_a_function or calls < 2

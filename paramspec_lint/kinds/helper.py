@@ -30,7 +30,7 @@ from paramspec_lint.kinds.kind import Kind
 from paramspec_lint.model import forms, rules, standard, types
 from paramspec_lint.model.effects import Obstacle
 from paramspec_lint.model.forms import Declared, Form
-from paramspec_lint.model.types import ANY, R, Variable
+from paramspec_lint.model.types import R, Variable
 from paramspec_lint.planning import casts
 from paramspec_lint.planning.forwarders import plan_forwarder
 from paramspec_lint.planning.plan import Plan
@@ -82,7 +82,7 @@ def _helper(function: Scope, subject: ast.arg) -> Helper | None:
     if shapes.sounds_like_a_class(subject.arg) or subject.arg == "self":
         return None
     takes = annotations.parameter_type(function, subject)
-    is_typed = any(types.arguments_of(m, "Callable") for m in types.members(takes or ANY))
+    is_typed = forms.names_a_callable(takes)
     roles = replace(wrapper_roles(function, is_parameter(function, subject)), named=())
     if not (is_typed or types.is_loose(takes)) or not passes_arguments_on(roles):
         return None

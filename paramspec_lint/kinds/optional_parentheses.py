@@ -163,8 +163,8 @@ def _site(function: Scope, subject: ast.arg, sites: Sites) -> OptionalParenthese
     if (made.values or returns_none) and not any(outcome.related for outcome in made.outcomes):
         return None
     direct = analyse_decorator(function, subject, given, sites)
-    if any(direct_decorator(wrapper.scope, sites) for wrapper in direct.wrappers):
-        return None  # A factory that chooses by an option.
+    if _chooses_a_decorator(direct, sites):
+        return None
     own = _own_values(direct, made)
     is_for_functions = evidence_for(function, subject, sites) >= Evidence.FUNCTION
     is_for_functions |= bool(usage.applied_to_functions(function, calls=2))
@@ -197,6 +197,14 @@ def _site(function: Scope, subject: ast.arg, sites: Sites) -> OptionalParenthese
         option=option,
         returns_none=returns_none,
     )
+
+
+def _chooses_a_decorator(direct: Decorator, sites: Sites) -> bool:
+    """Whether it is a factory, and what looks like the function is one of its options."""
+    if evidence_for(direct.scope, direct.subject, sites) is Evidence.DECORATOR:
+        return False
+    fixed = (wrapper.scope for wrapper in direct.wrappers if not wrapper.roles.args)
+    return any(direct_decorator(scope, sites) for scope in fixed)
 
 
 def _is_surely_for_functions(made: ReturnedDecorators, direct: Decorator) -> bool:

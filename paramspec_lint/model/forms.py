@@ -64,6 +64,10 @@ def _is_function(term: Type | None) -> bool:
     return types.is_loose(term) or bool(types.arguments_of(term, "Callable"))
 
 
+def names_a_callable(term: Type | None) -> bool:
+    return any(types.arguments_of(member, "Callable") for member in types.members(term or ANY))
+
+
 def keeps_parameters(gives: Type | None) -> bool:
     return not _is_function(gives) or halves(gives)[0] != ELLIPSIS
 

@@ -107,7 +107,7 @@ SCHEDULES = {
 }
 NEEDS_A_COROUTINE = {"asyncio.run", "asyncio.create_task", f"{LOOP}.create_task"}
 
-IS_COROUTINE_FUNCTION = {"inspect.iscoroutinefunction", "asyncio.iscoroutinefunction"}
+IS_COROUTINE_FUNCTION = {"inspect.iscoroutinefunction"}
 IS_GENERATOR_FUNCTION = {"inspect.isgeneratorfunction"}
 IS_ASYNC_GENERATOR_FUNCTION = {"inspect.isasyncgenfunction"}
 NEEDS_A_FUNCTION = _in("inspect", "signature getfullargspec getcallargs") | {"functools.partial"}
@@ -135,8 +135,9 @@ WRAPPED_ATTRIBUTES = frozenset(
 CODE_ATTRIBUTES = frozenset(
     {"__code__", "__defaults__", "__globals__", "__closure__", "__kwdefaults__"}
 )
+ONLY_ON_CALLABLES = CODE_ATTRIBUTES | {"__qualname__", "__annotations__"}
 OBJECT_ATTRIBUTES = frozenset({"__doc__", "__module__", "__dict__", "__class__"})
-FUNCTION_ATTRIBUTES = WRAPPED_ATTRIBUTES | CODE_ATTRIBUTES | {"__class__"}
+FUNCTION_ATTRIBUTES = WRAPPED_ATTRIBUTES | CODE_ATTRIBUTES | {"__class__", "__call__"}
 
 
 def is_decorator(name: str) -> bool:

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 from paramspec_lint.analysis.code import annotations
 from paramspec_lint.analysis.code.exits import flow_of
+from paramspec_lint.analysis.code.imports import is_cast
 from paramspec_lint.analysis.code.narrowing import Trait
 from paramspec_lint.analysis.code.scopes import Scope, Use
 from paramspec_lint.analysis.code.tracking import conditions_over
 from paramspec_lint.analysis.decorating.decorators import Decorator, Returned
+from paramspec_lint.analysis.decorating.demands import is_narrowed_to_a_class
 from paramspec_lint.analysis.decorating.outcomes import Outcome, Seen
 from paramspec_lint.analysis.forwarding.wrappers import Wrapper
 from paramspec_lint.model import forms, standard, types
@@ -79,7 +81,10 @@ def for_returns(decorator: Decorator, form: Form, typed: set[Scope]) -> Iterator
                 o.seen is Seen.CALLABLE and o.effect.attributes == wanted for o in value.outcomes
             )
         if isinstance(value.node, ast.Name) and value.node.id in decorator.holders:
-            traits = flow_of(decorator.scope).traits(value.node, value.node.id)
+            flow = flow_of(decorator.scope)
+            traits = flow.traits(value.node, value.node.id) | flow.traits(
+                value.node, decorator.subject.arg
+            )
             if form.is_whole:
                 return Trait.OF_A_CLASS not in traits
             return all(outcome.effect.transparent for outcome in value.outcomes)
@@ -115,7 +120,13 @@ def for_body(decorator: Decorator, form: Form | None) -> Iterator[Cast]:
     if form is None:
         return
     uses = [use for name in sorted(decorator.holders) for use in scope.uses(name)]
+    if decorator.effect.takes_anything:
+        uses = [use for use in uses if not is_narrowed_to_a_class(use, decorator)]
     yield from _for_function(uses, decorator.wrappers, form)
+    if isinstance(form.takes, Variable) and not form.takes.bound:
+        yield from _to_any(
+            use for use in decorator.unsuited if not is_cast(use[1].parents[use[0]], use[1])
+        )
     for value in decorator.assigned:
         allowed = {Seen.FUNCTION} if form.is_whole else {Seen.FUNCTION, Seen.CALLABLE}
         if not all(o.seen in allowed and o.effect.transparent for o in value.outcomes):

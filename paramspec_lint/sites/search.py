@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from paramspec_lint import kinds
-from paramspec_lint.analysis.code import annotations
+from paramspec_lint.analysis.code import annotations, usage
 from paramspec_lint.analysis.code.scopes import Module, Scope, once_per_scope
 from paramspec_lint.analysis.decorating.evidence import is_handed_out
 from paramspec_lint.analysis.decorating.signatures import overloads_of
@@ -42,12 +42,15 @@ def find_sites(module: Module) -> Iterator[Kind]:
         if site and (site.is_certain or _has_certain_namesakes(scope)) and _is_seen(scope):
             claimed |= site.claims
             if site.loses_everything:  # One finding speaks for the decorator inside it too.
-                claimed.update(s for s in scope.definitions if s.outer is scope and _is_lost(s))
+                claimed.update(inner for inner in scope.definitions if _is_part_of(site, inner))
             yield site
 
 
-def _is_lost(inner: Scope) -> bool:
-    site = _site_at(inner) if is_handed_out(inner) else None
+def _is_part_of(outer: Kind, inner: Scope) -> bool:
+    """Whether an inner function has nothing of its own to fix, and no other use."""
+    targets = {application.target for application in outer.applications}
+    applied = {application.target for application in usage.applications_of(inner)}
+    site = _site_at(inner) if applied <= targets and (applied or is_handed_out(inner)) else None
     return site is not None and not (site.can_improve or site.false_param_spec)
 
 

@@ -11,6 +11,8 @@ _SYNONYMS = {"typing_extensions": "typing", "collections.abc": "typing"}
 
 def full_name(dotted: str) -> str:
     """The name under which the table of the standard library lists something."""
+    if dotted == "asyncio.iscoroutinefunction":
+        return "inspect.iscoroutinefunction"
     module, _, name = dotted.rpartition(".")
     return f"{_SYNONYMS[module]}.{name}" if module in _SYNONYMS else dotted
 

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from paramspec_lint.analysis.code.calls import function_behind
 from paramspec_lint.analysis.code.names import callee_name
 from paramspec_lint.analysis.code.scopes import Scope, once_per_scope
+from paramspec_lint.index.locating import is_standard
 from paramspec_lint.model import standard
 from paramspec_lint.source import tree
 
@@ -117,8 +118,12 @@ def _kind_of_function(test: ast.expr, scope: Scope) -> Trait | None:
         return parts.pop() if len(parts) == 1 else None
     if not isinstance(test, ast.Call):
         return None
-    predicate = function_behind(test.func, scope)
-    return _asked_by(predicate.scope) if predicate else _PREDICATES.get(callee_name(test, scope))
+    if predicate := function_behind(test.func, scope):
+        return _asked_by(predicate.scope)
+    name = callee_name(test, scope)
+    # This trait counts only where the function's result is then awaited. That a function gives
+    # something to await is not written on it, so a test for that is one for coroutine functions.
+    return Trait.COROUTINE_FUNCTION if name and not is_standard(name) else _PREDICATES.get(name)
 
 
 @once_per_scope

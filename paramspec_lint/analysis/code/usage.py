@@ -29,7 +29,7 @@ class AttributeUse(NamedTuple):
     is_on_call: bool = False
     """It is `decorator(x).name`, where `x` may be no function."""
     may_be_a_namesake: bool = False
-    """It is on some object's method of that name, and nothing else gives the function attributes."""
+    """It is on some object's method of that name, and the function has no other attributes."""
 
 
 def _key(definition: Scope) -> tuple[str, str]:

@@ -3,7 +3,6 @@
 import ast
 
 from paramspec_lint.analysis.code import annotations, calls
-from paramspec_lint.analysis.code.imports import is_cast
 from paramspec_lint.analysis.code.names import Instance, callee_name, resolve
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.tracking import suits_any_object
@@ -12,11 +11,11 @@ from paramspec_lint.model.types import Type
 from paramspec_lint.source import tree
 
 
-def _container_of(use: ast.expr, scope: Scope) -> ast.expr | None:
+def container_of(use: ast.expr, scope: Scope) -> ast.expr | None:
     """`hooks` in `hooks.append(use)` and in `hooks[key] = (use, options)`."""
     holder = scope.parents[use]
     if isinstance(holder, ast.Tuple):
-        return _container_of(holder, scope)
+        return container_of(holder, scope)
     if isinstance(holder, ast.Assign) and isinstance(holder.targets[0], ast.Subscript):
         return holder.targets[0].value
     call = calls.receiving_call(use, scope)
@@ -57,12 +56,14 @@ def _attribute_places(
 
 
 def _is_empty(value: ast.expr | None) -> bool:
-    return value is not None and ast.unparse(value) in ("[]", "{}", "set()", "dict()", "list()")
+    if isinstance(value, ast.Call):
+        return not (calls.given_arguments(value) or isinstance(value.func, ast.Subscript))
+    return value is not None and ast.unparse(value) in ("[]", "{}")
 
 
 def holds_functions(use: ast.expr, scope: Scope) -> bool:
     """Whether it goes straight into a container that is declared to hold callables."""
-    container = None if isinstance(scope.parents[use], ast.Tuple) else _container_of(use, scope)
+    container = None if isinstance(scope.parents[use], ast.Tuple) else container_of(use, scope)
     declared = (_declared(container, scope) if container else None) or []
     items = (
         item for term in declared for item in types.arguments_of(term, "list", "set", "dict")[-1:]
@@ -72,32 +73,20 @@ def holds_functions(use: ast.expr, scope: Scope) -> bool:
 
 def is_kept_or_marked(use: ast.expr, scope: Scope) -> bool:
     """Whether it is stored, given an attribute, or handed to code that may do either."""
-    call = calls.receiving_call(use, scope)
-    is_marked = callee_name(call, scope) == "builtins.setattr"
-    return is_marked or not suits_any_object(use, scope)
-
-
-def accepts_any_object(function: Scope, parameter: ast.arg) -> bool:
-    """Whether the body type-checks, with a cast for each mark, whatever the parameter's type."""
-    is_rebound = len(function.all_bindings_of(parameter.arg)) > 1
-    return not is_rebound and all(_suits(use, scope) for use, scope in function.uses(parameter.arg))
-
-
-def _suits(use: ast.expr, scope: Scope) -> bool:
     holder = scope.parents[use]
     if isinstance(holder, ast.Attribute):
-        if holder.attr in standard.OBJECT_ATTRIBUTES:
-            return True
-        return holder.attr not in standard.FUNCTION_ATTRIBUTES and isinstance(holder.ctx, ast.Store)
-    if is_cast(holder, scope):
-        assert isinstance(holder, ast.Call)
-        return _suits(holder, scope)
-    if container := _container_of(use, scope):
-        declared = _declared(container, scope)
-        return declared is not None and all(_holds_anything(term) for term in declared)
-    return suits_any_object(use, scope)
+        return isinstance(holder.ctx, ast.Store)
+    call = calls.receiving_call(use, scope)
+    if call and isinstance(scope.parents[call], ast.Expr | ast.Return):
+        return callee_name(call, scope) == "builtins.setattr" or not suits_any_object(use, scope)
+    return container_of(use, scope) is not None
 
 
-def _holds_anything(term: Type) -> bool:
-    items = types.arguments_of(term, "list", "set", "dict")
-    return types.is_loose(items[-1] if items else term)
+def holds_anything(container: ast.expr, scope: Scope) -> bool:
+    if callee_name(container, scope) in ("builtins.globals", "builtins.vars"):
+        return True
+    declared = _declared(container, scope)
+    items = (
+        (types.arguments_of(term, "list", "set", "dict") or [term])[-1] for term in declared or ()
+    )
+    return declared is not None and all(map(types.is_loose, items))

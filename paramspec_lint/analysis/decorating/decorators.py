@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from paramspec_lint.analysis.code import usage
 from paramspec_lint.analysis.code.exits import flow_of
 from paramspec_lint.analysis.code.obstacles import obstacle_at
-from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.code.scopes import Scope, Use
 from paramspec_lint.analysis.decorating import attributes, signatures
 from paramspec_lint.analysis.decorating.outcomes import Outcome, OutcomeReader
 from paramspec_lint.analysis.decorating.site import Sites
@@ -41,6 +41,8 @@ class Decorator:
     """Inner functions through which its wrappers call the function."""
     is_certain: bool = True
     """False when nothing shows that it is meant for functions."""
+    unsuited: tuple[Use, ...] = ()
+    """If it takes any object, the uses of that object which a checker may reject."""
 
     @property
     def declared(self) -> Declared:

@@ -116,7 +116,8 @@ def _from_site(site: Site, node: ast.expr, scope: Scope) -> Delegate:
         is_typed = not site.can_improve or (site.is_certain and not site.edit_obstacle)
     # A Protocol is of its own module.
     is_typed &= not effect.attributes or module is scope.module
-    return Delegate(effect, is_typed, site.is_certain, not site.effect.takes_anything)
+    takes_anything = site.effect.takes_anything and not forms.names_a_callable(site.declared.takes)
+    return Delegate(effect, is_typed, site.is_certain, not takes_anything)
 
 
 def _from_form(form: Form, function: Scope, node: ast.expr, scope: Scope) -> Delegate:

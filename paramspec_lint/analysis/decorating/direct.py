@@ -6,15 +6,23 @@ from dataclasses import replace
 from paramspec_lint.analysis.code import annotations, usage
 from paramspec_lint.analysis.code.exits import is_generator
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.decorating import containers
 from paramspec_lint.analysis.decorating.decorators import (
     Decorator,
     analyse_decorator,
     returned_values,
 )
-from paramspec_lint.analysis.decorating.evidence import Evidence, evidence_for, other_values
+from paramspec_lint.analysis.decorating.demands import Demand, demands_of
+from paramspec_lint.analysis.decorating.evidence import (
+    Evidence,
+    evidence_for,
+    is_handed_out,
+    other_values,
+)
+from paramspec_lint.analysis.decorating.outcomes import Seen
 from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.forwarding.routes import passes_arguments_on
+from paramspec_lint.analysis.forwarding.wrappers import MOST_CASTS, Wrapper
+from paramspec_lint.index import shapes
 from paramspec_lint.model import types
 from paramspec_lint.model.effects import IDENTITY
 from paramspec_lint.source import tree
@@ -66,14 +74,31 @@ def _decorator(
     if not _is_decorator(decorator, evidence):
         return None
     effect, is_known = decorator.effect, evidence >= Evidence.FUNCTION
-    is_bare = all(tree.is_name(value.node, subject.arg) for value in decorator.returned)
-    if effect == IDENTITY and is_bare and containers.accepts_any_object(function, subject):
-        declared = decorator.declared.takes or types.ANY
-        is_bound = annotations.is_bound_to_callable(declared, function)
-        if types.is_loose(declared) or (isinstance(declared, types.Variable) and not is_bound):
-            return replace(decorator, effect=replace(effect, takes_anything=True))
+    if _gives_back_any_type(decorator):
+        demands = demands_of(decorator, sites)
+        unsuited = tuple(use for use, demand in demands.items() if demand is not Demand.ANYTHING)
+        is_known |= Demand.FUNCTION in demands.values()
+        is_cast = any(outcome.seen is not Seen.FUNCTION for outcome in decorator.outcomes)
+        is_likely = is_handed_out(function) or shapes.sounds_like_a_decorator(function.name)
+        is_bearable = is_likely and not is_known and len(unsuited) <= MOST_CASTS
+        if is_bearable or not (unsuited or (is_cast and not is_known)):
+            return replace(
+                decorator, effect=replace(effect, takes_anything=True), unsuited=unsuited
+            )
     effect = replace(effect, obstacle=effect.obstacle or other_values(function, subject))
     return replace(decorator, effect=effect, is_certain=is_known)
+
+
+def _gives_back_any_type(decorator: Decorator) -> bool:
+    """Whether `T -> T` is true of it, and nothing that its author wrote says more."""
+    function, declared = decorator.scope, decorator.declared.takes or types.ANY
+    if decorator.effect != IDENTITY or decorator.wrappers or decorator.assigned:
+        return False
+    if tree.default_of(function.arguments, decorator.subject):
+        return False
+    if isinstance(declared, types.Variable):
+        return not annotations.is_bound_to_callable(declared, function)
+    return types.is_loose(declared)
 
 
 def _only_makes_plain_closures(function: Scope) -> bool:
@@ -94,8 +119,16 @@ def _is_decorator(decorator: Decorator, evidence: Evidence) -> bool:
         is_used = decorator.scope.outer.is_function or usage.applications_of(decorator.scope)
         return any(o.related for o in outcomes) or bool(outcomes and is_used)
     if wrappers := decorator.wrappers:
-        return any(passes_arguments_on(wrapper.roles) for wrapper in wrappers if wrapper.roles.args)
+        return any(map(_passes_its_call_on, wrappers))
     return bool(outcomes) and all(outcome.related for outcome in outcomes)
+
+
+def _passes_its_call_on(wrapper: Wrapper) -> bool:
+    """Not so if it only returns another function, which does that some day."""
+    is_later = all(
+        f.scope is not wrapper.scope and is_handed_out(f.scope) for f in wrapper.forwards
+    )
+    return bool(wrapper.roles.args) and not is_later and passes_arguments_on(wrapper.roles)
 
 
 def _merit(option: tuple[Decorator, Evidence]) -> tuple[bool, ...]:

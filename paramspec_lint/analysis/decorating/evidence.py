@@ -16,7 +16,7 @@ from paramspec_lint.index import shapes
 from paramspec_lint.index.applications import Application
 from paramspec_lint.index.chains import LITERAL, is_call, keywords_of
 from paramspec_lint.index.locating import is_standard
-from paramspec_lint.model import standard, types
+from paramspec_lint.model import forms, standard, types
 from paramspec_lint.model.effects import Obstacle
 from paramspec_lint.source import tree
 
@@ -37,11 +37,10 @@ def evidence_for(function: Scope, parameter: ast.arg, sites: Sites) -> Evidence:
     applied = applications_to(function, parameter)
     if any(not application.is_class for application in applied):
         return Evidence.DECORATOR
-    is_named = shapes.sounds_like_a_class(parameter.arg) and len(function.family) == 1
-    if applied or (is_named and not usage.applications_of(function)):
+    if _is_for_classes(function, parameter, is_applied=bool(applied)):
         return Evidence.NONE  # Checkers keep the type of a decorated class by themselves.
     declared = annotations.parameter_type(function, parameter)
-    is_typed = any(types.arguments_of(m, "Callable") for m in types.members(declared or types.ANY))
+    is_typed = forms.names_a_callable(declared)
     if not (is_typed or types.is_loose(declared) or isinstance(declared, types.Variable)):
         return Evidence.NONE
     found = [
@@ -52,6 +51,15 @@ def evidence_for(function: Scope, parameter: ast.arg, sites: Sites) -> Evidence:
     if _is_only_required(function, parameter):
         found.append(_from_callers(function, parameter))
     return max(found, default=Evidence.NONE)
+
+
+def _is_for_classes(function: Scope, parameter: ast.arg, is_applied: bool) -> bool:
+    """For a parameter that no `@` line is seen to give a function."""
+    is_named = shapes.sounds_like_a_class(parameter.arg)
+    has_closures = len(function.family) > 1
+    if is_applied:
+        return is_named or has_closures
+    return is_named and not (has_closures or usage.applications_of(function))
 
 
 def _from_callers(function: Scope, parameter: ast.arg) -> Evidence:
@@ -65,9 +73,8 @@ def _from_callers(function: Scope, parameter: ast.arg) -> Evidence:
     uses = function.uses(parameter.arg)
     is_kept = is_handed_out(function) or any(containers.is_kept_or_marked(*use) for use in uses)
     is_described = any(_sets_metadata(scope.parents[use]) for use, scope in uses)
-    is_likely = (
-        is_named or is_described or (is_kept and shapes.sounds_like_a_function(parameter.arg))
-    )
+    hints = (is_named, is_kept, shapes.sounds_like_a_function(parameter.arg))
+    is_likely = is_described or sum(hints) > 1
     return Evidence.WORTH_A_LOOK if is_likely else Evidence.NONE
 
 
@@ -104,7 +111,7 @@ def _evidence_at(use: ast.Name, scope: Scope, function: Scope, sites: Sites) -> 
         tested = (use.id in tree.names_in(test) for test in conditions_over(use, scope))
         return Evidence.NONE if scope is function and any(tested) else Evidence.FUNCTION
     if isinstance(holder, ast.Attribute):
-        return Evidence.FUNCTION if holder.attr in standard.CODE_ATTRIBUTES else Evidence.NONE
+        return Evidence.FUNCTION if holder.attr in standard.ONLY_ON_CALLABLES else Evidence.NONE
     if containers.holds_functions(use, scope):
         return Evidence.FUNCTION
     call = calls.receiving_call(use, scope)
@@ -118,7 +125,7 @@ def _evidence_at(use: ast.Name, scope: Scope, function: Scope, sites: Sites) -> 
         return Evidence.FUNCTION if call.args[:1] == [use] else Evidence.NONE
     # Following every call that gets a parameter would mean reading most of the project.
     is_returned = isinstance(scope.statement_of(call), ast.Return | ast.Assign)
-    if is_returned and scope is function and not is_standard(name):
+    if is_returned and scope is function and (standard.is_decorator(name) or not is_standard(name)):
         applied = delegates.applied_by(call, use, scope, sites)
         if applied and applied.is_certain and applied.is_for_functions:
             return Evidence.FUNCTION
@@ -132,7 +139,9 @@ def other_values(function: Scope, parameter: ast.arg) -> Obstacle | None:
             return found
     if default := tree.default_of(function.arguments, parameter):
         return obstacle_at(default, function, f"is the default of `{parameter.arg}`")
-    for path, rest, _ in usage.mentions_of(function) if _is_only_required(function, parameter) else ():
+    for path, rest, _ in (
+        usage.mentions_of(function) if _is_only_required(function, parameter) else ()
+    ):
         if is_call(rest[0]) and LITERAL in keywords_of(rest[0]) and not function.receiver:
             phrase = f"is given something that is no function in {os.path.basename(path)}"
             return obstacle_at(function.definition, function, phrase)

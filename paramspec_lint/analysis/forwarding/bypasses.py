@@ -1,6 +1,7 @@
 """Wrappers that answer some calls themselves, and so accept calls that the function would not."""
 
 import ast
+import itertools
 
 from paramspec_lint.analysis.code.exits import flow_of
 from paramspec_lint.analysis.code.names import callee_name
@@ -74,14 +75,14 @@ def _skipping(roles: Roles, calls: list[ast.Call], known: frozenset[str]) -> ast
 
 def _follows(statement: ast.stmt, reached: list[ast.stmt | None], scope: Scope) -> bool:
     """Whether the function was called on the way to a statement."""
-    tests = {n for n in scope.ancestors(statement) if isinstance(n, ast.If)}
-    return any(
-        call is not statement
-        and call.lineno < statement.lineno
-        and {n for n in scope.ancestors(call) if isinstance(n, ast.If)} <= tests
-        for call in reached
-        if call
-    )
+    earlier = (call for call in reached if call and call.lineno < statement.lineno)
+    return any(_branches_over(call, scope) <= _branches_over(statement, scope) for call in earlier)
+
+
+def _branches_over(node: ast.stmt, scope: Scope) -> set[tuple[ast.If, bool]]:
+    """Each `if` around a statement, and whether the statement is in its `else`."""
+    steps = itertools.pairwise([node, *scope.ancestors(node)])
+    return {(outer, inner in outer.orelse) for inner, outer in steps if isinstance(outer, ast.If)}
 
 
 def _mentions_arguments(test: ast.expr, roles: Roles) -> bool:

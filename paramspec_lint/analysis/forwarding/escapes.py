@@ -86,7 +86,7 @@ def _surely_new(key: ast.expr, use: ast.expr, scope: Scope) -> bool:
             written |= isinstance(other.ctx, ast.Store)
             read |= not isinstance(other.ctx, ast.Store)
     for call in scope.nodes(ast.Call):
-        if tree.last_name(call.func) == "pop" and call.args:
+        if tree.last_name(call.func) in ("pop", "get") and call.args:
             read |= ast.dump(call.args[0]) == wanted
         written |= any(k.arg and k.arg == tree.string_value(key) for k in call.keywords) and any(
             k.arg is None for k in call.keywords

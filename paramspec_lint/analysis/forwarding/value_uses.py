@@ -10,7 +10,6 @@ from paramspec_lint.analysis.code.names import callee_name
 from paramspec_lint.analysis.code.scopes import Scope, Use, position
 from paramspec_lint.analysis.code.tracking import (
     conditions_over,
-    only_value,
     reaching,
     suits_any_object,
 )
@@ -72,7 +71,9 @@ def may_replace_the_result(roles: Roles, evaluation: Evaluation) -> bool:
 def _is_chosen_by_user(test: ast.expr, roles: Roles) -> bool:
     """Whether a condition is on an option of the decorator, or looks up a keyword of the call."""
     scope = roles.scope
-    for node in ast.walk(only_value(test, scope)[0]):
+    bindings = (b for name in tree.names_in(test) for b in scope.bindings.get(name, ()))
+    sources = [test, *(binding.value for binding in bindings if binding.value)]
+    for node in (part for source in sources for part in ast.walk(source)):
         owner = scope.owner(node.id) if isinstance(node, ast.Name) else None
         if not (isinstance(node, ast.Name) and owner and owner.is_function):
             continue

@@ -1,0 +1,92 @@
+"""What a decorator that gives its argument back asks of that argument on the way."""
+
+import ast
+from enum import Enum, auto
+
+from paramspec_lint.analysis.code import annotations, calls
+from paramspec_lint.analysis.code.exits import flow_of
+from paramspec_lint.analysis.code.imports import is_cast
+from paramspec_lint.analysis.code.names import Defined
+from paramspec_lint.analysis.code.narrowing import Trait
+from paramspec_lint.analysis.code.scopes import Scope, Use
+from paramspec_lint.analysis.code.tracking import only_value, reaching, suits_any_object
+from paramspec_lint.analysis.decorating import containers
+from paramspec_lint.analysis.decorating.decorators import Decorator
+from paramspec_lint.analysis.decorating.site import Sites
+from paramspec_lint.model import forms, standard, types
+
+
+class Demand(Enum):
+    ANYTHING = auto()
+    UNKNOWN = auto()
+    """A checker may reject this use of an arbitrary object."""
+    FUNCTION = auto()
+
+
+def demands_of(decorator: Decorator, sites: Sites) -> dict[Use, Demand]:
+    function = decorator.scope
+    uses = (use for name in sorted(decorator.holders) for use in function.uses(name))
+    return {
+        (use, scope): _demand(use, scope, decorator, sites)
+        for use, scope in uses
+        if not is_narrowed_to_a_class((use, scope), decorator)
+    }
+
+
+def is_narrowed_to_a_class(use: Use, decorator: Decorator) -> bool:
+    node, scope = use
+    traits = flow_of(scope).traits(node, decorator.subject.arg) if scope is decorator.scope else ()
+    return Trait.OF_A_CLASS in traits
+
+
+def _demand(use: ast.expr, scope: Scope, decorator: Decorator, sites: Sites) -> Demand:
+    holder = scope.parents[use]
+    if isinstance(holder, ast.Call) and is_cast(holder, scope):
+        return _demand(holder, scope, decorator, sites)
+    if isinstance(holder, ast.Attribute):
+        # A mark gets a cast under any type.
+        is_mark = holder.attr not in standard.FUNCTION_ATTRIBUTES
+        is_mark &= isinstance(holder.ctx, ast.Store)
+        return _suited(is_mark or holder.attr in standard.OBJECT_ATTRIBUTES)
+    if isinstance(holder, ast.Assign) and isinstance(holder.targets[0], ast.Name):
+        return _suited(holder.targets[0].id in decorator.holders)
+    if container := containers.container_of(use, scope):
+        return _suited(containers.holds_anything(container, scope))
+    if suits_any_object(use, scope):
+        return Demand.ANYTHING
+    call = calls.receiving_call(use, scope)
+    callee = calls.function_behind(call.func, scope) if call else None
+    parameter = calls.parameter_for(use, call, callee) if call and callee else None
+    if callee and parameter:
+        return _of_parameter(parameter, callee, sites)
+    return _suited(call is not None and _is_untyped(call.func, scope))
+
+
+def _is_untyped(node: ast.expr, scope: Scope) -> bool:
+    """Whether checkers take a value for `Any`, since it starts from something unannotated."""
+    node, scope = only_value(node, scope)
+    if isinstance(node, ast.Call) and (callee := calls.function_behind(node.func, scope)):
+        return not callee.scope.return_annotation and not callee.scope.arguments.vararg
+    if isinstance(node, ast.Call | ast.Attribute):
+        return _is_untyped(node.func if isinstance(node, ast.Call) else node.value, scope)
+    found = [r.binding for r in reaching(node, scope)] if isinstance(node, ast.Name) else []
+    return bool(found) and all(
+        isinstance(b.node, ast.arg) and not b.annotation and b.node is not b.scope.receiver
+        for b in found
+    )
+
+
+def _suited(is_suited: bool) -> Demand:
+    return Demand.ANYTHING if is_suited else Demand.UNKNOWN
+
+
+def _of_parameter(parameter: ast.arg, callee: Defined, sites: Sites) -> Demand:
+    """By the type that it has, or that this run may give it."""
+    declared = annotations.parameter_type(callee.scope, parameter) or types.ANY
+    if forms.names_a_callable(declared) or annotations.is_bound_to_callable(declared, callee.scope):
+        return Demand.FUNCTION
+    site = sites.at(callee.scope)
+    if site and site.is_certain and not site.effect.takes_anything and site.can_improve:
+        if parameter in (*site.takes_function_in, site.runs_function_in):
+            return Demand.FUNCTION
+    return _suited(types.is_loose(declared) or isinstance(declared, types.Variable))
