@@ -131,7 +131,9 @@ def analyse(arguments: argparse.Namespace, base: Options) -> Run:
         {key: value for key, value in given.items() if value is not None}, base
     )
     with Progress(not arguments.quiet) as progress:
-        run = Run(arguments, settings, Batch(arguments.jobs, not arguments.no_cache, progress.bar))
+        python = getattr(arguments, "python", None)
+        batch = Batch(arguments.jobs, not arguments.no_cache, progress.bar, python=python)
+        run = Run(arguments, settings, batch)
         if STDIN in arguments.paths or arguments.stdin_filename:
             _analyse_stdin(run)
         else:

@@ -133,9 +133,9 @@ def verify(run: Run, is_dry: bool) -> Verified:
 
         panel = Panel(checkers, show)
         if full and arguments.ignore_revealed:
-            outcome = mark_revealed(Variants(full, arguments.jobs), panel, _project(run, full))
+            outcome = mark_revealed(Variants(full, run.batch), panel, _project(run, full))
         elif full:
-            outcome = hold_back(Variants(full, arguments.jobs), panel)
+            outcome = hold_back(Variants(full, run.batch), panel)
     chosen = {each.report.path: each.report for each in outcome.state.files.values()}
     run.reports = [chosen.get(report.path, report) for report in run.reports]
     _warn(panel, outcome)

@@ -321,6 +321,7 @@ def test_a_file_that_the_checker_cannot_read_is_named(workspace):
 
 def test_a_missing_checker_is_an_error(workspace, monkeypatch):
     one_good_one_bad(workspace)
+    make_venv(workspace)
     monkeypatch.setenv("PATH", os.devnull)
     script = (
         "import sys; from paramspec_lint.cli.fix import main;"
@@ -330,6 +331,13 @@ def test_a_missing_checker_is_an_error(workspace, monkeypatch):
     assert run.returncode == 2
     assert run.stderr.startswith("error: ty was not found")
     assert "ParamSpec" not in workspace.read("lib.py")
+
+
+def test_the_environment_that_is_named_serves_the_fixes_too(workspace):
+    one_good_one_bad(workspace)
+    workspace.write(".venv/bin/python", "no interpreter")
+    run = workspace.fix("--verify", "--checker", "ty", "--python", sys.executable)
+    assert "held back `bad`" in run.stdout
 
 
 def is_running(pid):

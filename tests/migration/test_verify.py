@@ -177,4 +177,4 @@ def test_a_plain_fix_imports_nothing_for_verifying(workspace):
     script = "import sys, paramspec_lint.cli.fix as f; f.main(['-q']); print(*sys.modules)"
     modules = workspace.run(sys.executable, "-c", script).stdout.split()
     assert "paramspec_lint.cli.fix" in modules
-    assert not [name for name in modules if re.search("mypy|typecheck|verify", name)]
+    assert not [name for name in modules if re.search(r"^mypy|checkers\.|verify", name)]

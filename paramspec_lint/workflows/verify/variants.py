@@ -13,6 +13,7 @@ from paramspec_lint.source.text import SourceText, first_line, last_line
 from paramspec_lint.workflows.running.batch import Batch
 from paramspec_lint.workflows.running.job import Job, rewritten
 from paramspec_lint.workflows.running.report import FileReport
+from paramspec_lint.workflows.running.timing import Stopwatch
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,10 @@ class FixedFiles:
 
 
 class Variants:
-    def __init__(self, full: Mapping[Job, FileReport], processes: int | None) -> None:
+    def __init__(self, full: Mapping[Job, FileReport], batch: Batch) -> None:
         """`full` has each file with all of its fixes. Its jobs hold the bytes that were read."""
-        self._batch = Batch(processes, use_cache=False)
+        # The copy shares the index that the fixes were made from, but not the bar or the clock.
+        self._batch = replace(batch, progress=lambda done, total: None, clock=Stopwatch())
         self._jobs = {canonical(job.path): job for job in full}
         self._made = {job: _variant(job, report) for job, report in full.items()}
 
