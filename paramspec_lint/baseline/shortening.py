@@ -20,7 +20,10 @@ def shortened(was: str, now: str, width: int) -> tuple[str, str]:
             same = [*same[:_CONTEXT], _GAP, *same[-_CONTEXT:]]
         short_old += same
         short_new += same if tag == "equal" else new[k:m]
-    return _cut("".join(short_old), width), _cut("".join(short_new), width)
+    # A short type such as `(...) -> Task[Any]` reads best whole.
+    was = was if len(was) <= width // 2 else _cut("".join(short_old), width)
+    now = now if len(now) <= width // 2 else _cut("".join(short_new), width)
+    return was, now
 
 
 def _cut(text: str, width: int) -> str:

@@ -10,6 +10,7 @@ from paramspec_lint.checkers.mypy.runner import mypy_runner
 from paramspec_lint.cli.mypy_options import add_mypy_arguments, mypy_choice, relay_warnings
 from paramspec_lint.cli.terminal import CLEAN, FOUND, Progress, count
 from paramspec_lint.errors import ParamspecLintError, SourceError
+from paramspec_lint.project.git import untracked_files
 from paramspec_lint.source.writing import replace_file
 
 _LISTED_AT_FIRST = 50
@@ -45,7 +46,12 @@ def run(arguments: argparse.Namespace) -> int:
     if is_new and arguments.tighten:
         raise ParamspecLintError(f"there is no {name} to tighten; run `paramspec-lint baseline`")
     tighten = settings.allowed if arguments.tighten else None
-    result = update(baseline, survey.modules, arguments.paths, settings.root, tighten)
+    modules = survey.modules
+    if arguments.tighten and os.environ.get("PRE_COMMIT"):
+        # One person's scratch file is no part of the commit, and the next hook would drop it again.
+        untracked = untracked_files(settings.root)
+        modules = tuple(each for each in modules if os.path.abspath(each.path) not in untracked)
+    result = update(baseline, modules, arguments.paths, settings.root, tighten)
     if result.content is not None and not arguments.check:
         _write(baseline, result.content, name)
     lines = _changes(result)

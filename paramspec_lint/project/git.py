@@ -52,6 +52,13 @@ def ignored_folders(top: str) -> frozenset[str]:
     return frozenset(os.path.normpath(f"{top}/{name}") for name in names if name.endswith("/"))
 
 
+def untracked_files(top: str) -> frozenset[str]:
+    """The files under `top` that git neither knows nor ignores."""
+    listed = git_output(run_git(top, "ls-files", "-z", "--others", "--exclude-standard"))
+    names = filter(None, os.fsdecode(listed).split("\0"))
+    return frozenset(os.path.normpath(f"{top}/{name}") for name in names)
+
+
 def _separate_repository(folder: str) -> dict[str, str]:
     """A work tree with no `.git` in it can be found only through the variables."""
     given = {name: os.environ.get(name) for name in ("GIT_DIR", "GIT_WORK_TREE")}

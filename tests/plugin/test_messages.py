@@ -67,3 +67,8 @@ def test_a_difference_in_the_middle_of_long_types_is_what_stays():
     assert "option_20: dict[" in short_was
     assert "option_20: set[" in short_now
     assert max(len(short_was), len(short_now)) <= 80
+
+
+def test_a_short_type_stays_whole_beside_a_long_one():
+    was = "(...) -> ContextManager[list[Any]]"
+    assert shortened(was, was.replace("...", PARAMETERS), 80)[0] == was

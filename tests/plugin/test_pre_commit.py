@@ -63,3 +63,7 @@ def test_the_baseline_hook_follows_commits_and_accepts_no_erasure(project, tmp_p
     assert project.entries() == [("c.py", "toil")]
     assert pre_commit().status == 0
     assert project.mypy().codes == ["decorator-erases-type"]
+    project.write("scratch.py", "class A:\n    @property\n    def size(self) -> int: return 1\n")
+    assert project.run(sys.executable, "-m", "pre_commit", "run").status == 0
+    assert pre_commit().status == 1
+    assert project.entries() == [("c.py", "toil"), ("scratch.py", "A.size")]
