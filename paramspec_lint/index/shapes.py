@@ -102,9 +102,11 @@ def forwards_arguments(function: tree.Function) -> bool:
     return False
 
 
-def has_forwarding_call_method(cls: Block) -> bool:
+def may_wrap_a_function(cls: Block) -> bool:
+    """Whether it has a `__call__` that can pass its arguments on, or a `__get__`."""
     methods = (child.node for child in cls.children)
     return any(
-        isinstance(method, tree.Function) and method.name == "__call__" and method.args.vararg
+        method.name == "__get__" or (method.name == "__call__" and method.args.vararg)
         for method in methods
+        if isinstance(method, tree.Function)
     )

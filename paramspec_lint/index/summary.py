@@ -105,7 +105,7 @@ def _add_definition(block: Block, summary: Summary) -> None:
         return
     named = (base.value if isinstance(base, ast.Subscript) else base for base in node.bases)
     summary["bases"][block.name] = [c for base in named for c in _global(chain_of(base), parent)]
-    if shapes.has_forwarding_call_method(block):
+    if shapes.may_wrap_a_function(block):
         summary["shaped"].append(block.name)
 
 

@@ -64,6 +64,8 @@ class Instantiation:
     takes: Type
     gives: Type
     members: frozenset[str]
+    is_value: bool = False
+    """It is a descriptor whose users get the function's result."""
 
 
 @dataclass(frozen=True)

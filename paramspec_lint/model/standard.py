@@ -136,6 +136,8 @@ CODE_ATTRIBUTES = frozenset(
     {"__code__", "__defaults__", "__globals__", "__closure__", "__kwdefaults__"}
 )
 ONLY_ON_CALLABLES = CODE_ATTRIBUTES | {"__qualname__", "__annotations__"}
+# What `update_wrapper` gives an object, and checkers do not know of.
+COPIED_ATTRIBUTES = ("__name__", "__qualname__", "__wrapped__")
 OBJECT_ATTRIBUTES = frozenset({"__doc__", "__module__", "__dict__", "__class__"})
 FUNCTION_ATTRIBUTES = WRAPPED_ATTRIBUTES | CODE_ATTRIBUTES | {"__class__", "__call__"}
 

@@ -140,10 +140,15 @@ def for_forwarder(uses: Iterable[Use], forwarder: Wrapper, form: Form) -> Iterat
         yield from _to_any(forwarder.peeks)
 
 
+def for_attributes(uses: Iterable[Use]) -> list[Cast]:
+    """Uses of a function's attributes that `Callable` lacks."""
+    return _to_any(_attribute_holders(uses, standard.FUNCTION_ATTRIBUTES))
+
+
 def _for_function(uses: Iterable[Use], wrappers: list[Wrapper], form: Form) -> Iterator[Cast]:
     """Uses of the function, and of its result, that their new types would reject."""
     uses = list(uses)
-    yield from _to_any(_attribute_holders(uses, standard.FUNCTION_ATTRIBUTES))
+    yield from for_attributes(uses)
     if form.is_whole:
         return
     is_open = not _has_param_spec(form)

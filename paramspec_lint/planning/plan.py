@@ -33,6 +33,11 @@ class Plan:
     class_variables: list[Variable] = field(default_factory=list)
     """If any, the site is a class that becomes generic in them."""
 
+    declarations: dict[str, Type] = field(default_factory=dict)
+    """Attributes to annotate at the top of that class."""
+    new_annotations: list[Cast] = field(default_factory=list)
+    """Targets of assignments, with the type to write after each."""
+
     def annotate(
         self, function: Scope, wanted: dict[str, Type], quoted: frozenset[str] = frozenset()
     ) -> None:

@@ -14,7 +14,7 @@ from paramspec_lint.kinds.kind import Kind
 from paramspec_lint.model import forms, types
 from paramspec_lint.model.effects import Attribute
 from paramspec_lint.model.options import Options, WrapperAnnotations
-from paramspec_lint.model.types import Variable
+from paramspec_lint.model.types import Type, Variable
 from paramspec_lint.planning import hazards
 from paramspec_lint.planning.casts import Cast
 from paramspec_lint.planning.decorators import with_authors_variables
@@ -99,6 +99,7 @@ class _Rewriter:
         if plan.class_variables:
             declared[site.scope] = plan.class_variables
             self._make_generic(site.scope, plan, speller, brackets)
+            self._declare(site.scope, plan.declarations, speller)
         for scope in sorted({*plan.signatures, *plan.overloads}, key=lambda s: s.definition.lineno):
             assert isinstance(scope.node, tree.Function)
             header = Header.read(self._source, scope.node)
@@ -115,6 +116,11 @@ class _Rewriter:
             self._edits.append(
                 Edit(self._source.start(node), self._source.end(node), self._spelled[-1])
             )
+        for target in plan.new_annotations:
+            self._spelled.append(speller.lazily(target.type, target.scope))
+            end = self._source.end(target.node)
+            edit = Edit(end, end, f": {self._spelled[-1]}")
+            self._in_statements[_outermost(target.node, target.scope)].append(edit)
         # Of two casts that start at one place, the wider must open first.
         for cast in sorted(plan.casts, key=lambda cast: -self._source.end(cast.node)):
             self._cast(cast, speller)
@@ -198,6 +204,22 @@ class _Rewriter:
                 start = end = source.end(bases[-1])
             text = f", {text}" if bases else f"({text})"
         self._edits.append(Edit(start, end, text))
+
+    def _declare(self, cls: Scope, attributes: dict[str, Type], speller: Speller) -> None:
+        """Only for checkers, since an instance would show its class's `__annotations__`."""
+        if not attributes:
+            return
+        source, first = self._source, cls.body[0]
+        indent = source.indent(first)
+        inside = indent + self._style.indent
+        texts = [f"{indent}if {speller.runtime_word('TYPE_CHECKING', cls)}:\n"]
+        texts += [f"{inside}{n}: {speller.lazily(t, cls)}\n" for n, t in attributes.items()]
+        self._spelled += texts
+        if isinstance(first, ast.Expr) and tree.string_value(first.value) is not None:
+            line, text = last_line(first) + 1, "\n" + "".join(texts)
+        else:
+            line, text = imports.start_of_comments_above(source, first_line(first)), "".join(texts)
+        self._insert_above(line, text + ("\n" if source.line(line).strip() else ""))
 
     def _protocol(self, site: Kind, brackets: bool) -> str:
         attributes = site.effect.attributes

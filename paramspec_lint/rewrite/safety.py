@@ -26,7 +26,7 @@ def first_difference(old: Version, new: Version, cast_names: frozenset[str]) -> 
     stack: list[tuple[object, object, int]] = [(old.node, new.node, 1)]
     while stack:
         left, right, line = stack.pop()
-        left, right = _uncast(left, cast_names), _uncast(right, cast_names)
+        left, right = (_unannotated(_uncast(side, cast_names)) for side in (left, right))
         line = getattr(left, "lineno", line)
         if type(left) is not type(right):
             return line
@@ -71,6 +71,12 @@ def _uncast(node: object, cast_names: frozenset[str]) -> object:
     return node
 
 
+def _unannotated(node: object) -> object:
+    if not (isinstance(node, ast.AnnAssign) and node.value):
+        return node
+    return ast.copy_location(ast.Assign([node.target], node.value), node)
+
+
 def _base_name(base: ast.expr) -> str:
     return tree.last_name(base.value if isinstance(base, ast.Subscript) else base)
 
@@ -91,6 +97,8 @@ def _is_typing(node: object) -> bool:
         return not _program_names(node)
     if isinstance(node, ast.Import):
         return all(alias.name in (*_TYPING_MODULES, *_TYPES_IN) for alias in node.names)
+    if isinstance(node, ast.If) and tree.is_type_checking(node.test) and not node.orelse:
+        return all(isinstance(item, ast.AnnAssign) for item in node.body)
     if isinstance(node, ast.Assign):
         makers = ("TypeVar", "ParamSpec")
         return isinstance(node.value, ast.Call) and tree.last_name(node.value.func).endswith(makers)

@@ -44,6 +44,14 @@ def method_of(cls: Scope, name: str) -> Scope | None:
     return cls.child(nodes[0]) if len(nodes) == 1 and isinstance(nodes[0], tree.Function) else None
 
 
+def body_of(cls: Scope, name: str) -> Scope | None:
+    """A method, after any overloads of it."""
+    nodes = [binding.node for binding in cls.bindings.get(name, [])]
+    methods = [cls.child(node) for node in nodes if isinstance(node, tree.Function)]
+    bodies = [method for method in methods if not method.has_decorator("overload")]
+    return bodies[0] if len(bodies) == 1 and len(methods) == len(nodes) else None
+
+
 def is_self(node: ast.expr, scope: Scope) -> bool:
     owner = scope.owner(node.id) if isinstance(node, ast.Name) else None
     return bool(owner and owner.receiver and tree.is_name(node, owner.receiver.arg))
@@ -63,7 +71,7 @@ def binder_of(cls: Scope, attribute: str) -> Binder | None:
         if flow_of(getter).traits(value, instance) & {Trait.NONE, Trait.FALSY}:
             unbound.append(value)
         else:
-            ways.add(_way_of_binding(value, getter, instance, attribute))
+            ways.add(way_of_binding(value, getter, instance, attribute))
     if not ways or None in ways:
         return None
     has_more = any(not name.startswith("_") and name != attribute for name in member_names(cls))
@@ -78,14 +86,15 @@ def member_names(cls: Scope) -> set[str]:
     return {*cls.bindings, *(node.attr for node in stored if isinstance(node.ctx, ast.Store))}
 
 
-def _way_of_binding(
-    value: ast.expr, getter: Scope, instance: str, attribute: str
+def way_of_binding(
+    value: ast.expr | ast.FunctionDef, getter: Scope, instance: str, attribute: str
 ) -> BoundAs | None:
     def is_callee(node: ast.expr, scope: Scope) -> bool:
         is_member = isinstance(node, ast.Attribute) and node.attr in ("__call__", attribute)
         return is_self(node.value if isinstance(node, ast.Attribute) and is_member else node, scope)
 
-    value = without_cast(only_value(value, getter)[0], getter)
+    if isinstance(value, ast.expr):
+        value = without_cast(only_value(value, getter)[0], getter)
     nodes = (
         [r.binding.node for r in reaching(value, getter)]
         if isinstance(value, ast.Name)

@@ -12,7 +12,7 @@ from paramspec_lint.analysis.decorating.outcomes import Outcome, OutcomeReader
 from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.forwarding.routes import Route
 from paramspec_lint.analysis.forwarding.wrappers import Wrapper, analyse_wrapper
-from paramspec_lint.model import effects, types
+from paramspec_lint.model import effects, standard, types
 from paramspec_lint.model.effects import IDENTITY, Effect, Instantiation, Obstacle
 from paramspec_lint.model.forms import Declared
 from paramspec_lint.model.types import R
@@ -120,12 +120,16 @@ def _siblings(wrappers: list[Wrapper]) -> list[Wrapper]:
 
 
 def _missing_member(function: Scope, instance: Instantiation) -> Obstacle | None:
-    for use in usage.attributes_used(function):
+    for use in () if instance.is_value else usage.attributes_used(function):
         if use.is_on_result and not use.may_be_a_namesake and use.name not in instance.members:
             return usage.obstacle_using(use, function, "uses an attribute that the class lacks")
     for application in usage.applications_of(function):
         if application.is_class or (application.is_method and "__get__" not in instance.members):
             return usage.obstacle_in(application, function, "is on a class or a method")
+        is_descriptor = "__call__" not in instance.members and "__get__" in instance.members
+        others = {*application.above, *standard.UNBINDING.intersection(application.below)}
+        if is_descriptor and not others <= standard.IDENTITIES:
+            return usage.obstacle_in(application, function, "gives a descriptor to a decorator")
     return None
 
 

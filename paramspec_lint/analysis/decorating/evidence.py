@@ -135,7 +135,7 @@ def _evidence_at(use: ast.Name, scope: Scope, function: Scope, sites: Sites) -> 
 def other_values(function: Scope, parameter: ast.arg) -> Obstacle | None:
     """A sign that the parameter may also be given something that cannot be called."""
     for use, scope in function.uses(parameter.arg):
-        if found := _tested(use, scope):
+        if found := tested(use, scope):
             return found
     if default := tree.default_of(function.arguments, parameter):
         return obstacle_at(default, function, f"is the default of `{parameter.arg}`")
@@ -151,7 +151,7 @@ def other_values(function: Scope, parameter: ast.arg) -> Obstacle | None:
     return None
 
 
-def _tested(use: ast.Name, scope: Scope) -> Obstacle | None:
+def tested(use: ast.Name, scope: Scope) -> Obstacle | None:
     call, test = calls.receiving_call(use, scope), scope.parents[use]
     if _only_guards_a_raise(use, scope):
         return None

@@ -1,0 +1,218 @@
+"""A descriptor that turns a method into its value: `cached_property`, `classproperty`."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from paramspec_lint.analysis.code import annotations, usage
+from paramspec_lint.analysis.code.evident import evident_type
+from paramspec_lint.analysis.code.exits import flow_of
+from paramspec_lint.analysis.code.names import attribute_stores, definition_at
+from paramspec_lint.analysis.code.obstacles import obstacle_at
+from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.decorating import generic_classes, lookups
+from paramspec_lint.analysis.decorating.binding import is_self
+from paramspec_lint.analysis.decorating.decorators import missing_return
+from paramspec_lint.analysis.decorating.kept_values import KeptValues
+from paramspec_lint.analysis.decorating.site import Sites
+from paramspec_lint.analysis.decorating.stored import StoredFunction, stored_functions, unfit_target
+from paramspec_lint.index import shapes
+from paramspec_lint.kinds.kind import Kind
+from paramspec_lint.model import forms, types
+from paramspec_lint.model.effects import Effect, Obstacle, Result
+from paramspec_lint.model.forms import Declared, Form
+from paramspec_lint.model.types import ANY, NONE, R, Type
+from paramspec_lint.planning import casts
+from paramspec_lint.planning.classes import plan_class, plan_getter
+from paramspec_lint.planning.plan import Plan
+from paramspec_lint.source import tree
+
+# Each of these builtins also accepts those before it.
+_NUMBERS = [types.Standard(name) for name in ("bool", "int", "float")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValueDescriptor(Kind):
+    """Its form gives a function without parameters, since only the result can be lost."""
+
+    rank = 66
+    stored: StoredFunction
+    getter: Scope
+    on_class: Type | None = None
+    """What the class gives, if not what an instance does."""
+
+    @classmethod
+    def detect(cls, scope: Scope, sites: Sites) -> Kind | None:
+        getter = lookups.getter_of(scope) if scope.is_class else None
+        if getter is None:
+            return None
+        found = [
+            _site(stored, getter)
+            for stored in stored_functions(scope)
+            if any(map(KeptValues(stored, getter).is_result, getter.nodes(ast.Call)))
+        ]
+        return max(found, key=lambda site: not site.effect.obstacle, default=None)
+
+    @property
+    def claims(self) -> set[Scope]:
+        return {self.scope, self.stored.constructor, self.getter}
+
+    @property
+    def takes_function_in(self) -> tuple[ast.arg, ...]:
+        return (self.stored.subject,)
+
+    @cached_property
+    def form(self) -> Form:
+        if self.effect.obstacle or forms.keeps_result(self.declared.gives):
+            return Form(self.declared.takes or ANY, self.declared.gives or ANY)
+        parameters = forms.halves(self.declared.takes)[0]
+        if not types.arguments_of(parameters, "[]"):
+            parameters = types.generic("[]", ANY)
+        return Form(types.function(parameters, R), _as_function(self.effect.result.gives))
+
+    @property
+    def loses_everything(self) -> bool:
+        return not self.form.keeps_result
+
+    def effect_for_users(self, lost: Obstacle) -> Effect:
+        made = generic_classes.instantiation(self, ())
+        return Effect(instance=replace(made, is_value=True)) if made else Effect(obstacle=lost)
+
+    def plan(self, plan: Plan) -> None:
+        value = forms.halves(plan.form.gives)[1]
+        plan_class(plan, self.stored, generic_classes.undeclared_metadata(self.stored))
+        plan.casts += casts.for_attributes(self.stored.uses)
+        if self.stored.attributes[-1:] == ("fget",) and _is_property(self.scope):
+            plan.casts += _calls_of_getter(self.stored, self.getter, plan.form.takes)
+        plan_getter(plan, self.getter, self.on_class, value)
+        if not self.on_class and ANY not in types.members(value):
+            plan.casts += _cached_values(self.stored, self.getter, value)
+
+    def suggestion(self, form: Form, gives: str) -> str:
+        value = forms.shown(forms.halves(form.gives)[1])
+        takes = f"{self.stored.subject.arg}: Callable[[Any], _R]"
+        return f"def __init__(self, {takes}) -> None, with __get__ giving {value}"
+
+
+def _as_function(value: Type) -> Type:
+    return types.function(types.generic("[]"), value)
+
+
+def _site(stored: StoredFunction, getter: Scope) -> ValueDescriptor:
+    cls = stored.cls
+    declared = Declared(stored.declared, _as_function(lookups.declared_value(getter) or ANY))
+    site = ValueDescriptor(
+        scope=cls, effect=Effect(), seen=declared, declared=declared, stored=stored, getter=getter
+    )
+    if forms.keeps_result(declared.gives):
+        return site
+    on_class, value, reason = _values(stored, getter)
+    reason = stored.obstacle or unfit_target(cls) or _closed(stored) or reason
+    if not reason and _is_given_other_values(cls):
+        value = types.union([value, ANY])
+    unfit = generic_classes.cannot_be_generic(cls, {"__get__"})
+    unfit = unfit or (lookups.unfit_for_overloads(getter) if on_class else None)
+    is_likely = stored.is_first or shapes.sounds_like_a_function(stored.subject.arg)
+    return replace(
+        site,
+        effect=Effect(result=Result(R, value), obstacle=reason),
+        edit_obstacle=unfit or _unlike_property(getter, on_class),
+        is_certain=lookups.is_applied(cls) or (is_likely and not (reason or unfit)),
+        on_class=on_class,
+    )
+
+
+def _values(stored: StoredFunction, getter: Scope) -> tuple[Type | None, Type, Obstacle | None]:
+    """What the class gives, what an instance gives, and why that is not the function's result."""
+    kept, itself = KeptValues(stored, getter), generic_classes.instance_of(stored.cls, R)
+    on_class: list[Type] = []
+    on_instance: list[Type] = []
+    reason = missing_return(getter)
+    for value, returned, is_on_class in lookups.lookups_of(getter):
+        is_itself = isinstance(value, ast.expr) and is_self(value, getter)
+        found = itself if is_itself else kept.type_of(value, returned)
+        (on_class if is_on_class else on_instance).append(found)
+        if is_itself and not is_on_class:
+            reason = obstacle_at(value, getter, "may be returned for an instance too")
+    gives = types.union(on_instance)
+    if R not in types.members(gives):
+        shown = next(reversed(flow_of(getter).returns), getter.definition)
+        reason = obstacle_at(shown, getter, "is not known to give the function's result")
+    if set(on_class) <= {gives}:
+        return None, gives, reason
+    return itself if set(on_class) == {itself} else ANY, gives, reason
+
+
+def _closed(stored: StoredFunction) -> Obstacle | None:
+    takes = stored.declared
+    is_function = types.is_loose(takes) or types.arguments_of(takes, "Callable")
+    if is_function and types.is_loose(forms.halves(takes)[1]):
+        return None
+    return obstacle_at(stored.subject, stored.constructor, "is already annotated")
+
+
+def _is_property(cls: Scope) -> bool:
+    assert isinstance(cls.node, ast.ClassDef)
+    return any(tree.last_name(base) == "property" for base in cls.node.bases)
+
+
+def _unlike_property(getter: Scope, on_class: Type | None) -> Obstacle | None:
+    """Once it is annotated, `__get__` must fit the overloads that it overrides."""
+    fits = on_class and on_class != ANY and len(getter.arguments.defaults) > 0
+    if fits or not _is_property(getter.outer):
+        return None
+    return obstacle_at(getter.definition, getter, "would not fit `property.__get__` once typed")
+
+
+def _calls_of_getter(stored: StoredFunction, getter: Scope, takes: Type) -> Iterator[casts.Cast]:
+    """Typeshed says that the `fget` of a property may be None."""
+    for use, scope in stored.uses:
+        if scope in (getter, stored.constructor) and isinstance(use, ast.Attribute):
+            if isinstance(scope.parents[use], ast.Call | ast.Attribute):
+                yield casts.Cast(use, scope, ANY)
+
+
+def _cached_values(stored: StoredFunction, getter: Scope, value: Type) -> Iterator[casts.Cast]:
+    """Strict checks do not let a function with a real result return what an untyped cache holds."""
+    kept = KeptValues(stored, getter)
+    for found, returned, _ in lookups.lookups_of(getter):
+        if not (kept.is_result(found) or isinstance(found, ast.Constant)):
+            yield casts.Cast(returned, getter, value)
+
+
+def _is_given_other_values(descriptor: Scope) -> bool:
+    """Whether the project sets or overrides such an attribute with what its method cannot give."""
+    for application in usage.applications_of(descriptor):
+        method = definition_at(application.target, descriptor) if application.is_method else None
+        declared = annotations.return_type(method) if method and method.is_function else None
+        if method and declared and any(_clashes(declared, t) for t in _other_values(method)):
+            return True
+    return False
+
+
+def _other_values(method: Scope) -> Iterator[Type]:
+    cls = method.outer
+    symbols = cls.module.index.subclasses(cls.module.path, cls.qualified_name)
+    for holder in filter(None, (cls, *(definition_at(symbol, cls) for symbol in symbols))):
+        values = attribute_stores(holder, method.name)
+        for binding in holder.bindings.get(method.name, ()):
+            if isinstance(binding.node, tree.Function):
+                yield annotations.return_type(holder.child(binding.node)) or ANY
+            values.append((binding.value, holder))
+        yield from (evident_type(value, scope) or ANY for value, scope in values if value)
+
+
+def _clashes(declared: Type, given: Type) -> bool:
+    """Only what is plain from the two types counts. A checker will judge the rest."""
+    allowed = set(types.members(declared))
+    if any(map(types.is_loose, allowed)) or types.variables(declared):
+        return False
+    allowed |= {low for n, high in enumerate(_NUMBERS) if high in allowed for low in _NUMBERS[:n]}
+    is_plain = all(map(_is_simple, allowed))
+    others = set(types.members(given)) - allowed
+    return NONE in others or (is_plain and any(map(_is_simple, others)))
+
+
+def _is_simple(term: Type) -> bool:
+    return isinstance(term, types.Standard) and term.name in {*annotations.SIMPLE_BUILTINS, "None"}
