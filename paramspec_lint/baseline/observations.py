@@ -110,6 +110,8 @@ class Function:
     """The implementation of overloads. Callers never see its type, so nothing is lost."""
     silenced: frozenset[str]
     """The plugin's error codes that a comment or mypy's configuration turns off here."""
+    is_restorable: bool = False
+    """Nothing would be lost with `restore-types`, which is off. Only `report` asks."""
 
     @property
     def name(self) -> str:

@@ -53,7 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
     with Progress() as progress:
         with mypy_runner(mypy_choice(arguments)) as mypy:
             progress.status("running mypy")
-            survey = mypy.survey(arguments.paths)
+            survey = mypy.survey(arguments.paths, count_restorable=True)
         modules = _chosen(survey.modules, arguments.paths)
         counts = tally(function for module in modules for function in module.functions)
         listed = counts.erasers[: arguments.top]

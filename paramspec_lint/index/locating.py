@@ -40,13 +40,15 @@ class Locator:
             self.listings[folder] = listing(folder)
         return self.listings[folder]
 
+    def has(self, folder: str, name: str) -> bool:
+        return name in self.names_in(folder)
+
     def _file_at(self, location: str, endings: Sequence[str]) -> str | None:
         folder, name = os.path.split(location)
-        names = self.names_in(folder)
         for ending in endings:
-            if name in names and f"__init__{ending}" in self.names_in(location):
+            if self.has(folder, name) and self.has(location, f"__init__{ending}"):
                 return os.path.join(location, f"__init__{ending}")
-            if name + ending in names:
+            if self.has(folder, name + ending):
                 return location + ending
         return None
 

@@ -92,6 +92,10 @@ class DecoratorClass(Kind):
         is_direct = bool(applied) and all(application.is_direct for application in applied)
         return () if is_direct else generic_classes.undeclared_metadata(self.stored)
 
+    @property
+    def binds_as_method(self) -> bool:
+        return self.binder is not None
+
     def effect_for_users(self, lost: Obstacle) -> Effect:
         made = generic_classes.instantiation(self, self._metadata)
         is_whole = made and P in types.variables(made.takes)

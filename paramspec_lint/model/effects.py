@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
-from paramspec_lint.model import types
+from paramspec_lint.model import passing, types
+from paramspec_lint.model.passing import Layers, Named, Passed, Passing
 from paramspec_lint.model.types import ANY, R, Type
 
 
@@ -29,6 +30,21 @@ class Parameters:
     obstacle: Obstacle | None = None
     change: Obstacle | None = field(default=None, compare=False)
     """The call that passes other leading arguments than the wrapper takes."""
+    layers: Layers | None = None
+    """All that happens to a call, even past an obstacle. Only worked out for the mypy plugin."""
+
+    @property
+    def in_full(self) -> Layers | None:
+        """`layers`, or else what the other fields say. None if nothing is known."""
+        if self.layers is not None or self.obstacle:
+            return self.layers
+        named = tuple(
+            Named("", Passed.BY_POSITION, term, target=self._place_of(term)) for term in self.gives
+        )
+        return () if self.unchanged else (Passing(named, len(self.takes)),)
+
+    def _place_of(self, term: Type) -> int | None:
+        return self.takes.index(term) if types.variables(term) and term in self.takes else None
 
     @property
     def unchanged(self) -> bool:
@@ -81,6 +97,8 @@ class Effect:
     instance: Instantiation | None = None
     takes_anything: bool = False
     """It gives back what it was given, which is not known to be a function."""
+    is_unbound: bool = False
+    """What comes back is an object that does not bind as a method. Only for the mypy plugin."""
 
     @property
     def transparent(self) -> bool:
@@ -107,6 +125,7 @@ def compose(inner: Effect, outer: Effect, clash: Obstacle) -> Effect:
         parameters = replace(changed, receiver=receiver and changed.unchanged)
     else:
         parameters = Parameters(obstacle=_first(inner.parameters, outer.parameters) or clash)
+    parameters = replace(parameters, layers=_stacked(inner.parameters, outer.parameters))
     is_mixed = inner.instance or (outer.instance and (inner.attributes or not inner.transparent))
     return Effect(
         parameters,
@@ -115,7 +134,14 @@ def compose(inner: Effect, outer: Effect, clash: Obstacle) -> Effect:
         tuple(dict.fromkeys((*inner.attributes, *outer.attributes))),
         inner.obstacle or outer.obstacle or (clash if is_mixed else None),
         outer.instance,
+        is_unbound=inner.is_unbound or outer.is_unbound,
     )
+
+
+def _stacked(inner: Parameters, outer: Parameters) -> Layers | None:
+    if inner.layers is outer.layers is None or inner.in_full is None or outer.in_full is None:
+        return None
+    return inner.in_full + outer.in_full
 
 
 def _compose_results(inner: Result, outer: Result, clash: Obstacle) -> Result:
@@ -149,6 +175,7 @@ def join(effects: list[Effect], clash: Obstacle) -> Effect:
         all(effect.whole for effect in effects) or _needs_whole(effects),
         _join_attributes(effects),
         obstacle,
+        is_unbound=any(effect.is_unbound for effect in effects),
     )
 
 
@@ -166,8 +193,10 @@ def _join_attributes(effects: list[Effect]) -> tuple[Attribute, ...]:
 
 def join_parameters(options: list[Parameters], clash: Obstacle) -> Parameters:
     shapes = {(len(option.takes), len(option.gives)) for option in options}
+    has_layers = any(option.layers is not None for option in options)
+    layers = passing.either(option.in_full for option in options) if has_layers else None
     if _first(*options) or len(shapes) > 1:
-        return Parameters(obstacle=_first(*options) or clash)
+        return Parameters(obstacle=_first(*options) or clash, layers=layers)
 
     def common(columns: list[tuple[Type, ...]]) -> tuple[Type, ...]:
         return tuple(row[0] if len(set(row)) == 1 else ANY for row in zip(*columns, strict=True))
@@ -177,6 +206,7 @@ def join_parameters(options: list[Parameters], clash: Obstacle) -> Parameters:
         common([option.gives for option in options]),
         any(option.receiver for option in options),
         change=options[0].change,
+        layers=layers,
     )
 
 

@@ -17,7 +17,7 @@ COMMAND_KEYS = (
     "unsafe-fixes",
     "wrapper-annotations",
 )
-PLUGIN_KEYS = ("allow-decorators", "baseline")
+PLUGIN_KEYS = ("allow-decorators", "baseline", "restore-types")
 
 
 def reject_unknown_keys(keys: Iterable[str], file: str) -> None:

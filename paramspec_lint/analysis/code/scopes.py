@@ -25,6 +25,8 @@ class Loader(Protocol):
     """The modules that one analysis reaches."""
 
     index: Index
+    is_for_annotations: bool
+    """False if the facts go to the mypy plugin, which can build any signature."""
 
     @property
     def home(self) -> Module:

@@ -2,6 +2,7 @@
 
 import ast
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from paramspec_lint.analysis.code import annotations, calls, usage
@@ -53,6 +54,13 @@ def stores_on(name: str, owner: Scope, on_wrapper: bool, depth: int = 0) -> list
             if callee and (parameter := calls.parameter_for(node, call, callee)):
                 found += stores_on(parameter.arg, callee.scope, on_wrapper, depth + 1)
     return [store for store in found if store.name.isidentifier()]
+
+
+def signature_store(decorator: Scope, names: Iterable[str]) -> Obstacle | None:
+    """Such as `fn.__defaults__ = ...`, on one of these variables."""
+    stores = (store for name in sorted(names) for store in stores_on(name, decorator, True))
+    found = (store for store in stores if store.name in standard.CODE_ATTRIBUTES)
+    return next((obstacle_at(s.node, s.scope, "changes the signature") for s in found), None)
 
 
 def _stored_type(statement: ast.AST, scope: Scope) -> Type | None:

@@ -97,6 +97,10 @@ def analyse_decorator(
         effect = replace(
             effect, obstacle=effect.obstacle or _missing_member(function, effect.instance)
         )
+    elif not function.module.project.is_for_annotations:
+        # The plugin allows any attribute, but cannot follow one that changes the signature.
+        changed = attributes.signature_store(function, holders | reader.returned_through)
+        effect = replace(effect, obstacle=effect.obstacle or changed)
     elif not effect.obstacle:
         wrappers = reader.returned_through - holders
         effect = _with_attributes(effect, function, outcomes, holders, wrappers)

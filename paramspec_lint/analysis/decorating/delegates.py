@@ -21,9 +21,10 @@ from paramspec_lint.analysis.code.names import (
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.decorating import signatures
+from paramspec_lint.analysis.decorating.attributes import signature_store
 from paramspec_lint.analysis.decorating.identity import gives_back
 from paramspec_lint.analysis.decorating.site import Site, Sites
-from paramspec_lint.analysis.forwarding import escapes
+from paramspec_lint.analysis.forwarding import escapes, keys
 from paramspec_lint.index.locating import is_standard
 from paramspec_lint.model import forms, standard, types
 from paramspec_lint.model.effects import IDENTITY, Attribute, Effect, Parameters, Result
@@ -64,7 +65,10 @@ _STANDARD = {
 def applied_by(call: ast.Call, argument: ast.expr, scope: Scope, sites: Sites) -> Delegate | None:
     """What a call does to the function that is one of its arguments."""
     if is_call_to(call, scope, "functools.partial"):
-        return _partial(call, argument, scope, sites)
+        found = _partial(call, argument, scope, sites)
+        if found and not scope.module.project.is_for_annotations:
+            return replace(found, effect=replace(found.effect, is_unbound=True))
+        return found
     callee = None if isinstance(call.func, ast.Call) else _callee(call.func, scope, sites)
     if callee and callee.scope.is_class:
         return _instance(call, argument, callee.scope, scope, sites)
@@ -74,11 +78,11 @@ def applied_by(call: ast.Call, argument: ast.expr, scope: Scope, sites: Sites) -
             calls.parameter_for(argument, call, callee),
         )
         if site and parameter in site.takes_function_in and not site.is_overloaded:
-            return _from_site(site, call, scope)
+            return _with_keys(_from_site(site, call, scope), call, callee, scope)
         if form := signatures.form_when_given(argument, call, callee):
             return _from_form(form, callee.scope, call, scope)
         # Nothing but this call shows that it is a decorator.
-        if parameter and gives_back(callee.scope, parameter):
+        if parameter and _is_untouched(callee.scope, parameter):
             return Delegate(IDENTITY, is_typed=False, is_certain=False)
     if call.args == [argument] and not call.keywords:
         return decorator_behind(call.func, scope, sites)
@@ -103,12 +107,22 @@ def decorator_behind(node: ast.expr, scope: Scope, sites: Sites, depth: int = 0)
     return _with_arguments(node, scope, sites, given=0) or _context_decorator(node, scope)
 
 
+def _is_untouched(function: Scope, parameter: ast.arg) -> bool:
+    """Whether the argument comes back, with the signature that it had."""
+    if not gives_back(function, parameter):
+        return False
+    is_for_annotations = function.module.project.is_for_annotations
+    return is_for_annotations or not signature_store(function, [parameter.arg])
+
+
 def _is_read(definition: Scope) -> bool:
     return definition.module.index.is_read_by_checkers(definition.module.path)
 
 
 def _from_site(site: Site, node: ast.expr, scope: Scope) -> Delegate:
     module = site.scope.module
+    if not (module.project.is_for_annotations or _is_known_by_type(site)):
+        return Delegate(site.effect, False, site.is_certain, not site.effect.takes_anything)
     effect = site.effect_for_users(obstacle_at(node, scope, _LOSES))
     if module.index.is_installed(module.path):
         is_typed = _is_read(site.scope) and not site.can_improve
@@ -118,6 +132,19 @@ def _from_site(site: Site, node: ast.expr, scope: Scope) -> Delegate:
     is_typed &= not effect.attributes or module is scope.module
     takes_anything = site.effect.takes_anything and not forms.names_a_callable(site.declared.takes)
     return Delegate(effect, is_typed, site.is_certain, not takes_anything)
+
+
+def _is_known_by_type(site: Site) -> bool:
+    """Whether its annotations may say more than its body shows."""
+    is_open = site.effect.obstacle or site.effect.parameters.in_full is None
+    return bool(is_open and not site.effect.is_unbound)
+
+
+def _with_keys(made: Delegate, call: ast.Call, callee: Defined, scope: Scope) -> Delegate:
+    """A call's arguments may name the keywords that the wrapper handles."""
+    found = made.effect.parameters
+    layers = found.layers and keys.layers_for_call(found.layers, call, callee, scope)
+    return replace(made, effect=replace(made.effect, parameters=replace(found, layers=layers)))
 
 
 def _from_form(form: Form, function: Scope, node: ast.expr, scope: Scope) -> Delegate:
@@ -185,6 +212,9 @@ def _instance(
         return None
     if calls.parameter_for(argument, call, initialiser) not in site.takes_function_in:
         return None
+    if not scope.module.project.is_for_annotations:
+        effect = replace(site.effect, is_unbound=not site.binds_as_method)
+        return Delegate(effect, is_typed=False) if member(cls, "__call__") else None
     effect = site.effect_for_users(obstacle_at(call, scope, _LOSES))
     if effect.instance is None:
         return Delegate(effect, is_typed=False)
@@ -209,7 +239,7 @@ def _with_arguments(node: ast.expr, scope: Scope, sites: Sites, given: int) -> D
         return _from_site(site, node, scope)
     if form := signatures.form_when_given(given, None, callee):
         return _from_form(form, callee.scope, node, scope)
-    if following and gives_back(callee.scope, following):
+    if following and _is_untouched(callee.scope, following):
         return Delegate(IDENTITY, is_typed=False, is_certain=False)
     return None
 
@@ -253,7 +283,7 @@ def _from_factory(call: ast.Call, scope: Scope, sites: Sites) -> Delegate | None
         ):
             return None
     if site and site.makes_decorator and not site.is_overloaded:
-        return _from_site(site, call, scope)
+        return _with_keys(_from_site(site, call, scope), call, callee, scope)
     form = signatures.form_made_by(callee.scope)
     return replace(_from_form(form, callee.scope, call, scope), is_certain=True) if form else None
 

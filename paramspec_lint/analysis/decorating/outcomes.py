@@ -200,7 +200,7 @@ def _unlike_its_functions(wrapper: Wrapper, decorator: Scope) -> Obstacle | None
     """A wrapper with named parameters has the function's signature only if the two agree."""
     roles, found = wrapper.roles, wrapper.effect.parameters
     own = [parameter.arg for parameter in roles.named]
-    if not own or found.obstacle:
+    if not own or found.obstacle or found.layers:
         return None
     applications = [a for a in usage.applications_of(decorator) if not a.is_class]
     if not found.unchanged:

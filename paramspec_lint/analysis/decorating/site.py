@@ -66,6 +66,11 @@ class Site:
         """Whether one of its wrappers is seen to call the function."""
         return False
 
+    @property
+    def binds_as_method(self) -> bool:
+        """For a class: whether its `__get__` is seen to bind as a function's does."""
+        return False
+
     def effect_for_users(self, lost: Obstacle) -> Effect:
         """What its type says that it does, which is the same before and after its rewrite."""
         if self.effect.instance and not self.effect.obstacle:

@@ -2,6 +2,7 @@
 
 import ast
 import itertools
+from collections.abc import Container
 
 from paramspec_lint.analysis.code.exits import flow_of
 from paramspec_lint.analysis.code.names import callee_name
@@ -14,7 +15,7 @@ from paramspec_lint.model.effects import Obstacle
 from paramspec_lint.source import tree
 
 
-def bypass(roles: Roles, forwards: list[Forward], known: frozenset[str]) -> Obstacle | None:
+def bypass(roles: Roles, forwards: list[Forward], known: Container[str | None]) -> Obstacle | None:
     """`known` are keywords that every function under the decorator is seen to have."""
     own = {parameter.arg for parameter in tree.named_parameters(roles.scope.arguments)}
     for handler in roles.scope.nodes(ast.ExceptHandler):
@@ -32,7 +33,9 @@ def bypass(roles: Roles, forwards: list[Forward], known: frozenset[str]) -> Obst
     )
 
 
-def _returning(roles: Roles, calls: list[ast.Call], known: frozenset[str]) -> ast.expr | None:
+def _returning(
+    roles: Roles, calls: list[ast.Call], known: Container[str | None]
+) -> ast.expr | None:
     """The test that leads to a `return` which the function had no part in."""
     scope = roles.scope
     reached = [scope.statement_of(call) for call in calls]
@@ -54,7 +57,7 @@ def _returning(roles: Roles, calls: list[ast.Call], known: frozenset[str]) -> as
     return None
 
 
-def _skipping(roles: Roles, calls: list[ast.Call], known: frozenset[str]) -> ast.expr | None:
+def _skipping(roles: Roles, calls: list[ast.Call], known: Container[str | None]) -> ast.expr | None:
     """The test that leads past the function without a `return`, and without an error."""
     scope = roles.scope
     last = max(call.lineno for call in calls)
@@ -95,7 +98,7 @@ def _depends_on_arguments(test: ast.expr, roles: Roles) -> bool:
     return any(_mentions_arguments(node, roles) for node in (test, *values))
 
 
-def _tests_shape(test: ast.expr, roles: Roles, known: frozenset[str]) -> bool:
+def _tests_shape(test: ast.expr, roles: Roles, known: Container[str | None]) -> bool:
     """Whether a condition asks which arguments there are, or of what type."""
     if isinstance(test, ast.BoolOp):
         return any(_tests_shape(value, roles, known) for value in test.values)

@@ -19,15 +19,15 @@ SETS = "supplies a keyword that callers can leave out"
 def mutation(name: str, owner: Scope, forwards: list[ast.Call], depth: int = 0) -> Obstacle | None:
     """What changes, or may change, the dict in a variable before one of the calls."""
     found = (
-        _mutation_at(use, scope, depth)
+        mutation_at(use, scope, depth)
         for use, scope in owner.uses(name)
-        if not _comes_after(use, scope, forwards)
+        if not comes_after(use, scope, forwards)
     )
     reasons = [reason for reason in found if reason]
     return max(reasons, key=lambda reason: reason.certain) if reasons else None
 
 
-def _comes_after(use: ast.Name, scope: Scope, forwards: list[ast.Call]) -> bool:
+def comes_after(use: ast.Name, scope: Scope, forwards: list[ast.Call]) -> bool:
     in_loop = any(isinstance(n, ast.For | ast.AsyncFor | ast.While) for n in scope.ancestors(use))
     return (
         bool(forwards)
@@ -38,7 +38,7 @@ def _comes_after(use: ast.Name, scope: Scope, forwards: list[ast.Call]) -> bool:
     )
 
 
-def _mutation_at(use: ast.expr, scope: Scope, depth: int) -> Obstacle | None:
+def mutation_at(use: ast.expr, scope: Scope, depth: int = 0) -> Obstacle | None:
     holder = scope.parents[use]
     statement = scope.statement_of(use) or use
     if isinstance(holder, ast.Subscript) and holder.value is use:
@@ -61,7 +61,7 @@ def _mutation_at(use: ast.expr, scope: Scope, depth: int) -> Obstacle | None:
         return _mutation_by(receiver, use, scope, depth)
     if isinstance(holder, ast.IfExp | ast.BoolOp | ast.Tuple | ast.List):
         is_test = isinstance(holder, ast.IfExp) and holder.test is use
-        return None if is_test else _mutation_at(holder, scope, depth)
+        return None if is_test else mutation_at(holder, scope, depth)
     if isinstance(holder, ast.Assign | ast.AnnAssign | ast.NamedExpr):
         targets = tree.targets_of(holder)
         aliases = [name for target in targets for name in _assigned_names(target)]

@@ -67,7 +67,7 @@ def _reshaped(forwards: list[Forward], roles: Roles) -> Obstacle | None:
     return None
 
 
-def _is_own(node: ast.expr, name: str | None, scope: Scope, roles: Roles) -> bool:
+def is_own(node: ast.expr, name: str | None, scope: Scope, roles: Roles) -> bool:
     return bool(name) and tree.is_name(node, name) and scope.owner(name or "") is roles.scope
 
 
@@ -116,7 +116,7 @@ def _spread_fault(forward: Forward, roles: Roles) -> Obstacle | None:
     if len(stars) != 1 or stars[0] is not last or len(doubles) != 1:
         return obstacle_at(call, scope, "does not pass on the arguments as they came")
     pairs = ((stars[0].value, roles.args), (doubles[0], roles.kwargs))
-    if not all(_is_own(node, name, scope, roles) for node, name in pairs):
+    if not all(is_own(node, name, scope, roles) for node, name in pairs):
         return obstacle_at(call, scope, "passes rebuilt arguments")
     return None
 
@@ -126,7 +126,7 @@ def _keyword_fault(forward: Forward, roles: Roles) -> Obstacle | None:
     own = {p.arg: p for p in roles.named if p in arguments.kwonlyargs}
     for keyword in forward.keywords:
         parameter = own.pop(keyword.arg or "", None)
-        if keyword.arg and not (parameter and _is_intact(keyword.value, parameter, forward, roles)):
+        if keyword.arg and not (parameter and is_intact(keyword.value, parameter, forward, roles)):
             named = keyword.arg in {parameter.arg for parameter in roles.named}
             taken = f"{roles.kwargs}.pop(" in roles.scope.module.source.segment(
                 roles.scope.definition
@@ -140,9 +140,9 @@ def _keyword_fault(forward: Forward, roles: Roles) -> Obstacle | None:
     return None
 
 
-def _is_intact(node: ast.expr, parameter: ast.arg, forward: Forward, roles: Roles) -> bool:
+def is_intact(node: ast.expr, parameter: ast.arg, forward: Forward, roles: Roles) -> bool:
     return (
-        _is_own(node, parameter.arg, forward.scope, roles)
+        is_own(node, parameter.arg, forward.scope, roles)
         and len(roles.scope.all_bindings_of(parameter.arg)) == 1
     )
 
@@ -158,7 +158,7 @@ def _leading(given: list[ast.expr], forward: Forward, roles: Roles) -> Parameter
                     parameter, roles.scope, "has a default that the function may lack"
                 )
             )
-    sources = [next((p for p in own if _is_intact(a, p, forward, roles)), None) for a in given]
+    sources = [next((p for p in own if is_intact(a, p, forward, roles)), None) for a in given]
     by_position = [p for p in own if p in arguments.posonlyargs and p is not roles.receiver]
     if sources == own and not (by_position and roles.args):
         return Parameters(receiver=bool(roles.args) and own == [roles.receiver])

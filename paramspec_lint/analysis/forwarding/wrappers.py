@@ -11,6 +11,7 @@ from paramspec_lint.analysis.code.scopes import Scope, Use
 from paramspec_lint.analysis.forwarding import helper_types
 from paramspec_lint.analysis.forwarding.helper_types import AWAITED, CALLED, FIRST_ARGUMENT
 from paramspec_lint.analysis.forwarding.parameters import parameters_of
+from paramspec_lint.analysis.forwarding.passing import with_layers
 from paramspec_lint.analysis.forwarding.results import Evaluation
 from paramspec_lint.analysis.forwarding.routes import Forward, Roles, Route, find_forwards
 from paramspec_lint.analysis.forwarding.value_uses import (
@@ -71,6 +72,8 @@ def analyse_wrapper(roles: Roles, known_keywords: frozenset[str] = frozenset()) 
         evaluation.body = types.absorbed(evaluation.body)
     if FIRST_ARGUMENT in types.variables(evaluation.body):
         parameters = _returning_first(parameters, evaluation)
+    if not roles.scope.module.project.is_for_annotations:
+        parameters = with_layers(parameters, roles, forwards)
     result, values = _result(roles, forwards, evaluation)
     returns = types.substitute(evaluation.body, values)
     inspected = tuple(dict.fromkeys(inspected_results(forwards, evaluation)))

@@ -39,6 +39,7 @@ class Request:
     survey: bool = False
     also: tuple[str, ...] = ()
     trace_errors: bool = False
+    count_restorable: bool = False
 
 
 @dataclass(frozen=True)

@@ -58,13 +58,16 @@ class MypyRunner:
         whole_project: bool = False,
         also: Sequence[str] = (),
         trace_errors: bool = False,
+        count_restorable: bool = False,
     ) -> Checked:
         """As `check`, with facts about every function in place of the plugin's own errors.
 
-        The files in `also` are checked besides. `trace_errors` fills in `MypyError.involves`.
+        The files in `also` are checked besides. `trace_errors` fills in `MypyError.involves`,
+        and `count_restorable` `Function.is_restorable`.
         """
         request = self.request(paths, overlay, whole_project)
-        return self._run(replace(request, survey=True, also=tuple(also), trace_errors=trace_errors))
+        request = replace(request, trace_errors=trace_errors, count_restorable=count_restorable)
+        return self._run(replace(request, survey=True, also=tuple(also)))
 
     def request(self, paths: Sequence[str], overlay: Overlay | None, whole: bool) -> Request:
         return Request(

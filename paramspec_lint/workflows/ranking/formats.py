@@ -45,6 +45,11 @@ def _headline(tally: Tally) -> str:
     return f"{tally.kept:,} of {tally.decorated:,} decorated {noun} type ({percent(tally)})."
 
 
+def _advice(tally: Tally) -> Iterator[str]:
+    if tally.restorable:
+        yield f"The plugin's `restore-types` setting would bring back {tally.restorable:,} more."
+
+
 def _bar(eraser: Eraser, tally: Tally) -> str:
     width = math.ceil(_BAR_WIDTH * eraser.erased / tally.erasers[0].erased)
     solid = max(round(width * eraser.alone / eraser.erased), min(eraser.alone, 1))
@@ -59,6 +64,7 @@ def _place(source: DecoratorSource) -> str:
 
 def _text(ranking: Ranking) -> Iterator[str]:
     yield _headline(ranking.tally)
+    yield from _advice(ranking.tally)
     if not ranking.rows:
         return
     yield from ("", f"erases  alone  {'':{_BAR_WIDTH}}  decorator")
@@ -83,6 +89,7 @@ def _as_text(reason: str) -> str:
 
 def _markdown(ranking: Ranking) -> Iterator[str]:
     yield f"**{_headline(ranking.tally)}**"
+    yield from _advice(ranking.tally)
     if not ranking.rows:
         return
     yield ""
@@ -124,6 +131,7 @@ def _json(ranking: Ranking) -> Iterator[str]:
         "kept": tally.kept,
         "erased": tally.decorated - tally.kept,
         "percent_kept": float(percent(tally).removesuffix("%")),
+        "restorable": tally.restorable,
     }
     yield json.dumps({**totals, "decorators": decorators}, indent=2)
 

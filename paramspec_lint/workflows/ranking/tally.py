@@ -36,6 +36,8 @@ class Tally:
     kept: int
     erasers: tuple[Eraser, ...]
     """The worst first."""
+    restorable: int
+    """How many more would keep their type with `restore-types`."""
 
     @property
     def percent_kept(self) -> float:
@@ -51,7 +53,8 @@ def tally(functions: Iterable[Function]) -> Tally:
         (Eraser(source, number, alone[source]) for source, number in erased.items()),
         key=lambda each: (-each.erased, -each.alone, each.source.fullname, each.source.line or 0),
     )
-    return Tally(len(counted), len(counted) - len(stacks), tuple(erasers))
+    restorable = sum(function.is_restorable for function in counted)
+    return Tally(len(counted), len(counted) - len(stacks), tuple(erasers), restorable)
 
 
 def _counts(function: Function) -> bool:

@@ -20,6 +20,7 @@ from paramspec_lint.checkers.mypy.child.statement_index import StatementIndex
 from paramspec_lint.checkers.mypy.child.survey_plugin import SurveyPlugin
 from paramspec_lint.checkers.mypy.child.tracing import trace
 from paramspec_lint.checkers.mypy.child.unresolved import unresolved_imports, unresolved_warnings
+from paramspec_lint.checkers.mypy.plugin.marker_plugin import start_restoring
 from paramspec_lint.checkers.mypy.plugin.settings import read_settings
 from paramspec_lint.checkers.mypy.results import Checked, MypyError, Request, shown_path
 from paramspec_lint.errors import ParamspecLintError
@@ -43,6 +44,11 @@ def answer(request: Request) -> Checked:
         # Tracing needs the trees of all that a build imports, so it takes nothing from the last.
         key = f"{run}-{number}" if index else run
         surveys = [SurveyPlugin(options, settings.root, index, key)] if request.survey else []
+        options.mypy_path = plan.mypy_path
+        if surveys and settings.restore_types:
+            surveys[0].restoration = start_restoring(options, request.overlay)
+        elif surveys and request.count_restorable:
+            surveys[0].rehearsal = start_restoring(options, request.overlay)
         built, found = builds.run(plan, surveys)
         errors += [trace(error, index, built.types) for error in found] if index else found
         for module in surveys[0].modules() if surveys else ():

@@ -3,6 +3,7 @@
 import os
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from mypy.checker import TypeChecker
 from mypy.nodes import MypyFile
@@ -17,6 +18,9 @@ from paramspec_lint.checkers.mypy.plugin.observing import observe
 from paramspec_lint.checkers.mypy.results import shown_path
 from paramspec_lint.project.locations import is_within
 
+if TYPE_CHECKING:
+    from paramspec_lint.checkers.mypy.plugin.restoring.restoration import Restoration
+
 
 @dataclass
 class _Collected:
@@ -30,6 +34,8 @@ class SurveyPlugin(MarkerPlugin):
     marker_name = "paramspec_lint.survey"
     # A baseline must also hold for a run with `--check-untyped-defs`.
     wants_unchecked_bodies = True
+    rehearsal: "Restoration | None" = None
+    """Tells what `restore-types` would bring back, without changing what mypy sees."""
 
     def __init__(self, options: Options, root: str, index: StatementIndex | None, run: str) -> None:
         """Surveys with the same `run` leave to the first what they both would look at."""
@@ -68,7 +74,10 @@ class SurveyPlugin(MarkerPlugin):
         # An unchecked body is looked at from outside, but `@self.app.route()` needs a function.
         scope = nullcontext() if node.checked else checker.scope.push_function(node.function)
         with scope:
-            function = observe(node, definition, checker, self.root)
+            function = observe(node, definition, checker, self.root, self.restoration)
+            if function.lost and self.rehearsal:
+                restored = observe(node, definition, checker, self.root, self.rehearsal)
+                function = replace(function, is_restorable=not restored.lost)
         self._collected[checker.tree.path].functions[definition] = function
 
     def modules(self) -> tuple[SurveyedModule, ...]:

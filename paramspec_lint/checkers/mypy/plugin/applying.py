@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mypy.checker import TypeChecker
-from mypy.nodes import ARG_POS, Expression, MemberExpr, RefExpr, TempNode
+from mypy.nodes import ARG_POS, Context, Expression, MemberExpr, RefExpr, TempNode
 from mypy.types import Type
 
 from paramspec_lint.checkers.mypy.plugin.compat import drop_all_messages
@@ -43,6 +43,15 @@ def type_of(decorator: Expression, checker: TypeChecker, checked: bool) -> Type:
 
 
 def apply(decorator: Expression, typ: Type, function: Type, checker: TypeChecker) -> Applied:
+    with checker.msg.filter_errors() as watcher:
+        result = call_decorator(decorator, typ, function, checker, decorator)
+    return Applied(result, not watcher.has_new_errors())
+
+
+def call_decorator(
+    decorator: Expression, typ: Type, function: Type, checker: TypeChecker, at: Context
+) -> Type:
+    """Reports what mypy would."""
     # Other plugins find their hooks by these two.
     name = (decorator.fullname or None) if isinstance(decorator, RefExpr) else None
     owner = None
@@ -50,11 +59,10 @@ def apply(decorator: Expression, typ: Type, function: Type, checker: TypeChecker
         owner = checker.lookup_type(decorator.expr)
         name = checker.expr_checker.method_fullname(owner, decorator.name)
     argument = TempNode(function, context=decorator)
-    with checker.msg.filter_errors() as watcher:
-        result, _ = checker.expr_checker.check_call(
-            typ, [argument], [ARG_POS], decorator, callable_name=name, object_type=owner
-        )
-    return Applied(result, not watcher.has_new_errors())
+    result, _ = checker.expr_checker.check_call(
+        typ, [argument], [ARG_POS], at, callable_name=name, object_type=owner
+    )
+    return result
 
 
 def _span(node: Expression) -> tuple[int, int, int | None, int | None]:

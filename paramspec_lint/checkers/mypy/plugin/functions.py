@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from mypy.nodes import (
     Block,
+    CallExpr,
     ClassDef,
     Decorator,
     Expression,
@@ -42,6 +43,8 @@ class FunctionNode(NamedTuple):
     anchor: Anchor
     reachable: bool
     checked: bool
+    is_nested: bool
+    """It is in the body of another function."""
 
     @property
     def decorators(self) -> list[Expression]:
@@ -62,6 +65,7 @@ class _Scope(NamedTuple):
     reachable: bool = True
     checked: bool = True
     class_line: int = 0
+    is_nested: bool = False
 
 
 class _Search:
@@ -80,7 +84,7 @@ class _Search:
             elif isinstance(statement, ClassDef):
                 prefix = f"{scope.prefix}{statement.name}."
                 anchor = scope.anchor or Anchor(statement, statements)
-                inside = _Scope(prefix, anchor, scope.reachable, scope.checked, statement.line)
+                inside = scope._replace(prefix=prefix, anchor=anchor, class_line=statement.line)
                 self.statements(statement.defs.body, inside)
             else:
                 for block in blocks_of(statement):
@@ -96,11 +100,8 @@ class _Search:
             function = part.func if isinstance(part, Decorator) else part
             name = scope.prefix + function.name
             if not (decorator and _is_property_accessor(decorator)):
-                self.nodes.append(
-                    FunctionNode(
-                        name, function, decorator, group, anchor, scope.reachable, scope.checked
-                    )
-                )
+                facts = scope.reachable, scope.checked, scope.is_nested
+                self.nodes.append(FunctionNode(name, function, decorator, group, anchor, *facts))
             checked = scope.checked and (
                 self._check_untyped_defs or function.unanalyzed_type is not None
             )
@@ -109,7 +110,8 @@ class _Search:
             body = function.body.body
             if not _MAY_HOLD_FUNCTIONS.isdisjoint(map(type, body)):
                 # No marker would be answered in a body that mypy does not check.
-                inside = _Scope(f"{name}.", None if checked else anchor, scope.reachable, checked)
+                outer = None if checked else anchor
+                inside = _Scope(f"{name}.", outer, scope.reachable, checked, is_nested=True)
                 self.statements(body, inside)
 
 
@@ -120,6 +122,15 @@ def find_functions(
     search = _Search(check_untyped_defs, with_unchecked)
     search.statements(tree.defs, _Scope())
     return search.nodes
+
+
+def called_decorators(node: Decorator) -> list[Expression]:
+    """Those that mypy calls, also where `restore-types` has planted a call in the place of one."""
+    callees = (
+        each.callee for each in node.decorators if isinstance(each, CallExpr) and each.analyzed
+    )
+    called = {*node.decorators, *callees}
+    return [each for each in node.original_decorators if each in called]
 
 
 def blocks_of(statement: Statement) -> list[Block]:

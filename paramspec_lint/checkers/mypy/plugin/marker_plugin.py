@@ -4,8 +4,8 @@
 the moment to plant markers, which the checker later hands to `get_function_hook`.
 """
 
-from collections.abc import Callable
-from typing import NoReturn
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, NoReturn
 
 from mypy.checker import TypeChecker
 from mypy.errors import CompileError
@@ -29,6 +29,18 @@ from paramspec_lint.checkers.mypy.plugin.markers import Markers, module_marker_n
 from paramspec_lint.checkers.mypy.plugin.outline import Outline
 from paramspec_lint.project.locations import is_installed, is_standard_library
 
+if TYPE_CHECKING:
+    from paramspec_lint.checkers.mypy.plugin.restoring.restoration import Restoration
+
+_AHEAD = "paramspec_lint.ahead"
+
+
+def start_restoring(options: Options, overlay: Mapping[str, bytes | None]) -> "Restoration":
+    # Only those who turn the setting on pay for its imports.
+    from paramspec_lint.checkers.mypy.plugin.restoring.restoration import Restoration
+
+    return Restoration(options, overlay)
+
 
 class MarkerPlugin(Plugin):
     marker_name = "paramspec_lint.marker"
@@ -38,6 +50,8 @@ class MarkerPlugin(Plugin):
     root: str
     _analyzer: SemanticAnalyzer | None = None
     _outline: Outline | None = None
+    restoration: "Restoration | None" = None
+    """Set by a subclass if `restore-types` is on."""
 
     # For subclasses.
 
@@ -63,6 +77,9 @@ class MarkerPlugin(Plugin):
     def is_project_file(self, path: str) -> bool:
         return not is_standard_library(path) and not is_installed(path, self.root)
 
+    def restored_key(self, path: str) -> str:
+        return self.restoration.memory.key_for(path) if self.restoration else ""
+
     def outline(self, checker: TypeChecker) -> Outline:
         # Only the latest is kept, so that mypy can free the other trees.
         tree = checker.tree
@@ -82,6 +99,7 @@ class MarkerPlugin(Plugin):
         self._hooks = {
             self.marker_name: self._at_marker,
             module_marker_name(self.marker_name): self._at_module_marker,
+            _AHEAD: self._ahead_of_decorators,
         }
 
     def get_type_analyze_hook(self, fullname: str) -> Callable[[AnalyzeTypeContext], Type] | None:
@@ -93,6 +111,8 @@ class MarkerPlugin(Plugin):
         return None
 
     def get_function_hook(self, fullname: str) -> Callable[[FunctionContext], Type] | None:
+        if self.restoration and fullname in self.restoration.hooks:
+            return self.restoration.hooks[fullname]
         return self._hooks.get(fullname)
 
     def get_class_decorator_hook_2(self, fullname: str) -> Callable[[ClassDefContext], bool] | None:
@@ -106,7 +126,7 @@ class MarkerPlugin(Plugin):
             return None
         if not ctx.is_check and ctx.id not in self._started:
             _not_called()
-        return self.cache_key(ctx.path)
+        return self.cache_key(ctx.path) + self.restored_key(ctx.path)
 
     # The mechanism.
 
@@ -133,7 +153,15 @@ class MarkerPlugin(Plugin):
             return
         silenced = tree.path in analyzer.errors.ignored_files or analyzer.options.ignore_errors
         function, anything = self._builtin("function"), self._builtin("object")
-        if not (function and anything and self.wants_module(tree, silenced)):
+        if not (function and anything):
+            return
+        # Other modules see the types of one that is silenced.
+        if self.restoration and not tree.is_stub:
+            decorated = [each for each in self._functions(tree, analyzer.options) if each.decorator]
+            if decorated:
+                inner = (each.anchor for each in decorated if each.is_nested and each.checked)
+                Markers(_AHEAD, function, anything).plant_ahead(tree, inner)
+        if not self.wants_module(tree, silenced):
             return
         markers = Markers(self.marker_name, function, anything)
         if not markers.are_in(tree):
@@ -151,6 +179,21 @@ class MarkerPlugin(Plugin):
     def _at_module_marker(self, ctx: FunctionContext) -> Type:
         assert isinstance(ctx.api, TypeChecker)
         self.visit_module(ctx.api)
+        return NoneType()
+
+    def _ahead_of_decorators(self, ctx: FunctionContext) -> Type:
+        checker = ctx.api
+        assert isinstance(checker, TypeChecker)
+        if checker.binder.is_unreachable():
+            return UninhabitedType()
+        if self.restoration:
+            outline = self.outline(checker)
+            # The daemon checks a function's body by itself, so that has markers of its own.
+            if checker.return_types:
+                nodes = [node for node, _ in outline.at(ctx.context)]
+            else:
+                nodes = [node for node in outline.nodes if not node.is_nested]
+            self.restoration.plant([node for node in nodes if node.reachable], checker)
         return NoneType()
 
     def _at_marker(self, ctx: FunctionContext) -> Type:

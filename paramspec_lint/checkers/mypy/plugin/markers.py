@@ -32,6 +32,16 @@ class Markers:
             anchor.siblings[:] = statements
         tree.defs.insert(0, self._module_marker())
 
+    def plant_ahead(self, tree: MypyFile, anchors: Iterable[Anchor]) -> None:
+        """Put a marker at the top of the module, and one before each anchor, unless it is there."""
+        for statement, siblings in [(tree.defs[0], tree.defs), *anchors]:
+            at = siblings.index(statement)
+            near = siblings[:2] if siblings is tree.defs else siblings[max(at - 1, 0) : at]
+            calls = (each.expr for each in near if isinstance(each, ExpressionStmt))
+            if self._name not in map(_callee_name, calls):
+                place = statement if siblings is not tree.defs else Context(1, 0)
+                siblings.insert(at, _statement(self._call(self._name, [], NoneType(), place)))
+
     def are_in(self, tree: MypyFile) -> bool:
         first = tree.defs[0] if tree.defs else None
         if not isinstance(first, ExpressionStmt) or not isinstance(first.expr, CallExpr):

@@ -1,5 +1,7 @@
 """Turn a `def` in mypy's tree into plain facts."""
 
+from typing import TYPE_CHECKING
+
 from mypy.checker import TypeChecker
 from mypy.types import CallableType
 
@@ -12,14 +14,21 @@ from paramspec_lint.checkers.mypy.plugin.losses import declared_halves
 from paramspec_lint.checkers.mypy.plugin.signatures import signature_of
 from paramspec_lint.checkers.mypy.plugin.stacks import Stack
 
+if TYPE_CHECKING:
+    from paramspec_lint.checkers.mypy.plugin.restoring.restoration import Restoration
+
 
 def observe(
-    node: FunctionNode, definition: Definition, checker: TypeChecker, root: str
+    node: FunctionNode,
+    definition: Definition,
+    checker: TypeChecker,
+    root: str,
+    restoration: "Restoration | None",
 ) -> Function:
     own = checker.function_type(node.function)
     assert isinstance(own, CallableType)
     with unobserved(checker):
-        stack = Stack(node, own, checker, root)
+        stack = Stack(node, own, checker, root, restoration.restorer if restoration else None)
         signature = signature_of(own)
         after = stack.text if node.decorators and not node.behind_overloads else signature.text
     depend_on_call_methods(stack.types, checker)

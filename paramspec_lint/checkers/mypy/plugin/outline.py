@@ -13,6 +13,7 @@ from paramspec_lint.checkers.mypy.plugin.functions import FunctionNode
 class Outline:
     def __init__(self, tree: MypyFile, nodes: Sequence[FunctionNode]) -> None:
         self._statements = tree.defs
+        self.nodes = nodes
         self.definitions = define(nodes)
         self._by_marker: dict[tuple[int, int], list[tuple[FunctionNode, Definition]]] = defaultdict(
             list

@@ -19,7 +19,7 @@ from paramspec_lint.checkers.mypy.plugin.codes import CODES
 from paramspec_lint.checkers.mypy.plugin.daemon import before_each_check
 from paramspec_lint.checkers.mypy.plugin.expectations import load_expectations
 from paramspec_lint.checkers.mypy.plugin.functions import FunctionNode
-from paramspec_lint.checkers.mypy.plugin.marker_plugin import MarkerPlugin
+from paramspec_lint.checkers.mypy.plugin.marker_plugin import MarkerPlugin, start_restoring
 from paramspec_lint.checkers.mypy.plugin.observing import comment_lines, observe
 from paramspec_lint.checkers.mypy.plugin.outline import Outline
 from paramspec_lint.checkers.mypy.plugin.shortcuts import cannot_break_a_rule
@@ -45,6 +45,15 @@ class ReportingPlugin(MarkerPlugin):
         self.wants_every_module = options.fine_grained_incremental
         self.root = self._expected.settings.root
         self._recorded: _Recorded | None = None
+        self._follow_the_setting()
+
+    def _follow_the_setting(self) -> None:
+        if not self._expected.settings.restore_types:
+            self.restoration = None
+        elif self.restoration:
+            self.restoration.memory.refresh()
+        else:
+            self.restoration = start_restoring(self.options, {})
 
     def set_modules(self, modules: dict[str, MypyFile]) -> None:
         # mypy calls this once for a build, warm or cold, and prints what is raised from here.
@@ -89,7 +98,7 @@ class ReportingPlugin(MarkerPlugin):
             return
         if not ignores_erasure and cannot_break_a_rule(node, definition, entry, checker):
             return
-        function = observe(node, definition, checker, self.root)
+        function = observe(node, definition, checker, self.root, self.restoration)
         allowed = self._expected.settings.allowed
         for violation in judge(function, entry, recorded.entries, allowed):
             _report(violation, node, checker)
@@ -106,15 +115,18 @@ class ReportingPlugin(MarkerPlugin):
         return self._recorded
 
     def _reload(self, paths: Iterable[str]) -> list[str]:
-        """Read the settings and the baseline again, and pick the files that they now affect."""
+        """Read the settings, the baseline and the decorators again, and pick the affected files."""
+        paths = [path for path in paths if self.is_project_file(path)]
+        restored = {path: self.restored_key(path) for path in paths}
         old, self._expected = self._expected, load_expectations(self.options.config_file)
-        if old == self._expected:
-            return []
+        self._follow_the_setting()
+        is_same = old == self._expected
         self._recorded = None
         return [
             path
             for path in paths
-            if self.is_project_file(path) and old.key_for(path) != self._expected.key_for(path)
+            if restored[path] != self.restored_key(path)
+            or (not is_same and old.key_for(path) != self._expected.key_for(path))
             # The daemon would miss the deletion of a file that it is told to take for new.
             if os.path.exists(path)
         ]

@@ -22,6 +22,7 @@ class PluginSettings:
     """The folder of mypy's configuration file, or else the working directory."""
     baseline: str
     allowed: AllowedDecorators
+    restore_types: bool = False
 
 
 def read_settings(config_file: str | None) -> PluginSettings:
@@ -39,7 +40,15 @@ def read_settings(config_file: str | None) -> PluginSettings:
         root=root,
         baseline=os.path.normpath(os.path.join(root, baseline)),
         allowed=AllowedDecorators(_names(table.get("allow-decorators", []), name)),
+        restore_types=_is_on(table.get("restore-types", False), name),
     )
+
+
+def _is_on(value: object, file: str) -> bool:
+    found = configparser.RawConfigParser.BOOLEAN_STATES.get(str(value).strip().lower())
+    if found is None:
+        raise ParamspecLintError(f"{file}: `restore-types` must be true or false")
+    return found
 
 
 def _root(config_file: str | None) -> str:

@@ -1,6 +1,7 @@
 """Follow a function's type up through its decorators."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from mypy.checker import TypeChecker
 from mypy.nodes import Expression, FuncDef, TypeInfo
@@ -16,7 +17,7 @@ from mypy.types import (
 )
 
 from paramspec_lint.baseline.observations import DecoratorUse, Loss, Origin, OwnClass
-from paramspec_lint.checkers.mypy.plugin.applying import apply, type_of
+from paramspec_lint.checkers.mypy.plugin.applying import Applied, apply, type_of
 from paramspec_lint.checkers.mypy.plugin.decorator_names import (
     imported_name,
     resolved_name,
@@ -24,12 +25,15 @@ from paramspec_lint.checkers.mypy.plugin.decorator_names import (
     written_name,
 )
 from paramspec_lint.checkers.mypy.plugin.decorator_sources import find_source
-from paramspec_lint.checkers.mypy.plugin.functions import FunctionNode
+from paramspec_lint.checkers.mypy.plugin.functions import FunctionNode, called_decorators
 from paramspec_lint.checkers.mypy.plugin.losses import loss_between
 from paramspec_lint.checkers.mypy.plugin.probes import probe_like
 from paramspec_lint.checkers.mypy.plugin.signatures import decorator_digest, plain_text, text_beside
 from paramspec_lint.checkers.mypy.plugin.type_text import TypeWriter
 from paramspec_lint.project.locations import is_installed, is_standard_library
+
+if TYPE_CHECKING:
+    from paramspec_lint.checkers.mypy.plugin.restoring.restorer import Restorer
 
 # mypy does not call these. It marks the function, and binds it differently.
 _BINDINGS = {
@@ -57,9 +61,15 @@ class Stack:
     """One function's type, as the decorators are applied from the bottom up."""
 
     def __init__(
-        self, node: FunctionNode, own: CallableType, checker: TypeChecker, root: str
+        self,
+        node: FunctionNode,
+        own: CallableType,
+        checker: TypeChecker,
+        root: str,
+        restorer: "Restorer | None",
     ) -> None:
         self._node, self._own, self._checker, self._root = node, own, checker, root
+        self._restorer = restorer
         self.is_method = bool(node.function.info) and not node.function.is_static
         self.types: list[Type] = [own]
         """The function's type, then that after each decorator that mypy calls."""
@@ -132,7 +142,7 @@ class Stack:
         if refers_to_fullname(decorator, "typing.no_type_check"):
             self._become(AnyType(TypeOfAny.special_form))
             return _Effect(changes_type=True, loses=Loss.BOTH)
-        if decorator in self._node.decorator.decorators:
+        if decorator in called_decorators(self._node.decorator):
             is_overload = refers_to_fullname(decorator, OVERLOAD_NAMES)
             return _Effect() if is_overload else self._call(decorator)
         for binding, names in _BINDINGS.items():
@@ -148,17 +158,24 @@ class Stack:
         typ = type_of(decorator, checker, self._node.checked)
         given, lost_below = self.types[-1], self.lost
         probe = probe_like(self._last_whole, self.is_method, checker)
-        result = apply(decorator, typ, given, checker).result
+        result = self._apply(decorator, typ, given).result
         self._become(result)
         changes_type = text_beside(result, given) != plain_text(given)
         loses = self.lost & ~lost_below
         if lost_below or probe is not given:
-            trial = apply(decorator, typ, probe, checker)
+            trial = self._apply(decorator, typ, probe)
             if trial.accepted or _ignores_its_argument(typ):
                 loses |= self._loss(probe, trial.result)
                 if lost_below:
                     changes_type = text_beside(trial.result, probe) != plain_text(probe)
         return _Effect(changes_type, loses, decorator_digest(typ))
+
+    def _apply(self, decorator: Expression, typ: Type, given: Type) -> Applied:
+        found, node = apply(decorator, typ, given, self._checker), self._node.decorator
+        if not (self._restorer and node) or self._node.behind_overloads or self._checker.is_stub:
+            return found
+        result = self._restorer.restore(decorator, node, given, found.result, self._checker)
+        return replace(found, result=result)
 
     def _become(self, typ: Type) -> None:
         self.types.append(typ)

@@ -1,0 +1,169 @@
+"""A decorated function's type, from its own and from what its decorator is proven to do."""
+
+from functools import partial
+
+from mypy.checker import TypeChecker
+from mypy.erasetype import erase_typevars
+from mypy.nodes import ARG_POS, ARG_STAR, ARG_STAR2, GDEF, Argument, SymbolTableNode, TypeInfo, Var
+from mypy.plugins.common import add_method_to_class
+from mypy.typeops import get_all_type_vars
+from mypy.types import (
+    AnyType,
+    CallableType,
+    FunctionLike,
+    Instance,
+    NoneType,
+    Type,
+    TypeVarId,
+    UnpackType,
+    get_proper_type,
+)
+
+from paramspec_lint.baseline.observations import Loss
+from paramspec_lint.checkers.mypy.plugin.losses import bound_member, loss_between
+from paramspec_lint.checkers.mypy.plugin.restoring.parameters import Slot, behind, widened
+from paramspec_lint.checkers.mypy.plugin.restoring.terms import result_type, type_for, unknown
+from paramspec_lint.model.effects import Effect
+from paramspec_lint.model.passing import Layers
+
+_OPEN_FUNCTION = "<decorated function>"
+
+
+def restored(
+    effect: Effect, function: CallableType, seen: Type, is_method: bool, checker: TypeChecker
+) -> Type:
+    """`seen` is what mypy makes of it. A half that mypy has not lost stays as it is."""
+    call = _call_of(seen)
+    lost = loss_between(function, call, is_method) if call else Loss.BOTH
+    found = _with_parameters(function, effect.parameters.in_full, checker)
+    is_restored = found is not None and Loss.PARAMETERS in lost
+    if not (found and is_restored):
+        found = call or _taking_anything(function)
+    returns = found.ret_type if call is None else call.ret_type
+    if Loss.RESULT in lost:
+        returns = result_type(effect.result, function.ret_type, checker)
+    if not is_restored and (returns == found.ret_type if call else _is_any(returns)):
+        return seen
+    keeps_guard = is_restored and effect.transparent
+    found = found.copy_modified(
+        ret_type=returns,
+        type_guard=function.type_guard if keeps_guard else None,
+        type_is=function.type_is if keeps_guard else None,
+        fallback=_fallback(seen, checker),
+        implicit=False,  # Or else each call would be an error under `--disallow-untyped-calls`.
+    )
+    return _without_unsolved(found, function)
+
+
+def restored_overload(
+    effect: Effect, overload: CallableType, seen: Type, checker: TypeChecker
+) -> CallableType:
+    """With the keywords and attributes that a decorator of the implementation adds."""
+    found = overload
+    for layer in effect.parameters.in_full or () if not _is_variadic(overload) else ():
+        slots = widened(layer, _slots(found), partial(type_for, checker=checker))
+        found = _with_slots(found, slots)
+    has_attributes = isinstance(get_proper_type(seen), Instance)
+    return found.copy_modified(fallback=_fallback(seen, checker)) if has_attributes else found
+
+
+def _is_any(typ: Type) -> bool:
+    return isinstance(get_proper_type(typ), AnyType)
+
+
+def _call_of(seen: Type) -> CallableType | None:
+    proper = get_proper_type(seen)
+    call = bound_member(proper, "__call__") if isinstance(proper, Instance) else proper
+    return call if isinstance(call, CallableType) else None
+
+
+def _with_parameters(
+    function: CallableType, layers: Layers | None, checker: TypeChecker
+) -> CallableType | None:
+    if layers is None or (_is_variadic(function) and any(layer.keywords for layer in layers)):
+        return None
+    if not layers:
+        return function
+    slots: list[Slot] | None = _slots(function)
+    for layer in layers:
+        slots = None if slots is None else behind(layer, slots, partial(type_for, checker=checker))
+    if slots is None or (_is_variadic(function) and slots[-2:] != _slots(function)[-2:]):
+        return None
+    return _with_slots(function, slots)
+
+
+def _is_variadic(function: CallableType) -> bool:
+    """Its parameters end in a type variable, beside which no keyword may stand."""
+    has_unpack = any(isinstance(typ, UnpackType) for typ in function.arg_types)
+    return has_unpack or function.param_spec() is not None
+
+
+def _slots(function: CallableType) -> list[Slot]:
+    plain = function.with_unpacked_kwargs()
+    return [
+        Slot(None if kind.is_star() else name, kind, typ)
+        for name, kind, typ in zip(plain.arg_names, plain.arg_kinds, plain.arg_types, strict=True)
+    ]
+
+
+def _with_slots(function: CallableType, slots: list[Slot]) -> CallableType:
+    stars = {ARG_STAR: "args", ARG_STAR2: "kwargs"}
+    return function.copy_modified(
+        arg_names=[stars.get(slot.kind, slot.name) for slot in slots],
+        arg_kinds=[slot.kind for slot in slots],
+        arg_types=[slot.type for slot in slots],
+        unpack_kwargs=False,
+        is_ellipsis_args=False,
+        definition=None,
+    )
+
+
+def _taking_anything(function: CallableType) -> CallableType:
+    slots = [Slot(None, ARG_STAR, unknown()), Slot(None, ARG_STAR2, unknown())]
+    found = _with_slots(function, slots)
+    return found.copy_modified(arg_names=[None, None], is_ellipsis_args=True)
+
+
+def _without_unsolved(found: CallableType, function: CallableType) -> CallableType:
+    """A type variable that no parameter has any longer would be solved as `Never`."""
+
+    def ids_in(types: list[Type]) -> set[TypeVarId]:
+        return {variable.id for typ in types for variable in get_all_type_vars(typ)}
+
+    unsolved = {v.id for v in function.variables} & ids_in(function.arg_types)
+    unsolved -= ids_in(found.arg_types)
+    if not unsolved:
+        return found
+    return found.copy_modified(
+        ret_type=erase_typevars(found.ret_type, unsolved),
+        variables=[variable for variable in found.variables if variable.id not in unsolved],
+    )
+
+
+def _fallback(seen: Type, checker: TypeChecker) -> Instance:
+    """The class whose attributes it has: all that mypy allowed before."""
+    proper = get_proper_type(erase_typevars(seen))
+    if isinstance(proper, Instance):
+        return proper
+    if isinstance(proper, FunctionLike):
+        return proper.fallback
+    if _OPEN_FUNCTION not in checker.tree.names:
+        symbol = SymbolTableNode(GDEF, _open_function(checker), False, plugin_generated=True)
+        checker.tree.names[_OPEN_FUNCTION] = symbol
+    info = checker.tree.names[_OPEN_FUNCTION].node
+    assert isinstance(info, TypeInfo)
+    return Instance(info, [])
+
+
+def _open_function(checker: TypeChecker) -> TypeInfo:
+    """A class of functions that have any attribute, since decorators and their users set some."""
+    bases = [checker.named_type("builtins.function")]
+    module = checker.tree.fullname
+    definition, info = checker.make_fake_typeinfo(module, _OPEN_FUNCTION, _OPEN_FUNCTION, bases)
+    name, value = (
+        Argument(Var(word), typ, None, ARG_POS)
+        for word, typ in (("name", checker.named_type("builtins.str")), ("value", unknown()))
+    )
+    add_method_to_class(checker, definition, "__getattr__", [name], unknown())
+    add_method_to_class(checker, definition, "__setattr__", [name, value], NoneType())
+    return info

@@ -1,0 +1,135 @@
+"""Remember what each decorator does, and tell mypy's cache when that has changed.
+
+mypy rechecks a module when its key changes. The key stays the same until a conclusion that the
+module has used comes out differently, so most edits to a decorator's file recheck nothing more.
+"""
+
+import contextlib
+import json
+import os
+import pickle
+import sqlite3
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from paramspec_lint.checkers.mypy.plugin.restoring.file_states import FileStates, Overlay
+from paramspec_lint.source.disk import digest
+from paramspec_lint.version import __version__
+
+if TYPE_CHECKING:
+    from paramspec_lint.model.effects import Effect
+    from paramspec_lint.sites.excerpts import ExcerptReader
+
+# In a database, since the workers of a parallel run all write to it.
+_TABLES = """
+PRAGMA synchronous = OFF;
+PRAGMA journal_mode = MEMORY;
+CREATE TABLE IF NOT EXISTS answers (question TEXT PRIMARY KEY, effect BLOB, grounds TEXT);
+CREATE TABLE IF NOT EXISTS uses (question TEXT, module BLOB, PRIMARY KEY (question, module));
+CREATE TABLE IF NOT EXISTS keys (module BLOB PRIMARY KEY, key TEXT);
+"""
+_EVERY_MODULE = b""
+_PATIENCE_SECONDS = 600
+
+
+class Question(NamedTuple):
+    excerpt: str
+    roots: tuple[str, ...]
+    """Where to look for modules, before mypy's search path."""
+
+
+class Memory:
+    def __init__(self, folder: str | None, search_path: Sequence[str], overlay: Overlay) -> None:
+        """Without a folder, it lasts as long as the process."""
+        self._search_path, self._overlay = search_path, overlay
+        name = digest(ascii((__version__, search_path)).encode())[:12]
+        self._database = _connect(folder and os.path.join(folder, f"paramspec-lint.{name}.db"))
+        self._keys: dict[bytes, str] = {}
+        self._noted: set[tuple[Question, str]] = set()
+        self.refresh()
+
+    def key_for(self, path: str) -> str:
+        return self._keys[_EVERY_MODULE] + self._keys.get(_name_of(path), "")
+
+    def refresh(self) -> None:
+        """Ask again each question whose answer rests on a file that has changed."""
+        self._states = FileStates(self._overlay)
+        self._effects: dict[Question, Effect | None] = {}
+        vars(self).pop("_reader", None)
+        with self._database as database:
+            database.execute("BEGIN IMMEDIATE")
+            database.execute(
+                "INSERT OR IGNORE INTO keys VALUES (?, ?)", (_EVERY_MODULE, _new_key())
+            )
+            for text, before, grounds in database.execute("SELECT * FROM answers").fetchall():
+                if not self._states.still_hold(grounds):
+                    excerpt, roots = json.loads(text)
+                    if self._work_out(Question(excerpt, tuple(roots))) != _unpickled(before):
+                        users = "REPLACE INTO keys SELECT module, ? FROM uses WHERE question = ?"
+                        database.execute(users, (_new_key(), text))
+            self._keys = dict(database.execute("SELECT * FROM keys"))
+
+    def effect(self, question: Question, user: str) -> "Effect | None":
+        """`user` is the path of the module whose types will rest on the answer."""
+        if (question, user) not in self._noted:
+            self._noted.add((question, user))
+            use = json.dumps(question), _name_of(user)
+            with self._database as database:
+                database.execute("INSERT OR IGNORE INTO uses VALUES (?, ?)", use)
+        if question not in self._effects:
+            with self._database as database:
+                query = "SELECT effect FROM answers WHERE question = ?"
+                rows = database.execute(query, (json.dumps(question),)).fetchall()
+                self._effects[question] = (
+                    _unpickled(rows[0][0]) if rows else self._work_out(question)
+                )
+        return self._effects[question]
+
+    def _work_out(self, question: Question) -> "Effect | None":
+        found = self._reader.conclusion(question.excerpt, (*question.roots, *self._search_path))
+        grounds = self._states.grounds(found.read, found.sought)
+        row = json.dumps(question), pickle.dumps(found.effect), grounds
+        self._database.execute("REPLACE INTO answers VALUES (?, ?, ?)", row)
+        return found.effect
+
+    @cached_property
+    def _reader(self) -> "ExcerptReader":
+        # A run in which no decorator has changed never loads the analysis.
+        from paramspec_lint.sites.excerpts import ExcerptReader
+
+        return ExcerptReader(self._overlay)
+
+
+def _connect(path: str | None) -> sqlite3.Connection:
+    """One that starts empty has new keys, so that mypy checks again all that rested on the last."""
+    if path:
+        try:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            return _opened(path)
+        except (OSError, sqlite3.Error):
+            with contextlib.suppress(OSError):
+                os.remove(path)
+    return _opened(":memory:")
+
+
+def _opened(path: str) -> sqlite3.Connection:
+    database = sqlite3.connect(path, timeout=_PATIENCE_SECONDS)
+    database.executescript(_TABLES)
+    # One that can be read and not written is of no use.
+    with database:
+        database.execute("DELETE FROM keys WHERE key IS NULL")
+    return database
+
+
+def _unpickled(data: bytes) -> "Effect | None":
+    effect: Effect | None = pickle.loads(data)
+    return effect
+
+
+def _name_of(path: str) -> bytes:
+    return os.fsencode(os.path.abspath(path))
+
+
+def _new_key() -> str:
+    return os.urandom(8).hex()

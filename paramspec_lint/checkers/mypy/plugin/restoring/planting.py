@@ -1,0 +1,110 @@
+"""Put a call of our own in the place of each decorator, just before mypy applies it.
+
+mypy has no hook for a decorator that it takes for `Any`. The planted call keeps the decorator as
+its callee, so that the daemon still sees what the module depends on.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+from mypy.checker import TypeChecker
+from mypy.nodes import (
+    ARG_POS,
+    CallExpr,
+    Decorator,
+    Expression,
+    OverloadedFuncDef,
+    RefExpr,
+    TempNode,
+)
+from mypy.plugin import FunctionContext
+from mypy.types import AnyType, CallableType, Overloaded, Type, get_proper_type
+
+from paramspec_lint.checkers.mypy.plugin.applying import call_decorator
+from paramspec_lint.checkers.mypy.plugin.decorator_names import reference
+from paramspec_lint.checkers.mypy.plugin.functions import FunctionNode
+from paramspec_lint.checkers.mypy.plugin.restoring.callables import restored_overload
+from paramspec_lint.checkers.mypy.plugin.restoring.restorer import Restorer
+from paramspec_lint.checkers.mypy.plugin.restoring.terms import unknown
+
+Hook = Callable[[FunctionContext], Type]
+# mypy reads some of these for itself, and none loses a type by mistake.
+_LEFT_ALONE = ("typing.", "typing_extensions.", "abc.", "warnings.", "contextlib.", "builtins.")
+
+
+class Planter:
+    def __init__(self, restorer: Restorer, hooks: dict[str, Hook], checker: TypeChecker) -> None:
+        """`hooks` gets one for each planted call, under the name by which mypy will ask for it."""
+        self._restorer, self._hooks, self._checker = restorer, hooks, checker
+
+    def plant(self, node: FunctionNode) -> None:
+        decorated = node.decorator
+        if decorated is None:
+            return
+        called = list(decorated.decorators)
+        is_planted = any(each not in decorated.original_decorators for each in called)
+        if is_planted or "typing.no_type_check" in map(_name, called):
+            return
+        decorated.decorators[:] = [d if _is_left_alone(d) else self._call(d, node) for d in called]
+        if not (node.group or decorated.var.is_ready):
+            self._foresee(decorated, called)
+
+    def _call(self, decorator: Expression, node: FunctionNode) -> CallExpr:
+        checker = self._checker
+        name = f"paramspec_lint.restore {checker.tree.fullname} {decorator.line}"
+        overloads = node.group if node.behind_overloads else None
+        assert node.decorator
+        self._hooks[name] = partial(_apply, decorator, node.decorator, overloads, self._restorer)
+        anything, function = map(checker.named_type, ("builtins.object", "builtins.function"))
+        stand_in = CallableType([anything], [ARG_POS], [None], anything, function, name)
+        call = CallExpr(decorator, [], [], [], analyzed=TempNode(stand_in, context=decorator))
+        call.set_line(decorator)
+        return call
+
+    def _foresee(self, node: Decorator, called: list[Expression]) -> None:
+        """Where mypy has guessed that the type is lost, it goes by that in code above the `def`."""
+        guess = get_proper_type(node.var.type)
+        if not guess or not (
+            isinstance(guess, AnyType) or getattr(guess, "is_ellipsis_args", False)
+        ):
+            return
+        typ: Type = self._checker.function_type(node.func)
+        for decorator in reversed(called):
+            seen = guess if decorator is called[0] else unknown()
+            typ = self._restorer.restore(decorator, node, typ, seen, self._checker)
+        if isinstance(typ, CallableType):
+            node.var.type = typ.with_name(node.name)
+
+
+def _name(decorator: Expression) -> str:
+    named = reference(decorator)
+    return named.fullname if isinstance(named, RefExpr) else ""
+
+
+def _is_left_alone(decorator: Expression) -> bool:
+    return _name(decorator).startswith(_LEFT_ALONE)
+
+
+def _apply(
+    decorator: Expression,
+    node: Decorator,
+    overloads: OverloadedFuncDef | None,
+    restorer: Restorer,
+    ctx: FunctionContext,
+) -> Type:
+    """Apply the decorator as mypy would, and restore what that loses."""
+    checker, argument = ctx.api, ctx.args[0][0]
+    assert isinstance(checker, TypeChecker) and isinstance(argument, TempNode)
+    typ = checker.expr_checker.accept(decorator)
+    seen = call_decorator(decorator, typ, argument.type, checker, ctx.context)
+    given = checker.function_type(node.func) if overloads else argument.type
+    found = restorer.restore(decorator, node, given, seen, checker)
+    if found is seen:
+        checker.check_for_untyped_decorator(node.func, typ, decorator)
+    elif overloads:
+        # Callers see only the overloads, and reach the implementation through its decorators.
+        effect = restorer.effect(decorator, node, checker)
+        if effect and isinstance(declared := overloads.type, Overloaded):
+            items = [restored_overload(effect, each, seen, checker) for each in declared.items]
+            overloads.type = Overloaded(items)
+    return seen if overloads else found

@@ -1,0 +1,73 @@
+"""Where mypy's answer for a decorator has lost something, ask the analysis."""
+
+from mypy.checker import TypeChecker
+from mypy.nodes import Decorator, Expression, RefExpr
+from mypy.types import AnyType, CallableType, Instance, Overloaded, Type, get_proper_type
+
+from paramspec_lint.checkers.mypy.plugin.losses import bound_member, loss_between
+from paramspec_lint.checkers.mypy.plugin.restoring import callables
+from paramspec_lint.checkers.mypy.plugin.restoring.memory import Memory
+from paramspec_lint.checkers.mypy.plugin.restoring.questions import Questions
+from paramspec_lint.model.effects import Effect
+
+_BINDINGS = (
+    *("builtins.staticmethod", "builtins.classmethod", "builtins.property"),
+    "functools.cached_property",
+)
+
+
+class Restorer:
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self._questions: Questions | None = None
+
+    def restore(
+        self, decorator: Expression, node: Decorator, given: Type, seen: Type, checker: TypeChecker
+    ) -> Type:
+        """`seen` is what mypy makes of `decorator(given)`, and stays if no more is known."""
+        function, proper = get_proper_type(given), get_proper_type(seen)
+        is_method = bool(node.func.info) and not node.func.is_static
+        is_any = isinstance(proper, AnyType)
+        if isinstance(function, Instance | Overloaded) and is_any:
+            effect = self.effect(decorator, node, checker)
+            if effect and effect.is_identity:
+                return given
+            # An object that describes a function, as `functools.wraps` gives.
+            if isinstance(function, Instance) and not is_method:
+                function = bound_member(function, "__call__") or function
+        if not isinstance(function, CallableType) or function.is_type_obj():
+            return seen
+        if not is_any and not (
+            _may_be_a_function(seen) and loss_between(function, seen, is_method)
+        ):
+            return seen
+        effect = self.effect(decorator, node, checker)
+        return callables.restored(effect, function, seen, is_method, checker) if effect else seen
+
+    def effect(self, decorator: Expression, node: Decorator, checker: TypeChecker) -> Effect | None:
+        if self._questions is None or self._questions.tree is not checker.tree:
+            self._questions = Questions(checker.tree, checker.modules)
+        is_method = bool(node.func.info) and not node.func.is_static
+        for in_full in (False, True):
+            question = self._questions.about(decorator, is_method, in_full)
+            effect = self._memory.effect(question, checker.tree.path)
+            if effect is None or (effect.is_unbound and is_method):
+                return None
+            if not any(each.uses_factory_arguments for each in effect.parameters.layers or ()):
+                break
+        assert effect
+        return effect if effect.is_identity or not _is_above_a_binding(decorator, node) else None
+
+
+def _may_be_a_function(seen: Type) -> bool:
+    proper = get_proper_type(seen)
+    if isinstance(proper, Instance):
+        return proper.type.has_readable_member("__call__")
+    return isinstance(proper, CallableType) and not proper.is_type_obj()
+
+
+def _is_above_a_binding(decorator: Expression, node: Decorator) -> bool:
+    """It is then given a descriptor, though mypy hands it the function."""
+    stack = node.original_decorators
+    below = stack[stack.index(decorator) + 1 :] if decorator in stack else []
+    return any(isinstance(each, RefExpr) and each.fullname in _BINDINGS for each in below)

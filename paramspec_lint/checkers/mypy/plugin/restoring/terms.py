@@ -1,0 +1,98 @@
+"""Turn the analysis's terms into mypy's types."""
+
+from mypy.checker import TypeChecker
+from mypy.maptype import map_instance_to_supertype
+from mypy.nodes import TypeInfo
+from mypy.typeops import make_simplified_union
+from mypy.types import (
+    AnyType,
+    Instance,
+    NoneType,
+    TupleType,
+    Type,
+    TypeOfAny,
+    UnionType,
+    get_proper_type,
+)
+
+from paramspec_lint.model import types as terms
+from paramspec_lint.model.effects import Result
+
+# Classes that mypy does not know by the name that the analysis has for them.
+_GIVEN = {
+    "ContextManager": "contextlib._GeneratorContextManager",
+    "AsyncContextManager": "contextlib._AsyncGeneratorContextManager",
+    "asyncio.Future": "asyncio.futures.Future",
+    "asyncio.Task": "asyncio.tasks.Task",
+    "concurrent.futures.Future": "concurrent.futures._base.Future",
+}
+_TAKEN = {
+    "ContextManager": "contextlib.AbstractContextManager",
+    "AsyncContextManager": "contextlib.AbstractAsyncContextManager",
+}
+
+
+def unknown() -> AnyType:
+    return AnyType(TypeOfAny.special_form)
+
+
+def or_none(typ: Type) -> Type:
+    return (
+        typ
+        if isinstance(get_proper_type(typ), AnyType)
+        else UnionType.make_union([typ, NoneType()])
+    )
+
+
+def result_type(result: Result, returned: Type, checker: TypeChecker) -> Type:
+    """What callers get, if the function returns `returned`."""
+    if result.unchanged:
+        return returned if terms.variables(result.gives) else type_for(result.gives, checker)
+    return type_for(result.gives, checker, _solve(result.takes, returned, checker))
+
+
+def type_for(term: terms.Type, checker: TypeChecker, value: Type | None = None) -> Type:
+    """`value` is what `R` stands for. Whatever has no sure counterpart is `Any`."""
+    if term == terms.R and value:
+        return value
+    if not isinstance(term, terms.Standard) or isinstance(term, terms.Local) or term == terms.ANY:
+        return unknown()
+    if term == terms.NONE:
+        return NoneType()
+    args = [type_for(argument, checker, value) for argument in term.args]
+    if term.name == "|":
+        return make_simplified_union(args)
+    info = _class_named(_GIVEN.get(term.name, term.name), checker)
+    if info is None:
+        return unknown()
+    if term.name == "tuple" and args and terms.ELLIPSIS not in term.args:
+        return TupleType(args, Instance(info, [unknown()]))
+    count = len(info.type_vars)
+    return Instance(info, [*args, *[unknown()] * count][:count])
+
+
+def _solve(wanted: terms.Type, found: Type, checker: TypeChecker) -> Type:
+    """What `R` is when the function returns `found`."""
+    if wanted == terms.R:
+        return found
+    proper = get_proper_type(found)
+    if terms.members(wanted) == (terms.R, terms.NONE):
+        items = proper.items if isinstance(proper, UnionType) else [found]
+        others = [item for item in items if not isinstance(get_proper_type(item), NoneType)]
+        return UnionType.make_union(others) if others else unknown()
+    carried = terms.carried(wanted)
+    if not (carried and isinstance(wanted, terms.Standard) and isinstance(proper, Instance)):
+        return unknown()
+    info = _class_named((_GIVEN | _TAKEN).get(wanted.name, wanted.name), checker)
+    if not (info and proper.type.has_base(info.fullname)):
+        return unknown()
+    inner = map_instance_to_supertype(proper, info).args[wanted.args.index(carried.value)]
+    return _solve(carried.value, inner, checker)
+
+
+def _class_named(name: str, checker: TypeChecker) -> TypeInfo | None:
+    module, _, name = name.rpartition(".")
+    module = module or ("builtins" if name.islower() else "typing")
+    tree = checker.modules.get(module)
+    symbol = tree.names.get(name) if tree else None
+    return symbol.node if symbol and isinstance(symbol.node, TypeInfo) else None

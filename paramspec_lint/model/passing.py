@@ -1,0 +1,174 @@
+"""How a wrapper passes a call on, in more detail than an annotation can say."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from itertools import zip_longest
+from typing import NamedTuple
+
+from paramspec_lint.model.types import ANY, Type
+
+
+class Part(Enum):
+    WHOLE = auto()
+    ITEMS = auto()
+    """What iterating gives: the keys, if it is a dict."""
+    VALUES = auto()
+
+
+class Given(NamedTuple):
+    """Keywords that are named by an argument of a factory or a helper."""
+
+    function: tuple[str, str]
+    """Its path and qualified name."""
+    parameter: str
+    part: Part
+
+
+Key = str | Given | None
+"""None stands for any keyword."""
+
+
+class Action(Enum):
+    TAKES = auto()
+    """May keep it from the function."""
+    READS = auto()
+    """Looks at its value, and so may convert it."""
+    TESTS_FOR_NONE = auto()
+    RENAMES = auto()
+    """May give its value to the function as `target`."""
+    MAY_SET = auto()
+    SETS = auto()
+    """The function always gets it by keyword, and so never by position."""
+    ADDS = auto()
+    """Always passes it beside the caller's keywords, which must not hold it too."""
+
+
+class KeywordUse(NamedTuple):
+    action: Action
+    key: Key
+    target: Key = None
+
+
+class Passed(Enum):
+    BY_POSITION = auto()
+    EITHER_WAY = auto()
+    BY_KEYWORD = auto()
+
+
+@dataclass(frozen=True)
+class Named:
+    """One of the wrapper's own parameters."""
+
+    name: str
+    passed: Passed
+    type: Type = ANY
+    has_default: bool = False
+    defaults_to_none: bool = False
+    target: int | str | None = None
+    """The position or keyword at which the function always gets it unchanged."""
+
+
+@dataclass(frozen=True)
+class Passing:
+    named: tuple[Named, ...] = ()
+    leading: int = 0
+    """How many arguments the function gets before the caller's `*args`."""
+    has_args: bool = True
+    has_kwargs: bool = True
+    """Whether further arguments of the caller reach the function."""
+    keywords: frozenset[KeywordUse] = frozenset()
+    uses_factory_arguments: bool = False
+    """Other arguments would give other keywords."""
+
+    def keys(self, *actions: Action) -> set[Key]:
+        return {use.key for use in self.keywords if use.action in actions}
+
+
+Layers = tuple[Passing, ...]
+"""The wrappers around a function, from the inside out."""
+
+_ALWAYS = (Action.SETS, Action.ADDS)
+
+
+def either(options: Iterable[Layers | None]) -> Layers | None:
+    """What accepts every call that one of these does. None if that is not known."""
+    joined, *others = options
+    for other in others:
+        if joined is None or other is None:
+            return None
+        merged = [_either(*pair) for pair in zip_longest(joined, other, fillvalue=Passing())]
+        joined = tuple(filter(None, merged)) if all(merged) else None
+    return joined
+
+
+def _either(first: Passing, second: Passing) -> Passing | None:
+    if (first.has_args, first.has_kwargs) != (second.has_args, second.has_kwargs):
+        return None
+    if _shape(first) != _shape(second):
+        first, second = _anonymous(first), _anonymous(second)
+    if _shape(first) != _shape(second):
+        return None
+    named = tuple(
+        one if one == other else replace(one, target=None, type=_common(one.type, other.type))
+        for one, other in zip(first.named, second.named, strict=True)
+    )
+    sometimes = first.keywords ^ second.keywords
+    return replace(
+        first,
+        named=named,
+        keywords=frozenset({*(first.keywords & second.keywords), *map(weakened, sometimes)}),
+        uses_factory_arguments=first.uses_factory_arguments or second.uses_factory_arguments,
+    )
+
+
+def _shape(passing: Passing) -> tuple[object, ...]:
+    leading = passing.leading if passing.has_args else None
+    return leading, *((own.name, own.passed, own.has_default) for own in passing.named)
+
+
+def _common(first: Type, second: Type) -> Type:
+    return first if first == second else ANY
+
+
+def _anonymous(passing: Passing) -> Passing:
+    """The same without named parameters, if it only hands those on in their own places."""
+    by_position = [own for own in passing.named if own.passed is not Passed.BY_KEYWORD]
+    in_place = all(own.target == n and not own.has_default for n, own in enumerate(by_position))
+    if not (passing.has_args and in_place and len(by_position) == passing.leading):
+        return passing
+    names = [own.name for own in passing.named[len(by_position) :]]
+    taken = {KeywordUse(action, name) for name in names for action in (Action.TAKES, Action.READS)}
+    return replace(passing, named=(), leading=0, keywords=passing.keywords | taken)
+
+
+def weakened(use: KeywordUse) -> KeywordUse:
+    """As it is when it happens on some paths only."""
+    return use._replace(action=Action.MAY_SET) if use.action in _ALWAYS else use
+
+
+Lookup = Callable[[Given], list[Key]]
+
+
+def with_keys(uses: Iterable[KeywordUse], look_up: Lookup) -> Iterator[KeywordUse]:
+    """The uses, once it is known what a call gives to the parameters that name keywords."""
+
+    def found_for(key: Key) -> list[Key]:
+        return look_up(key) if isinstance(key, Given) else [key]
+
+    for use in uses:
+        keys, targets = found_for(use.key), found_for(use.target)
+        if use.action is Action.RENAMES:
+            yield from renames(keys, targets)
+        else:
+            found = (use._replace(key=key) for key in keys)
+            yield from (weakened(each) if each.key is None else each for each in found)
+
+
+def renames(keys: list[Key], targets: list[Key]) -> list[KeywordUse]:
+    """Only for lists that are known to be in step."""
+    if len(keys) != len(targets) or None in targets:
+        return [KeywordUse(Action.READS, key) for key in keys if targets and key is not None]
+    return [KeywordUse(Action.RENAMES, *pair) for pair in zip(keys, targets, strict=True)]

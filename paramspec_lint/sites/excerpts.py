@@ -1,0 +1,179 @@
+"""What one decorator does, asked by an excerpt that holds only its imports and one use of it.
+
+The index then has no project to read, only the files that the decorator leads to.
+"""
+
+import ast
+import contextlib
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from paramspec_lint.analysis.code.scopes import Module
+from paramspec_lint.analysis.decorating.delegates import applied_by
+from paramspec_lint.errors import SourceError
+from paramspec_lint.index.imports import Symbol
+from paramspec_lint.index.index import Index
+from paramspec_lint.index.locating import Locator, listing
+from paramspec_lint.index.store import Store
+from paramspec_lint.index.summary import Summary, summarise
+from paramspec_lint.model.effects import Effect
+from paramspec_lint.model.passing import with_keys
+from paramspec_lint.sites.search import SITES
+from paramspec_lint.source.disk import read_source
+from paramspec_lint.source.parsing import parse, room_to_recurse
+from paramspec_lint.source.text import SourceText
+
+_EXCERPT = os.path.join(os.devnull, "excerpt.py")
+
+
+class Conclusion(NamedTuple):
+    effect: Effect | None
+    read: set[str]
+    """The files on whose text it rests."""
+    sought: set[str]
+    """The paths on whose being there, or not, it rests."""
+
+
+class _Parsed(NamedTuple):
+    module: Module
+    summary: Summary
+
+
+class ExcerptReader:
+    """Takes each file to stay as it first saw it."""
+
+    def __init__(self, overlay: Mapping[str, bytes | None]) -> None:
+        """`overlay` has contents to read in place of the disk's, by real path."""
+        self._overlay = overlay
+        self._parsed: dict[str, _Parsed | None] = {}
+        self._listings: dict[str, frozenset[str]] = {}
+
+    def conclusion(self, excerpt: str, roots: Sequence[str]) -> Conclusion:
+        """`excerpt` ends with the decorated function. Modules are looked for under `roots`."""
+        self._parsed[_EXCERPT] = _parsed(SourceText(excerpt), _EXCERPT)
+        project = _Reached(self, roots)
+        effect = None
+        with contextlib.suppress(SourceError), room_to_recurse():
+            effect = _effect_in(project.home)
+        project.close()
+        return Conclusion(effect, project.store.read - {_EXCERPT}, project.locator.sought)
+
+    def parsed(self, path: str) -> _Parsed | None:
+        if path not in self._parsed:
+            self._parsed[path] = None
+            with contextlib.suppress(SourceError):
+                content = self._overlay.get(path)
+                raw = read_source(path) if content is None else content
+                self._parsed[path] = _parsed(SourceText.decode(raw), path)
+        return self._parsed[path]
+
+    def names_in(self, folder: str) -> frozenset[str]:
+        if folder not in self._listings:
+            inside = os.path.join(folder, "")
+            own = {
+                p.removeprefix(inside): t for p, t in self._overlay.items() if p.startswith(inside)
+            }
+            added = {name.partition(os.sep)[0] for name, text in own.items() if text is not None}
+            self._listings[folder] = (listing(folder) - own.keys()) | added
+        return self._listings[folder]
+
+
+def _parsed(source: SourceText, path: str) -> _Parsed:
+    node = parse(source.text)
+    return _Parsed(Module(source, node, path), summarise(node))
+
+
+def _effect_in(excerpt: Module) -> Effect | None:
+    function = excerpt.scope.definitions[-1]
+    argument = ast.Name(function.name, ast.Load())
+    decorator = function.decorators[0]
+    call = ast.copy_location(ast.Call(decorator, [argument], []), decorator)
+    found = applied_by(call, argument, function.outer, SITES)
+    if not found or found.effect.obstacle or found.effect.instance:
+        return None
+    # What no call has named by now may be any keyword.
+    parameters = found.effect.parameters
+    layers = parameters.layers and tuple(
+        replace(layer, keywords=frozenset(with_keys(layer.keywords, lambda given: [None])))
+        for layer in parameters.layers
+    )
+    return replace(found.effect, parameters=replace(parameters, layers=layers))
+
+
+class _Reached:
+    """The modules that one excerpt leads to."""
+
+    is_for_annotations = False
+
+    def __init__(self, reader: ExcerptReader, roots: Sequence[str]) -> None:
+        self._reader = reader
+        self._modules: dict[str, Module] = {}
+        self.store = _NotingStore(reader)
+        self.locator = _NotingLocator(reader, roots)
+        self.index: Index = _ExcerptIndex(self.store, self.locator, [_EXCERPT])
+        home = self.load(_EXCERPT)
+        assert home
+        self.home = home
+
+    def load(self, path: str) -> Module | None:
+        self.store.read.add(path)
+        parsed = self._reader.parsed(path)
+        if parsed is None:
+            return None
+        parsed.module.project = self
+        return self._modules.setdefault(path, parsed.module)
+
+    def close(self) -> None:
+        """What was concluded of a scope holds for this excerpt only."""
+        for module in self._modules.values():
+            for scope in module.scopes.values():
+                scope.memo.clear()
+
+
+class _NotingStore(Store):
+    def __init__(self, reader: ExcerptReader) -> None:
+        super().__init__({})
+        self._reader = reader
+        self.read: set[str] = set()
+
+    def summary(self, path: str) -> Summary | None:
+        self.read.add(path)
+        parsed = self._reader.parsed(path)
+        return parsed.summary if parsed else None
+
+
+class _NotingLocator(Locator):
+    """Installed packages are roots like the project's, so that their source is what is read."""
+
+    def __init__(self, reader: ExcerptReader, roots: Sequence[str]) -> None:
+        super().__init__(roots, ())
+        self._reader = reader
+        self.sought: set[str] = set()
+
+    def has(self, folder: str, name: str) -> bool:
+        self.sought.add(os.path.join(folder, name))
+        return super().has(folder, name)
+
+    def names_in(self, folder: str) -> frozenset[str]:
+        return self._reader.names_in(folder)
+
+
+class _ExcerptIndex(Index):
+    store: _NotingStore
+
+    def overrides(self, path: str, cls: str, name: str) -> list[Symbol]:
+        """The class of an object that the excerpt leads to is in a file that has been read."""
+        files = sorted(self.store.read)
+        summaries = ((file, self.store.summary(file)) for file in files)
+        has_namesake = any(
+            name in members and other and (file, other) != (path, cls)
+            for file, summary in summaries
+            for other, members in (summary["members"] if summary else {}).items()
+        )
+        return (
+            Index(self.store, self.locator, files).overrides(path, cls, name)
+            if has_namesake
+            else []
+        )

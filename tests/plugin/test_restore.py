@@ -1,0 +1,189 @@
+"""`restore-types`: the cases in fixtures/restore, the caches, the baseline and the report.
+
+In a case, every call outside `wrong` runs, and each `# type: ignore` marks one that mypy must
+come to reject.
+"""
+
+import json
+import shutil
+import sys
+
+import pytest
+
+from plugin.projects import FIXTURES, needs_workers
+
+CASES = FIXTURES.parent / "restore"
+ON = "[paramspec-lint]\nrestore-types = true\n"
+FLAGS = (
+    *("--warn-unused-ignores", "--check-untyped-defs", "--ignore-missing-imports"),
+    "--disable-error-code=decorator-erases-type",
+)
+TAKING = """\
+def handled(function):
+    def wrapper(*args, **kwargs):
+        kwargs.pop("timeout", None)
+        return function(*args, **kwargs)
+
+    return wrapper
+"""
+VIEWS = """\
+from tools import handled
+
+@handled
+def page(number: int) -> str:
+    return ""
+"""
+MAIN = """\
+from views import page
+
+page(1, timeout=1)
+page(1, retries=1)
+"""
+INNER = """\
+from tools import handled
+
+def outer() -> None:
+    @handled
+    def page(number: int) -> None: ...
+
+    page(1, timeout=1)
+    page(1, retries=1)
+"""
+AT_FIRST = ["inner.py:8", "main.py:4"]
+AFTER_THE_EDIT = ["inner.py:7", "main.py:3"]
+
+
+def places(run):
+    assert run.status < 2, run.out + run.err
+    lines = (line for line in run.out.splitlines() if ": error: " in line)
+    return sorted(line.partition(": error: ")[0] for line in lines)
+
+
+@pytest.fixture
+def shop(project):
+    project.write_config(ON)
+    for name, text in {"tools": TAKING, "views": VIEWS, "main": MAIN, "inner": INNER}.items():
+        project.write(f"{name}.py", text)
+    return project
+
+
+@pytest.fixture(params=["cache", "daemon", pytest.param("workers", marks=needs_workers)])
+def check(request, shop):
+    """Runs mypy in one of the ways in which it keeps what it found before."""
+    if request.param == "daemon":
+        assert shop.dmypy("start", "--", *FLAGS).status == 0
+        return lambda: places(shop.dmypy("check", "."))
+    workers = ["-n", "2", "--local-partial-types"] if request.param == "workers" else []
+    return lambda: places(shop.mypy(*FLAGS, *workers))
+
+
+def test_the_cases_run_and_hold(project):
+    names = sorted(path.name for path in CASES.glob("*.py"))
+    for name in names:
+        project.write(name, (CASES / name).read_text())
+    imports = "; ".join(f"import {name.removesuffix('.py')}" for name in names)
+    ran = project.run(sys.executable, "-B", "-c", imports)
+    assert ran.status == 0, ran.err
+    project.write_config()
+    rejected = {place.partition(":")[0] for place in places(project.mypy(*FLAGS))}
+    assert rejected == {n for n in names if project.read(n).startswith("# expect: fixed")}
+    project.write_config(ON)
+    assert project.mypy(*FLAGS).out.startswith("Success")
+    # The types come back from the cache as they went in.
+    for name in names:
+        calls = project.read(name).rpartition("def wrong() -> None:\n")
+        if name.startswith("keywords"):
+            project.write(f"user_{name}", f"from {name[:-3]} import *\n{''.join(calls[1:])}")
+    assert project.mypy(*FLAGS).out.startswith("Success")
+
+
+@pytest.mark.parametrize("case", sorted(path.parent.name for path in CASES.glob("*/main.py")))
+def test_a_case_with_installed_packages_holds(project, case, monkeypatch):
+    shutil.copytree(CASES / case, project.folder, dirs_exist_ok=True)
+    installed = shutil.move(project.folder / "installed", project.folder.parent / "site-packages")
+    monkeypatch.setenv("PYTHONPATH", str(installed))
+    project.write_config(ON)
+    assert project.run(sys.executable, "-B", "main.py").status == 0
+    assert project.mypy(*FLAGS).out.startswith("Success")
+
+
+def test_an_edit_to_a_body_and_a_change_of_the_setting_are_seen(shop, check):
+    assert check() == AT_FIRST
+    shop.replace("tools.py", "timeout", "retries")
+    assert check() == AFTER_THE_EDIT
+    shop.write_config()
+    assert check() == []
+    shop.write_config(ON)
+    assert check() == AFTER_THE_EDIT
+
+
+def test_an_upgrade_of_an_installed_package_is_seen(shop, monkeypatch, request):
+    monkeypatch.setenv("PYTHONPATH", str(shop.folder.parent / "site-packages"))
+    (shop.folder / "tools.py").unlink()
+    (shop.folder.parent / "site-packages").mkdir()
+    assert shop.dmypy("start", "--", *FLAGS).status == 0
+
+    def both():
+        cached, daemon = places(shop.mypy(*FLAGS)), places(shop.dmypy("check", "."))
+        assert cached == daemon
+        return cached
+
+    assert both() == []
+    shop.write("../site-packages/tools/__init__.py", "from tools.old import handled\n")
+    shop.write("../site-packages/tools/old.py", TAKING)
+    assert both() == AT_FIRST
+    shop.replace("../site-packages/tools/old.py", "timeout", "retries")
+    assert both() == AFTER_THE_EDIT
+
+
+def test_an_edit_that_changes_no_fact_rechecks_no_user(shop):
+    shop.mypy(*FLAGS)
+    shop.replace("tools.py", "    return wrapper", "    print()\n    return wrapper")
+    log = shop.mypy(*FLAGS, "-v").err
+    assert "Metadata fresh for views" in log and "Metadata fresh for inner" in log
+
+
+def test_a_damaged_memory_is_replaced(shop, tmp_path):
+    assert places(shop.mypy(*FLAGS)) == AT_FIRST
+    (database,) = (tmp_path / "cache").glob("paramspec-lint.*")
+    database.write_bytes(b"damaged" * 100)
+    shop.replace("tools.py", "timeout", "retries")
+    assert places(shop.mypy(*FLAGS)) == AFTER_THE_EDIT
+
+
+def test_the_setting_is_read_from_pyproject_and_needs_no_libcst(shop):
+    (shop.folder / "mypy.ini").unlink()
+    config = '[tool.mypy]\nplugins = ["paramspec_lint.mypy_plugin"]\n[tool.paramspec-lint]\n'
+    shop.write("pyproject.toml", config + "restore-types = true\n")
+    run = shop.mypy(".", "--disallow-untyped-decorators", PYTHONPROFILEIMPORTTIME="1")
+    assert places(run) == AT_FIRST
+    assert "sqlite3" in run.err and "libcst" not in run.err
+    shop.write("pyproject.toml", config + 'restore-types = "sometimes"\n')
+    run = shop.mypy(".")
+    assert "pyproject.toml: `restore-types` must be true or false" in run.out + run.err
+
+
+@pytest.mark.newest_only
+def test_turning_it_on_is_no_regression_and_the_report_foretells_it(project):
+    for name in ("kinds_of_decorator.py", "kinds_of_function.py", "keywords_filtered.py"):
+        project.write(name, (CASES / name).read_text())
+    project.write_config()
+    project.baseline()
+    before = json.loads(project.lint("report", "--format=json").out)
+    assert f"would bring back {before['restorable']} more" in project.lint("report").out
+    project.write_config(ON)
+    assert project.mypy().errors == []
+    after = json.loads(project.lint("report", "--format=json").out)
+    assert after["kept"] == before["kept"] + before["restorable"] > before["kept"]
+    assert after["restorable"] == 0
+
+
+@pytest.mark.newest_only
+def test_a_body_that_stops_proving_the_type_is_a_regression(shop):
+    shop.baseline()
+    assert shop.mypy().errors == []
+    shop.commit()
+    shop.replace("tools.py", "function(*args,", "function(*map(int, args),")
+    assert shop.mypy().codes == ["decorator-erases-type"] * 2
+    compared = shop.lint("diff", "HEAD")
+    assert compared.status == 1 and "page" in compared.out
