@@ -34,6 +34,8 @@ class Conclusion(NamedTuple):
     """The files on whose text it rests."""
     sought: set[str]
     """The paths on whose being there, or not, it rests."""
+    fault: str
+    """The internal error that left it without an effect."""
 
 
 class _Parsed(NamedTuple):
@@ -54,11 +56,16 @@ class ExcerptReader:
         """`excerpt` ends with the decorated function. Modules are looked for under `roots`."""
         self._parsed[_EXCERPT] = _parsed(SourceText(excerpt), _EXCERPT)
         project = _Reached(self, roots)
-        effect = None
-        with contextlib.suppress(SourceError), room_to_recurse():
-            effect = _effect_in(project.home)
+        effect, fault = None, ""
+        try:
+            with contextlib.suppress(SourceError), room_to_recurse():
+                effect = _effect_in(project.home)
+        except Exception as error:  # A bug that one decorator brings out must not stop mypy.
+            if os.environ.get("PARAMSPEC_LINT_TRACEBACK"):
+                raise
+            fault = " ".join(f"{type(error).__name__}: {error}".split())
         project.close()
-        return Conclusion(effect, project.store.read - {_EXCERPT}, project.locator.sought)
+        return Conclusion(effect, project.store.read - {_EXCERPT}, project.locator.sought, fault)
 
     def parsed(self, path: str) -> _Parsed | None:
         if path not in self._parsed:

@@ -1,7 +1,6 @@
 """Report the rules' violations as mypy errors."""
 
 import os
-import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -20,6 +19,7 @@ from paramspec_lint.checkers.mypy.plugin.daemon import before_each_check
 from paramspec_lint.checkers.mypy.plugin.expectations import load_expectations
 from paramspec_lint.checkers.mypy.plugin.functions import FunctionNode
 from paramspec_lint.checkers.mypy.plugin.marker_plugin import MarkerPlugin, start_restoring
+from paramspec_lint.checkers.mypy.plugin.notes import note
 from paramspec_lint.checkers.mypy.plugin.observing import comment_lines, observe
 from paramspec_lint.checkers.mypy.plugin.outline import Outline
 from paramspec_lint.checkers.mypy.plugin.shortcuts import cannot_break_a_rule
@@ -64,12 +64,12 @@ class ReportingPlugin(MarkerPlugin):
         if self._expected.problem:
             raise CompileError([f"paramspec-lint: error: {self._expected.problem}"])
         if self._expected.baseline.content is None:
-            _note(
+            note(
                 f"there is no {os.path.relpath(self._expected.baseline.path)}; to have removed "
                 'decorators reported too, run "paramspec-lint baseline" and commit that file'
             )
         if self.options.fine_grained_incremental and not before_each_check(self._reload):
-            _note("this mypy daemon must be restarted after the baseline or the settings change")
+            note("this mypy daemon must be restarted after the baseline or the settings change")
 
     def wants_module(self, tree: MypyFile, silenced: bool) -> bool:
         return not silenced
@@ -143,7 +143,7 @@ def _report(violation: Violation, node: FunctionNode, checker: TypeChecker) -> N
         headline_width=_COLUMNS - len(f"{place}: error:   [{code.code}]"),
         note_width=_COLUMNS - len(f"{place}: note: "),
     )
-    for severity, text in [("error", headline), *(("note", note) for note in notes)]:
+    for severity, text in [("error", headline), *(("note", each) for each in notes)]:
         errors.report(
             function.line,
             function.column,
@@ -157,8 +157,3 @@ def _report(violation: Violation, node: FunctionNode, checker: TypeChecker) -> N
 def _names_code(node: FunctionNode, rule: GuardRule, checker: TypeChecker) -> bool:
     ignored = checker.tree.ignored_lines
     return any(rule.value in ignored.get(line, ()) for line in comment_lines(node))
-
-
-def _note(message: str) -> None:
-    # Not through mypy's errors, which belong to a module and would be cached with it.
-    print(f"paramspec-lint: note: {message}", file=sys.stderr, flush=True)

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from paramspec_lint.checkers.mypy.plugin.notes import note
 from paramspec_lint.checkers.mypy.plugin.restoring.file_states import FileStates, Overlay
 from paramspec_lint.source.disk import digest
 from paramspec_lint.version import __version__
@@ -88,6 +89,9 @@ class Memory:
 
     def _work_out(self, question: Question) -> "Effect | None":
         found = self._reader.conclusion(question.excerpt, (*question.roots, *self._search_path))
+        if found.fault:
+            use = question.excerpt.partition("@")[2].splitlines()[0]
+            note(f"@{use} was not restored: internal error ({found.fault}); please report this")
         grounds = self._states.grounds(found.read, found.sought)
         row = json.dumps(question), pickle.dumps(found.effect), grounds
         self._database.execute("REPLACE INTO answers VALUES (?, ?, ?)", row)
