@@ -14,10 +14,7 @@ from plugin.projects import FIXTURES, needs_workers
 
 CASES = FIXTURES.parent / "restore"
 ON = "[paramspec-lint]\nrestore-types = true\n"
-FLAGS = (
-    *("--warn-unused-ignores", "--check-untyped-defs", "--ignore-missing-imports"),
-    "--disable-error-code=decorator-erases-type",
-)
+FLAGS = ("--warn-unused-ignores", "--check-untyped-defs", "--ignore-missing-imports")
 TAKING = """\
 def handled(function):
     def wrapper(*args, **kwargs):
@@ -54,8 +51,11 @@ AFTER_THE_EDIT = ["inner.py:7", "main.py:3"]
 
 
 def places(run):
-    assert run.status < 2, run.out + run.err
-    lines = (line for line in run.out.splitlines() if ": error: " in line)
+    """Of mypy's own errors."""
+    assert run.status < 2 and "internal error" not in run.err, run.out + run.err
+    lines = (
+        line for line in run.out.splitlines() if ": error: " in line and "[decorator-" not in line
+    )
     return sorted(line.partition(": error: ")[0] for line in lines)
 
 
@@ -88,13 +88,13 @@ def test_the_cases_run_and_hold(project):
     rejected = {place.partition(":")[0] for place in places(project.mypy(*FLAGS))}
     assert rejected == {n for n in names if project.read(n).startswith("# expect: fixed")}
     project.write_config(ON)
-    assert project.mypy(*FLAGS).out.startswith("Success")
+    assert places(project.mypy(*FLAGS)) == []
     # The types come back from the cache as they went in.
     for name in names:
-        calls = project.read(name).rpartition("def wrong() -> None:\n")
-        if name.startswith("keywords"):
-            project.write(f"user_{name}", f"from {name[:-3]} import *\n{''.join(calls[1:])}")
-    assert project.mypy(*FLAGS).out.startswith("Success")
+        _, _, calls = project.read(name).partition("def wrong() -> None:\n")
+        user = f"from {name.removesuffix('.py')} import *\nasync def user() -> None:\n{calls}"
+        project.write(f"user_{name}", f"{user}    pass\n")
+    assert places(project.mypy(*FLAGS)) == []
 
 
 @pytest.mark.parametrize("case", sorted(path.parent.name for path in CASES.glob("*/main.py")))
@@ -104,7 +104,7 @@ def test_a_case_with_installed_packages_holds(project, case, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(installed))
     project.write_config(ON)
     assert project.run(sys.executable, "-B", "main.py").status == 0
-    assert project.mypy(*FLAGS).out.startswith("Success")
+    assert places(project.mypy(*FLAGS)) == []
 
 
 def test_an_edit_to_a_body_and_a_change_of_the_setting_are_seen(shop, check):

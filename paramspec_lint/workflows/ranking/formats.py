@@ -64,7 +64,6 @@ def _place(source: DecoratorSource) -> str:
 
 def _text(ranking: Ranking) -> Iterator[str]:
     yield _headline(ranking.tally)
-    yield from _advice(ranking.tally)
     if not ranking.rows:
         return
     yield from ("", f"erases  alone  {'':{_BAR_WIDTH}}  decorator")
@@ -79,7 +78,7 @@ def _text(ranking: Ranking) -> Iterator[str]:
             yield f"{indent}$ {remedy.command}"
     if ranking.unlisted:
         yield f"{indent}... and {ranking.unlisted:,} more"
-    yield from ("", f"{_LEGEND}.")
+    yield from ("", f"{_LEGEND}.", *_advice(ranking.tally))
 
 
 def _as_text(reason: str) -> str:
@@ -89,7 +88,6 @@ def _as_text(reason: str) -> str:
 
 def _markdown(ranking: Ranking) -> Iterator[str]:
     yield f"**{_headline(ranking.tally)}**"
-    yield from _advice(ranking.tally)
     if not ranking.rows:
         return
     yield ""
@@ -107,7 +105,7 @@ def _markdown(ranking: Ranking) -> Iterator[str]:
         )
         yield "| " + " | ".join(" ".join(cell.split()).replace("|", r"\|") for cell in cells) + " |"
     more = f"{ranking.unlisted:,} more are not listed. " if ranking.unlisted else ""
-    yield from ("", f"{more}{_LEGEND}.")
+    yield from ("", f"{more}{_LEGEND}.", *_advice(ranking.tally))
 
 
 def _json(ranking: Ranking) -> Iterator[str]:
