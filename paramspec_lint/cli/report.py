@@ -57,7 +57,7 @@ def run(arguments: argparse.Namespace) -> int:
         modules = _chosen(survey.modules, arguments.paths)
         counts = tally(function for module in modules for function in module.functions)
         listed = counts.erasers[: arguments.top]
-        batch = Batch(use_cache=False, progress=progress.bar)
+        batch = Batch(use_cache=False, progress=progress.bar, python=arguments.python)
         sources = [each.source for each in listed]
         remedies = find_remedies(sources, survey.modules, batch, _mypy_flags(arguments))
     relay_warnings(survey)

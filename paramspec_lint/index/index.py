@@ -11,14 +11,14 @@ from functools import cached_property
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from paramspec_lint.index.applications import Application, Applications
+from paramspec_lint.index.candidates import Candidates
 from paramspec_lint.index.chains import DEFINED, Chain
 from paramspec_lint.index.imports import Imports, Origin, Symbol
 from paramspec_lint.index.locating import Locator
 from paramspec_lint.index.namespaces import Namespaces
 from paramspec_lint.index.store import Record, Store
 from paramspec_lint.index.uses import Mention, Uses
-from paramspec_lint.index.values import Meaning, Values
-from paramspec_lint.model import standard
+from paramspec_lint.index.values import Values
 from paramspec_lint.source.disk import digest
 
 _P = ParamSpec("_P")
@@ -88,11 +88,8 @@ class Index:
         return found
 
     @cached_property
-    def _applied_in(self) -> dict[str, set[str]]:
-        found = defaultdict(set)
-        for path, name in (*self._applications.of_definitions, *self._applications.of_variables):
-            found[path].add(name)
-        return found
+    def _candidates(self) -> Candidates:
+        return Candidates(self.store, self._values, self._applications)
 
     @_question
     def content(self, path: str) -> str:
@@ -138,6 +135,12 @@ class Index:
         return self._imports.globals_of(path).get(name) == [(DEFINED + name,)]
 
     @_question
+    def has_a_return(self, path: str, name: str) -> bool:
+        """Whether a function is known to return a value on some path."""
+        summary = self.store.summary(path)
+        return summary is not None and name in summary["returns"]
+
+    @_question
     def applications(self, path: str, name: str) -> list[Application]:
         return self._applications.of_definitions.get(Symbol(path, name), [])
 
@@ -147,14 +150,22 @@ class Index:
 
     @_question
     def mentions(self, path: str, name: str) -> list[Mention]:
-        return self._uses.of(Symbol(path, name))
+        return [
+            found
+            for is_called in (True, False)
+            for found in self._uses.of(Symbol(path, name), is_called)
+        ]
 
     @_question
-    def mentions_of_targets(self, path: str, name: str) -> list[tuple[int, Mention]]:
+    def mentions_of_targets(
+        self, path: str, name: str, is_called: bool
+    ) -> list[tuple[int, Mention]]:
         """Of the functions under a decorator, each with the number of its application."""
         found = self._applications.of_definitions.get(Symbol(path, name), [])
         targets = [(n, a.target) for n, a in enumerate(found) if not a.is_class]
-        return [(n, mention) for n, target in targets for mention in self._uses.of(target)]
+        return [
+            (n, mention) for n, target in targets for mention in self._uses.of(target, is_called)
+        ]
 
     @_question
     def subclasses(self, path: str, name: str) -> list[Symbol]:
@@ -206,29 +217,15 @@ class Index:
     @_question
     def candidates(self, path: str) -> list[str]:
         """What may be a site: all that is applied, and what is shaped like a decorator."""
-        summary = self.store.summary(path)
-        if summary is None:
-            return []
-        found = {*self._applied_in.get(path, ()), *summary["closure_makers"], *summary["shaped"]}
-        takers = set(summary["function_takers"])
-        for name, chains in summary["returns"].items():
-            returned = (meaning for chain in chains for meaning in self._values.of(path, chain))
-            if any(self._is_decorating(meaning, name in takers) for meaning in returned):
-                found.add(name)
-        return sorted(found)
+        return self._candidates.in_file(path)
 
-    def _is_decorating(self, returned: Meaning, has_a_function: bool) -> bool:
-        """Whether a value may be a decorator, or what a decorator has made of a function."""
-        (path, name), calls = returned
-        if not path:
-            return standard.is_decorator(name) and (has_a_function or calls < 2)
-        if calls == 2 and self._values.is_class(returned.symbol):
-            methods = self._values.attribute(Meaning(returned.symbol, 1), "__call__")
-            return any(self._is_decorating(Meaning(m.symbol, 1), has_a_function) for m in methods)
-        summary = self.store.summary(path)
-        if summary and name in summary["closure_makers"]:
-            return has_a_function or calls < 2
-        applied = self._applications.of_definitions.get(returned.symbol, ())
-        if has_a_function:
-            return bool(applied) or bool(summary and name in summary["shaped"])
-        return any(found.is_direct and found.calls > calls for found in applied)
+    @_question
+    def may_decorate(self, path: str, name: str) -> bool:
+        """False if a call of this function or class is sure to involve no decorator."""
+        symbol = Symbol(path, name)
+        return (
+            self.locator.is_installed(path)
+            or self._candidates.may_make_one(symbol)
+            or self._candidates.may_decorate(symbol)
+            or self._candidates.is_declared_to_give_a_function(symbol)
+        )

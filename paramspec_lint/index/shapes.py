@@ -5,6 +5,7 @@ This says only what is looked at. No type ever rests on it, so a name may count 
 
 import ast
 import re
+from collections.abc import Iterator, Mapping
 
 from paramspec_lint.index.chains import is_call
 from paramspec_lint.index.walk import Block
@@ -20,6 +21,9 @@ _FUNCTION_USERS = {
     name.rpartition(".")[2]
     for name in (*standard.NEEDS_A_FUNCTION, *standard.COPIES_METADATA, "builtins.callable")
 }
+_COPIERS = {name.rpartition(".")[2] for name in standard.COPIES_METADATA}
+_RECEIVERS = {"self", "cls"}
+_PLAIN_DATA = {"str", "int", "bool", "float", "bytes", "list", "dict", "tuple", "set", "sequence"}
 
 
 def sounds_like_a_function(name: str) -> bool:
@@ -35,17 +39,29 @@ def sounds_like_a_decorator(name: str) -> bool:
     return bool(_DECORATOR_NAME.search(name))
 
 
-def returns_a_closure(function: Block, values: list[ast.expr]) -> bool:
+def returns_a_wrapper(function: Block, values: list[ast.expr]) -> bool:
     """`values` are what it returns, with the values of the variables among them."""
-    inner = {getattr(child.node, "name", "") for child in function.children if child.is_function}
-    return any(_holds_closure(value, inner) for value in values)
+    inner = {getattr(child.node, "name", ""): child.node for child in function.children}
+    found = [closure for value in values for closure in _closures_in(value, inner)]
+    if not found:
+        return False
+    copies = any(not _COPIERS.isdisjoint(chain) for chain in function.chains)
+    return copies or any(closure.args.vararg for closure in found)
 
 
-def _holds_closure(node: ast.expr, inner: set[str]) -> bool:
+def _closures_in(node: ast.expr, inner: Mapping[str, ast.AST]) -> list[tree.Function | ast.Lambda]:
     if isinstance(node, ast.Call):
         # `wraps(fn)(wrapper)`, `cast(F, wrapper)` and `update_wrapper(wrapper, fn)`.
-        return len(node.args) <= 2 and any(_holds_closure(given, inner) for given in node.args)
-    return isinstance(node, ast.Lambda) or (isinstance(node, ast.Name) and node.id in inner)
+        return [closure for given in node.args for closure in _closures_in(given, inner)]
+    found = inner.get(node.id) if isinstance(node, ast.Name) else node
+    return [found] if isinstance(found, tree.Function | ast.Lambda) else []
+
+
+def is_decorating_lambda(node: ast.expr) -> bool:
+    """A `def` needs no such test, as it has a summary of its own."""
+    if not isinstance(node, ast.Lambda) or len(tree.named_parameters(node.args)) != 1:
+        return False
+    return isinstance(node.body, ast.Name | ast.Call | ast.Lambda | ast.IfExp)
 
 
 def may_take_a_function(function: tree.Function) -> bool:
@@ -66,6 +82,10 @@ def _says_callable(annotation: ast.expr | None) -> bool:
 def gives_back_a_function(block: Block, function: tree.Function, values: list[ast.expr]) -> bool:
     own = {parameter.arg for parameter in tree.named_parameters(function.args)} - {"self"}
     returned = {value.id for value in values if isinstance(value, ast.Name)} & own
+    # `partial(fn, first)` and `partial(run, fn)` take the function's place too.
+    is_bound = any(isinstance(v, ast.Call) and tree.last_name(v) == "partial" for v in values)
+    if is_bound and may_take_a_function(function):
+        return True
     return bool(returned) and (may_take_a_function(function) or _used_as_function(block, returned))
 
 
@@ -82,24 +102,37 @@ def passes_a_parameter(function: tree.Function, values: list[ast.expr]) -> bool:
     """Whether it returns what a call makes of one of its parameters."""
     calls = [value for value in values if isinstance(value, ast.Call)]
     given = (a for call in calls for a in (*call.args, *(k.value for k in call.keywords)))
-    names = {node.id for node in given if isinstance(node, ast.Name)}
-    return any(p.arg in names for p in tree.named_parameters(function.args))
+    names = {node.id for node in given if isinstance(node, ast.Name)} - _RECEIVERS
+    own = tree.named_parameters(function.args) if names else ()
+    return any(p.arg in names and not _is_plain_data(p.annotation) for p in own)
 
 
-def forwards_arguments(function: tree.Function) -> bool:
-    """Whether one call has both a positional parameter and the function's `*args` in it."""
+def _is_plain_data(annotation: ast.expr | None) -> bool:
+    if isinstance(annotation, ast.Subscript):
+        is_optional = tree.last_name(annotation.value) == "Optional"
+        return _is_plain_data(annotation.slice if is_optional else annotation.value)
+    return tree.last_name(annotation).lower() in _PLAIN_DATA
+
+
+def forwarded_to(function: tree.Function) -> Iterator[ast.expr]:
+    """What is called with the function's `*args`, and is a parameter or is given one."""
     vararg = function.args.vararg
-    own = {parameter.arg for parameter in tree.positional(function.args)} - {"self", "cls"}
+    own = vararg and {parameter.arg for parameter in tree.positional(function.args)} - _RECEIVERS
     if not (vararg and own):
-        return False
+        return
     for node in ast.walk(function):
         if isinstance(node, ast.Call):
             given = [node.func, *node.args, *(keyword.value for keyword in node.keywords)]
             given += [item.value for item in node.args if isinstance(item, ast.Starred)]
             names = {item.id for item in given if isinstance(item, ast.Name)}
             if vararg.arg in names and names & own:
-                return True
-    return False
+                yield _stands_for_any(node, own)
+
+
+def _stands_for_any(call: ast.Call, own: set[str]) -> ast.expr:
+    """What runs the parameter. Nothing that can be resolved, if the call may do so itself."""
+    is_direct = tree.last_name(call.func) in (*own, "partial")
+    return ast.Constant(None) if is_direct else call.func
 
 
 def may_wrap_a_function(cls: Block) -> bool:

@@ -50,11 +50,16 @@ class Summary(TypedDict):
     """Those that run when the module is imported."""
     exported: list[str] | None
     """`__all__`, if it is a plain list of names."""
-    closure_makers: list[str]
-    function_takers: list[str]
-    """Functions that return something, and may well be given a function."""
+    declared: dict[str, list[Chain]]
+    """What the return annotation of each function names."""
+    passing: list[str]
+    """Functions that return what a call makes of one of their parameters."""
+    forwards_to: dict[str, list[Chain]]
+    """What each function calls with its `*args`, if another parameter has a part in that call."""
     shaped: list[str]
-    """Other definitions that `shapes` finds worth a look."""
+    """Definitions that `shapes` takes for decorators."""
+    factories: list[str]
+    """Functions that return a lambda which may be one."""
     reads_annotations: bool
     uses: bytes
     """See `uses_in`. Most runs never unpack it."""
@@ -82,9 +87,11 @@ def summarise(module: ast.Module) -> Summary:
         decorated=[],
         imports=blocks[0].imports,
         exported=_exported(blocks[0]),
-        closure_makers=[],
-        function_takers=[],
+        declared={},
+        passing=[],
+        forwards_to={},
         shaped=[],
+        factories=[],
         reads_annotations=any(not _ANNOTATION_READERS.isdisjoint(chain) for chain in chains),
         uses=marshal.dumps(_by_name(chains, blocks[0])),
     )
@@ -120,22 +127,24 @@ def _decorated(block: Block, node: tree.Definition) -> Decorated:
 
 
 def _add_function(block: Block, node: tree.Function, summary: Summary) -> None:
-    if shapes.forwards_arguments(node):
-        summary["shaped"].append(block.name)
+    name = block.name
+    for callee in shapes.forwarded_to(node):
+        summary["forwards_to"].setdefault(name, []).extend(_values(callee, block))
+    if node.returns and block.parent and not tree.is_none(node.returns):
+        declared = _global(instance_of(node.returns), block.parent)
+        summary["declared"].setdefault(name, []).extend(declared)
     if not block.returned:
         return
     values = _with_assigned(block)
     chains = [chain for value in block.returned for chain in _values(value, block)]
-    if node.returns and block.parent:
-        chains += _global(instance_of(node.returns), block.parent)
     if known := [chain for chain in dict.fromkeys(chains) if chain[0] != UNKNOWN]:
-        summary["returns"].setdefault(block.name, []).extend(known)
-        if shapes.passes_a_parameter(node, values) or shapes.may_take_a_function(node):
-            summary["function_takers"].append(block.name)
-    if shapes.returns_a_closure(block, values):
-        summary["closure_makers"].append(block.name)
-    elif shapes.gives_back_a_function(block, node, values):
-        summary["shaped"].append(block.name)
+        summary["returns"].setdefault(name, []).extend(known)
+        if shapes.passes_a_parameter(node, values):
+            summary["passing"].append(name)
+    if any(map(shapes.is_decorating_lambda, values)):
+        summary["factories"].append(name)
+    if shapes.returns_a_wrapper(block, values) or shapes.gives_back_a_function(block, node, values):
+        summary["shaped"].append(name)
 
 
 def _with_assigned(function: Block) -> list[ast.expr]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from paramspec_lint.index.chains import CALL, IMPORTED, UNKNOWN, Chain, last_word
+from paramspec_lint.index.chains import CALL, IMPORTED, UNKNOWN, Chain, is_call, last_word
 from paramspec_lint.index.imports import Imports, Symbol
 from paramspec_lint.index.store import Store
 from paramspec_lint.index.summary import uses_in
@@ -28,7 +28,7 @@ class Uses:
         self._chains: dict[str, dict[str, list[Chain]]] = {}
         self._files: dict[str, list[str]] = defaultdict(list)
         self._aliases: dict[str, set[str]] = defaultdict(set)
-        self._resolved: dict[str, dict[Symbol | None, list[Mention]]] = {}
+        self._resolved: dict[tuple[str, bool], dict[Symbol | None, list[Mention]]] = {}
         for path in files:
             if summary := store.summary(path):
                 self._chains[path] = uses_in(summary)
@@ -37,30 +37,37 @@ class Uses:
                 for alias, name in summary["aliases"]:
                     self._aliases[name].add(alias)
 
-    def of(self, function: Symbol) -> list[Mention]:
-        """A method also has those of its name on an object whose class is not known."""
+    def of(self, function: Symbol, is_called: bool) -> list[Mention]:
+        """Either those that a call follows, or those that an attribute follows.
+
+        A method also has those of its name on an object whose class is not known.
+        """
         holder, _, name = function.name.rpartition(".")
         is_method = bool(holder) and self._values.is_class(Symbol(function.path, holder))
         names = [name]
         for known in names:
             names += sorted(self._aliases[known].difference(names))
-        found = [mention for known in names for mention in self._of_name(known).get(function, ())]
-        return found + self._of_name(name).get(None, []) if is_method else found
+        found = [
+            mention
+            for known in names
+            for mention in self._of_name(known, is_called).get(function, ())
+        ]
+        return found + self._of_name(name, is_called).get(None, []) if is_method else found
 
-    def _of_name(self, name: str) -> dict[Symbol | None, list[Mention]]:
-        if name not in self._resolved:
-            found = self._resolved[name] = defaultdict(list)
+    def _of_name(self, name: str, is_called: bool) -> dict[Symbol | None, list[Mention]]:
+        if (name, is_called) not in self._resolved:
+            found = self._resolved[name, is_called] = defaultdict(list)
             for path in self._files.get(name, ()):
                 for chain in self._chains[path][name]:
-                    for symbol, rest in self._named_in(path, chain, name):
+                    for symbol, rest in self._named_in(path, chain, name, is_called):
                         found[symbol].append(Mention(path, rest, is_sure=symbol is not None))
-        return self._resolved[name]
+        return self._resolved[name, is_called]
 
     def _named_in(
-        self, path: str, chain: Chain, name: str
+        self, path: str, chain: Chain, name: str, is_called: bool
     ) -> Iterator[tuple[Symbol | None, Chain]]:
         for end, step in enumerate(chain[:-1], 1):
-            if chain[-1] == IMPORTED or last_word(step) != name:
+            if is_call(chain[end]) != is_called or chain[-1] == IMPORTED or last_word(step) != name:
                 continue
             meanings = self._values.of(path, chain[:end])
             yield from ((symbol, (CALL,) * calls + chain[end:]) for symbol, calls in meanings)

@@ -38,8 +38,10 @@ class Values:
         return summary["members"].get(holder.name, {}) if summary else {}
 
     def returns(self, function: Symbol) -> list[Chain]:
+        """What it is seen, or declared, to return."""
         summary = self._store.summary(function.path) if function.path else None
-        return summary["returns"].get(function.name, []) if summary else []
+        parts = (summary["returns"], summary["declared"]) if summary else ()
+        return [chain for part in parts for chain in part.get(function.name, ())]
 
     def bases(self, cls: Symbol) -> list[Symbol]:
         summary = self._store.summary(cls.path) if cls.path else None

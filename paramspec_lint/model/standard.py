@@ -96,6 +96,7 @@ RUN_IN_EXECUTOR = f"{LOOP}.run_in_executor"
 # Each calls its last argument, and adds no arguments of its own.
 RUNS_LAST_ARGUMENT = RUNS_IN_PLACE | {SUBMIT, TO_THREAD, RUN_IN_EXECUTOR, "asyncio.run"}
 RUNS_LAST_ARGUMENT |= _in(LOOP, "call_soon call_soon_threadsafe call_later")
+RUNNER_NAMES = {name.rpartition(".")[2] for name in RUNS_LAST_ARGUMENT | RUNS_DETACHED}
 AWAITS_AT_ONCE = {"asyncio.run", f"{LOOP}.run_until_complete"}
 # What each makes of something awaitable.
 SCHEDULES = {
@@ -140,6 +141,12 @@ ONLY_ON_CALLABLES = CODE_ATTRIBUTES | {"__qualname__", "__annotations__"}
 COPIED_ATTRIBUTES = ("__name__", "__qualname__", "__wrapped__")
 OBJECT_ATTRIBUTES = frozenset({"__doc__", "__module__", "__dict__", "__class__"})
 FUNCTION_ATTRIBUTES = WRAPPED_ATTRIBUTES | CODE_ATTRIBUTES | {"__class__", "__call__"}
+_WITH_METHODS = (NEVER_RETURNS, SWALLOWS_ERRORS, ENTERS, TAKES_ANY_OBJECT, COLLECTS, MAKERS)
+METHODS = {
+    name.rpartition(".")[2]
+    for known in (*_WITH_METHODS, RUNS_LAST_ARGUMENT, AWAITS_AT_ONCE, SCHEDULES, COPIES_METADATA)
+    for name in known
+}
 
 
 def is_decorator(name: str) -> bool:

@@ -71,8 +71,12 @@ def return_type(function: Scope) -> Type | None:
 def _of_function(node: ast.expr | None, function: Scope, quoted: bool) -> Type | None:
     if node is None:
         return None
-    own = {parameter.name: parameter for parameter in tree.type_parameters(function.node)}
-    return _read(node, _Context(function.outer, quoted), own)
+    key = (_of_function, node)
+    if key not in function.memo:
+        own = {parameter.name: parameter for parameter in tree.type_parameters(function.node)}
+        function.memo[key] = _read(node, _Context(function.outer, quoted), own)
+    found: Type = function.memo[key]
+    return found
 
 
 def read_annotation(node: ast.expr, scope: Scope) -> Type:
@@ -179,7 +183,11 @@ def _standard(node: ast.expr, place: _Context, own: _Own) -> Type | None:
 
 def _meaning(node: ast.expr, scope: Scope) -> Referent:
     """Most names in annotations are classes, of which there is nothing more to learn."""
-    return None if is_imported_class(node, scope) else resolve(node, scope)
+    key = (_meaning, node.id if isinstance(node, ast.Name) else node)
+    if key not in scope.memo:
+        scope.memo[key] = None if is_imported_class(node, scope) else resolve(node, scope)
+    found: Referent = scope.memo[key]
+    return found
 
 
 def _subscripts(node: ast.expr, place: _Context, own: _Own) -> tuple[Type, ...]:

@@ -6,7 +6,7 @@ import itertools
 from paramspec_lint.analysis.code import annotations
 from paramspec_lint.analysis.code.calls import is_faithful
 from paramspec_lint.analysis.code.flow import Exit, Flow
-from paramspec_lint.analysis.code.imports import is_imported_class
+from paramspec_lint.analysis.code.imports import imported_definition, is_imported_class
 from paramspec_lint.analysis.code.names import (
     Defined,
     External,
@@ -27,12 +27,12 @@ _CLOSERS = ("__exit__", "__aexit__")
 def flow_of(function: Scope) -> Flow:
     found = _flow(function)
     # A function that calls itself is walked again, taking that call to return.
-    return found or Flow(function, _Surroundings())
+    return found or Flow(function, _Surroundings(function))
 
 
 @once_per_scope
 def _flow(function: Scope) -> Flow:
-    return Flow(function, _Surroundings())
+    return Flow(function, _Surroundings(function))
 
 
 def is_generator(function: Scope) -> bool:
@@ -42,19 +42,59 @@ def is_generator(function: Scope) -> bool:
 
 
 class _Surroundings:
+    """Other modules are read only where that can matter: in a wrapper, and at a function's end.
+
+    Elsewhere, a path that is wrongly taken to go on only adds to what a decorator may return.
+    """
+
+    def __init__(self, function: Scope) -> None:
+        last = function.body[-1]
+        is_wrapper = function.outer.is_function or any(
+            map(function.mentions, ("(*", " *", "\t*", ",*"))
+        )
+        self._first_line = 0 if is_wrapper else last.lineno
+
     def exit_of(self, call: ast.expr, scope: Scope) -> Exit:
-        return exit_of(call, scope)
+        is_asked = self._matters(call) and not _is_aside(call, scope)
+        return exit_of(call, scope) if is_asked else Exit.RETURNS
 
     def swallows(self, manager: ast.expr, scope: Scope) -> bool:
+        if not self._matters(manager):
+            return False
         return swallows(manager, scope) or _enters_a_swallower(manager, scope)
 
     def exit_of_manager(self, manager: ast.expr, scope: Scope) -> Exit:
-        return _exit_of_manager(manager, scope)
+        return _exit_of_manager(manager, scope) if self._matters(manager) else Exit.RETURNS
+
+    def _matters(self, node: ast.expr) -> bool:
+        return node.lineno >= self._first_line
+
+
+def _is_aside(call: ast.expr, scope: Scope) -> bool:
+    """Whether it stands in a lone `if` or a loop that has no bearing on what is returned."""
+    holders = [node for node in scope.ancestors(call) if isinstance(node, ast.If | ast.For)]
+    if not holders or holders[0].orelse:
+        return False
+    inside = tree.statements([holders[-1]])
+    if any(isinstance(node, ast.Return | ast.Raise | ast.Break) for node in inside):
+        return False
+    values = (branch for value in scope.return_values for branch in tree.branches(value))
+    returned = {
+        name for value in values if not _is_forwarding(value) for name in tree.names_in(value)
+    }
+    return returned.isdisjoint(tree.names_in(holders[0]))
+
+
+def _is_forwarding(value: ast.expr) -> bool:
+    return isinstance(value, ast.Call) and any(isinstance(a, ast.Starred) for a in value.args)
 
 
 def exit_of(node: ast.expr, scope: Scope) -> Exit:
     call = node.value if isinstance(node, ast.Await) else node
     if not isinstance(call, ast.Call) or is_imported_class(call.func, scope):
+        return Exit.RETURNS
+    symbol = imported_definition(call.func, scope)
+    if symbol and scope.module.index.has_a_return(*symbol):
         return Exit.RETURNS
     callee = resolve(call.func, scope)
     if isinstance(callee, External) and is_standard(callee.name):

@@ -2,11 +2,12 @@
 
 import ast
 import builtins
+from collections import defaultdict
 from dataclasses import dataclass
 
 from paramspec_lint.analysis.code import imports
 from paramspec_lint.analysis.code.imports import full_name, without_cast
-from paramspec_lint.analysis.code.scopes import Binding, Module, Scope
+from paramspec_lint.analysis.code.scopes import Binding, Module, Scope, once_per_scope
 from paramspec_lint.index.imports import Origin, Symbol
 from paramspec_lint.index.locating import is_standard
 from paramspec_lint.model import standard
@@ -61,6 +62,7 @@ class Value:
 
 
 Referent = External | Defined | Instance | ExternalInstance | Package | Value | None
+_Stored = tuple[ast.expr | None, Scope]
 
 
 def external_name(node: ast.expr, scope: Scope) -> str:
@@ -68,10 +70,19 @@ def external_name(node: ast.expr, scope: Scope) -> str:
     if not isinstance(node, ast.Name | ast.Attribute):
         return ""
     if node not in scope.memo:
-        found = None if imports.imported_definition(node, scope) else resolve(node, scope)
+        found = resolve(node, scope) if _may_be_external(node, scope) else None
         scope.memo[node] = found.name if isinstance(found, External) else ""
     name: str = scope.memo[node]
     return name
+
+
+def _may_be_external(node: ast.Name | ast.Attribute, scope: Scope) -> bool:
+    """Finding an object's class means reading other modules, which few methods are worth."""
+    if imports.imported_definition(node, scope):
+        return False
+    if isinstance(node, ast.Name) or node.attr in standard.METHODS:
+        return True
+    return imports.imported(node, scope) is not None
 
 
 def callee_name(node: ast.AST | None, scope: Scope) -> str:
@@ -88,6 +99,16 @@ def is_call_to(node: ast.AST | None, scope: Scope, name: str) -> bool:
 
 
 def resolve(node: ast.expr, scope: Scope, steps: int = 0) -> Referent:
+    if steps:
+        return _resolve(node, scope, steps)
+    key = (resolve, node.id if type(node) is ast.Name else node)
+    if key not in scope.memo:
+        scope.memo[key] = _resolve(node, scope, 0)
+    found: Referent = scope.memo[key]
+    return found
+
+
+def _resolve(node: ast.expr, scope: Scope, steps: int) -> Referent:
     if steps > _MAX_STEPS:
         return None
     node = without_cast(node, scope)
@@ -251,17 +272,22 @@ def member(cls: Scope, name: str, steps: int = 0, inherited: bool = False) -> Re
     return None
 
 
-def attribute_stores(cls: Scope, name: str) -> list[tuple[ast.expr | None, Scope]]:
+def attribute_stores(cls: Scope, name: str) -> list[_Stored]:
     """The values that a class's methods give to `self.name`; None where it is not plain."""
-    found: list[tuple[ast.expr | None, Scope]] = []
+    return (_all_stores(cls) or {}).get(name, []) if cls.mentions(f".{name}") else []
+
+
+@once_per_scope
+def _all_stores(cls: Scope) -> dict[str, list[_Stored]]:
+    found: dict[str, list[_Stored]] = defaultdict(list)
     for method in cls.definitions:
         for node in method.statements if method.receiver else ():
             if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
                 for target in tree.targets_of(node):
                     for item in target.elts if isinstance(target, ast.Tuple) else [target]:
-                        if isinstance(item, ast.Attribute) and item.attr == name:
+                        if isinstance(item, ast.Attribute):
                             plain = item is target and not isinstance(node, ast.AugAssign)
-                            found.append((node.value if plain else None, method))
+                            found[item.attr].append((node.value if plain else None, method))
     return found
 
 

@@ -77,15 +77,15 @@ def mentions_of(definition: Scope) -> list[Mention]:
     return definition.module.index.mentions(*_key(definition))
 
 
-def mentions_of_targets(decorator: Scope) -> list[tuple[Application, Mention]]:
+def mentions_of_targets(decorator: Scope, is_called: bool) -> list[tuple[Application, Mention]]:
     named = decorator.outer if isinstance(decorator.node, ast.Lambda) else decorator
     found = applications_of(named) if named.parent else []
-    numbered = named.module.index.mentions_of_targets(*_key(named)) if found else []
+    numbered = named.module.index.mentions_of_targets(*_key(named), is_called) if found else []
     return [(found[number], mention) for number, mention in numbered]
 
 
 def keywords_passed(decorator: Scope) -> Iterator[tuple[Application, str]]:
-    for application, (_, rest, _) in mentions_of_targets(decorator):
+    for application, (_, rest, _) in mentions_of_targets(decorator, is_called=True):
         for keyword in keywords_of(rest[0]) if is_call(rest[0]) else ():
             yield application, keyword
 
@@ -93,7 +93,7 @@ def keywords_passed(decorator: Scope) -> Iterator[tuple[Application, str]]:
 def attributes_used(decorator: Scope) -> list[AttributeUse]:
     """On the functions under it, and on `decorator(f)` or `factory(...)(f)`."""
     found = []
-    for application, mention in mentions_of_targets(decorator):
+    for application, mention in mentions_of_targets(decorator, is_called=False):
         is_on_result = application.is_direct and set(application.above) <= standard.PASSES_THROUGH
         is_plain = set(application.below) <= standard.PASSES_THROUGH
         uses = _attribute_after(mention, 0, is_on_result)

@@ -10,6 +10,8 @@ from paramspec_lint.model import standard, types
 from paramspec_lint.model.types import Type
 from paramspec_lint.source import tree
 
+_COLLECTING = {name.rpartition(".")[2] for name in standard.COLLECTS}
+
 
 def container_of(use: ast.expr, scope: Scope) -> ast.expr | None:
     """`hooks` in `hooks.append(use)` and in `hooks[key] = (use, options)`."""
@@ -19,12 +21,8 @@ def container_of(use: ast.expr, scope: Scope) -> ast.expr | None:
     if isinstance(holder, ast.Assign) and isinstance(holder.targets[0], ast.Subscript):
         return holder.targets[0].value
     call = calls.receiving_call(use, scope)
-    if (
-        call
-        and isinstance(call.func, ast.Attribute)
-        and callee_name(call, scope) in standard.COLLECTS
-    ):
-        return call.func.value
+    if call and isinstance(call.func, ast.Attribute) and call.func.attr in _COLLECTING:
+        return call.func.value if callee_name(call, scope) in standard.COLLECTS else None
     return None
 
 

@@ -3,7 +3,7 @@
 import ast
 from dataclasses import dataclass, replace
 
-from paramspec_lint.analysis.code import annotations, calls
+from paramspec_lint.analysis.code import annotations, calls, imports
 from paramspec_lint.analysis.code.exits import swallows
 from paramspec_lint.analysis.code.names import (
     Defined,
@@ -25,6 +25,7 @@ from paramspec_lint.analysis.decorating.attributes import signature_store
 from paramspec_lint.analysis.decorating.identity import gives_back
 from paramspec_lint.analysis.decorating.site import Site, Sites
 from paramspec_lint.analysis.forwarding import escapes, keys
+from paramspec_lint.index.imports import Symbol
 from paramspec_lint.index.locating import is_standard
 from paramspec_lint.model import forms, standard, types
 from paramspec_lint.model.effects import IDENTITY, Attribute, Effect, Parameters, Result
@@ -113,6 +114,16 @@ def _is_untouched(function: Scope, parameter: ast.arg) -> bool:
         return False
     is_for_annotations = function.module.project.is_for_annotations
     return is_for_annotations or not signature_store(function, [parameter.arg])
+
+
+def may_decorate(node: ast.expr, scope: Scope) -> bool:
+    """False for a call that is sure to involve no decorator. No other file is parsed to tell."""
+    while isinstance(node, ast.Call):
+        node = node.func
+    symbol = imports.imported_definition(node, scope)
+    if symbol is None and isinstance(found := resolve(node, scope), Defined):
+        symbol = Symbol(found.scope.module.path, found.scope.qualified_name)
+    return symbol is None or scope.module.index.may_decorate(*symbol)
 
 
 def _is_read(definition: Scope) -> bool:
@@ -246,6 +257,8 @@ def _with_arguments(node: ast.expr, scope: Scope, sites: Sites, given: int) -> D
 
 def _made_by(call: ast.Call, scope: Scope, sites: Sites) -> Delegate | None:
     name = callee_name(call, scope)
+    if not (name or may_decorate(call, scope)):
+        return None
     if name == "functools.partial" and call.args:
         target, *given = call.args
         if any(isinstance(argument, ast.Starred) for argument in call.args):

@@ -126,7 +126,8 @@ def _evidence_at(use: ast.Name, scope: Scope, function: Scope, sites: Sites) -> 
     # Following every call that gets a parameter would mean reading most of the project.
     is_returned = isinstance(scope.statement_of(call), ast.Return | ast.Assign)
     if is_returned and scope is function and (standard.is_decorator(name) or not is_standard(name)):
-        applied = delegates.applied_by(call, use, scope, sites)
+        is_likely = delegates.may_decorate(call, scope)
+        applied = delegates.applied_by(call, use, scope, sites) if is_likely else None
         if applied and applied.is_certain and applied.is_for_functions:
             return Evidence.FUNCTION
     return Evidence.NONE
