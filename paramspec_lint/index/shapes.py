@@ -101,8 +101,11 @@ def _used_as_function(block: Block, names: set[str]) -> bool:
 def passes_a_parameter(function: tree.Function, values: list[ast.expr]) -> bool:
     """Whether it returns what a call makes of one of its parameters."""
     calls = [value for value in values if isinstance(value, ast.Call)]
-    given = (a for call in calls for a in (*call.args, *(k.value for k in call.keywords)))
-    names = {node.id for node in given if isinstance(node, ast.Name)} - _RECEIVERS
+    names = set()
+    for call in calls:
+        given = [*call.args, *(keyword.value for keyword in call.keywords)]
+        names |= {node.id for node in given if isinstance(node, ast.Name)} - _RECEIVERS
+        calls += [node for node in given if isinstance(node, ast.Call) and len(given) == 1]
     own = tree.named_parameters(function.args) if names else ()
     return any(p.arg in names and not _is_plain_data(p.annotation) for p in own)
 

@@ -162,7 +162,7 @@ def _from_form(form: Form, function: Scope, node: ast.expr, scope: Scope) -> Del
     effect = forms.effect_of(form, obstacle_at(node, scope, _LOSES))
     # Many a `T -> T` has nothing to do with functions.
     is_certain = not form.is_whole or annotations.is_bound_to_callable(form.takes, function)
-    return Delegate(effect, _is_read(function), is_certain)
+    return Delegate(effect, _is_read(function), is_certain, is_for_functions=is_certain)
 
 
 def _site_of(callee: Defined, node: ast.expr, sites: Sites) -> Site | None:
@@ -297,6 +297,8 @@ def _from_factory(call: ast.Call, scope: Scope, sites: Sites) -> Delegate | None
             return None
     if site and site.makes_decorator and not site.is_overloaded:
         return _with_keys(_from_site(site, call, scope), call, callee, scope)
+    if signatures.may_be_given_the_function(call, callee):
+        return None
     form = signatures.form_made_by(callee.scope)
     return replace(_from_form(form, callee.scope, call, scope), is_certain=True) if form else None
 

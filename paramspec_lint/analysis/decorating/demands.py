@@ -10,7 +10,7 @@ from paramspec_lint.analysis.code.names import Defined
 from paramspec_lint.analysis.code.narrowing import Trait
 from paramspec_lint.analysis.code.scopes import Scope, Use
 from paramspec_lint.analysis.code.tracking import only_value, reaching, suits_any_object
-from paramspec_lint.analysis.decorating import containers
+from paramspec_lint.analysis.decorating import containers, delegates
 from paramspec_lint.analysis.decorating.decorators import Decorator
 from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.model import forms, standard, types
@@ -55,18 +55,25 @@ def _demand(use: ast.expr, scope: Scope, decorator: Decorator, sites: Sites) -> 
     if suits_any_object(use, scope):
         return Demand.ANYTHING
     call = calls.receiving_call(use, scope)
-    callee = calls.function_behind(call.func, scope) if call else None
-    parameter = calls.parameter_for(use, call, callee) if call and callee else None
+    if call is None:
+        return Demand.UNKNOWN
+    applied = delegates.applied_by(call, use, scope, sites)
+    if applied and applied.is_certain:
+        return Demand.FUNCTION if applied.is_for_functions else Demand.ANYTHING
+    callee = calls.function_behind(call.func, scope)
+    parameter = calls.parameter_for(use, call, callee) if callee else None
     if callee and parameter:
         return _of_parameter(parameter, callee, sites)
-    return _suited(call is not None and _is_untyped(call.func, scope))
+    return _suited(_is_untyped(call.func, scope))
 
 
 def _is_untyped(node: ast.expr, scope: Scope) -> bool:
     """Whether checkers take a value for `Any`, since it starts from something unannotated."""
     node, scope = only_value(node, scope)
     if isinstance(node, ast.Call) and (callee := calls.function_behind(node.func, scope)):
-        return not callee.scope.return_annotation and not callee.scope.arguments.vararg
+        # What a decorator or a helper returns may be about to get a type.
+        is_candidate = callee.scope.arguments.vararg or delegates.may_decorate(node, scope)
+        return not (callee.scope.return_annotation or is_candidate)
     if isinstance(node, ast.Call | ast.Attribute):
         return _is_untyped(node.func if isinstance(node, ast.Call) else node.value, scope)
     found = [r.binding for r in reaching(node, scope)] if isinstance(node, ast.Name) else []

@@ -63,5 +63,20 @@ def form_made_by(factory: Scope) -> Form | None:
     return found.pop() if len(found) == 1 else None
 
 
+def may_be_given_the_function(call: ast.Call, factory: Defined) -> bool:
+    """Whether a call may match an overload that decorates at once, and so returns no decorator."""
+    given = [node for node in calls.given_arguments(call) if not isinstance(node, ast.Constant)]
+    for stub in overloads_of(factory.scope):
+        if _is_precise(Form(*_sides(forms.made_by(annotations.return_type(stub))))):
+            continue
+        for node in given:
+            parameter = calls.parameter_for(node, call, Defined(stub, factory.bound))
+            takes = annotations.parameter_type(stub, parameter) if parameter else None
+            is_function = isinstance(takes, types.Variable) or forms.names_a_callable(takes)
+            if is_function or isinstance(node, ast.Starred):
+                return True
+    return False
+
+
 def _sides(declared: Declared) -> tuple[types.Type, types.Type]:
     return declared.takes or types.ANY, declared.gives or types.ANY
