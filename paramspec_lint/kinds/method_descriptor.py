@@ -107,7 +107,7 @@ def _site(stored: StoredFunction, getter: Scope) -> MethodDescriptor:
     reason = reason or _other_value(others, stored, getter)
     declared = Declared(stored.declared, lookups.declared_value(getter))
     unfit = generic_classes.cannot_be_generic(cls, {"__get__"})
-    is_named = gives_itself and not reason and (stored.is_first or lookups.is_applied(cls))
+    is_named = gives_itself and not reason and (stored.suits_an_at or lookups.is_applied(cls))
     return MethodDescriptor(
         scope=cls,
         effect=Effect(obstacle=reason),

@@ -1,18 +1,14 @@
-"""Anything else that is applied to a function. It is never rewritten, and never passed over."""
+"""Any other function that is applied to one. It is never rewritten, and never passed over."""
 
 from dataclasses import dataclass
 
 from paramspec_lint.analysis.code import annotations, usage
 from paramspec_lint.analysis.code.names import (
-    Defined,
-    External,
     decorator_names,
-    lineage,
-    member,
 )
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.decorating import delegates, signatures
+from paramspec_lint.analysis.decorating import delegates
 from paramspec_lint.analysis.decorating.decorators import (
     returned_values,
 )
@@ -20,12 +16,10 @@ from paramspec_lint.analysis.decorating.direct import (
     open_parameters,
 )
 from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.forwarding.forwarders import declared_call
 from paramspec_lint.kinds.kind import Kind, decorator_type
 from paramspec_lint.model import forms, standard
 from paramspec_lint.model.effects import Effect, Obstacle
 from paramspec_lint.model.forms import Declared, Form
-from paramspec_lint.model.types import Type, Written
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,20 +30,18 @@ class UnknownDecorator(Kind):
     @classmethod
     def detect(cls, scope: Scope, sites: Sites) -> Kind | None:
         is_factory = not usage.applied_to_functions(scope, calls=1)
-        if is_factory and (scope.is_class or not usage.applied_to_functions(scope, calls=2)):
+        if scope.is_class or (is_factory and not usage.applied_to_functions(scope, calls=2)):
             return None
         if scope.name in ("__init__", "__new__") or scope.has_decorator("property"):
             return None
         if standard.CONTEXT_MANAGERS.intersection(decorator_names(scope)):
             return None  # What it gives is typed as a decorator already.
-        gives = _given_by_class(scope) if scope.is_class else annotations.return_type(scope)
+        gives = annotations.return_type(scope)
         seen = forms.made_by(gives) if is_factory else Declared(None, gives)
         effect = Effect(obstacle=_reason(scope))
         return cls(scope=scope, effect=effect, seen=seen, declared=seen, is_factory=is_factory)
 
     def suggestion(self, form: Form, gives: str) -> str:
-        if self.scope.is_class:
-            return f"class {self.scope.name}(Generic[_P, _R]), with __call__ or __get__ annotated"
         if self.is_factory:
             return self.signature_with({}, decorator_type(form, gives))
         shown = {
@@ -58,22 +50,7 @@ class UnknownDecorator(Kind):
         return self.signature_with(shown, gives)
 
 
-def _given_by_class(cls: Scope) -> Type | None:
-    """What users of a function under a class see: a descriptor's value, a call, or an object."""
-    getter, call = member(cls, "__get__"), member(cls, "__call__")
-    if isinstance(getter, Defined) and getter.scope.is_function:
-        stubs = signatures.overloads_of(getter.scope) or [getter.scope]
-        return annotations.return_type(stubs[-1])
-    if isinstance(call, Defined) and call.scope.is_function and call.scope.arguments.vararg:
-        return declared_call(call.scope)
-    bases = [base.name for base in lineage(cls) if isinstance(base, External)]
-    is_untyped_property = "builtins.property" in bases
-    return None if is_untyped_property else Written(cls.name)
-
-
 def _reason(scope: Scope) -> Obstacle:
-    if scope.is_class:
-        return obstacle_at(scope.definition, scope, "is not seen to store the function and call it")
     for decorator, name in zip(scope.decorators, decorator_names(scope), strict=True):
         if name not in standard.FAITHFUL:
             return obstacle_at(decorator, scope, "turns it into something that is not known")

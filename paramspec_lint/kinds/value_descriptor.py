@@ -113,7 +113,7 @@ def _site(stored: StoredFunction, getter: Scope) -> ValueDescriptor:
         value = types.union([value, ANY])
     unfit = generic_classes.cannot_be_generic(cls, {"__get__"})
     unfit = unfit or (lookups.unfit_for_overloads(getter) if on_class else None)
-    is_likely = stored.is_first or shapes.sounds_like_a_function(stored.subject.arg)
+    is_likely = stored.suits_an_at or shapes.sounds_like_a_function(stored.subject.arg)
     return replace(
         site,
         effect=Effect(result=Result(R, value), obstacle=reason),

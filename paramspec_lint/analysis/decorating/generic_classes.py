@@ -39,7 +39,7 @@ def instantiation(site: Site, declares: tuple[str, ...]) -> Instantiation | None
     `declares` are the attributes that its rewrite will add.
     """
     own, members = type_arguments(site.scope), member_names(site.scope) | _ON_ANY_OBJECT
-    if not own and site.can_improve and not site.edit_obstacle:
+    if not own and site.can_improve and site.is_certain and not site.edit_obstacle:
         own, members = types.variables(site.form.takes, site.form.gives), members | {*declares}
     specs = [variable for variable in own if variable.is_param_spec]
     others = [variable for variable in own if not variable.is_param_spec]

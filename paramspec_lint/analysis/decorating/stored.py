@@ -39,6 +39,13 @@ class StoredFunction:
         return tree.positional(self.constructor.arguments)[1] is self.subject
 
     @property
+    def suits_an_at(self) -> bool:
+        """Whether the class can be called with the function alone."""
+        arguments = self.constructor.arguments
+        others = tree.positional(arguments)[2:]
+        return self.is_first and all(tree.default_of(arguments, other) for other in others)
+
+    @property
     def copies_metadata(self) -> bool:
         """Whether `update_wrapper` gives each instance the function's name and `__wrapped__`."""
         return _copies_metadata(self.constructor, self.subject)
