@@ -12,7 +12,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from paramspec_lint.index.applications import Application, Applications
 from paramspec_lint.index.candidates import Candidates
-from paramspec_lint.index.chains import DEFINED, Chain
+from paramspec_lint.index.chains import DEFINED, Chain, last_word
 from paramspec_lint.index.imports import Imports, Origin, Symbol
 from paramspec_lint.index.locating import Locator
 from paramspec_lint.index.namespaces import Namespaces
@@ -90,6 +90,14 @@ class Index:
     @cached_property
     def _candidates(self) -> Candidates:
         return Candidates(self.store, self._values, self._applications)
+
+    @cached_property
+    def _protocol_members(self) -> set[str]:
+        bases = self._direct_subclasses.items()
+        protocols = (
+            cls for base, found in bases if base.name.endswith(".Protocol") for cls in found
+        )
+        return {name for cls in protocols for name in self._values.members(cls)}
 
     @_question
     def content(self, path: str) -> str:
@@ -188,6 +196,27 @@ class Index:
     def is_inherited(self, path: str, cls: str, name: str) -> bool:
         bases = self._values.lineage(Symbol(path, cls))[1:]
         return any(name in self._values.members(base) for base in bases)
+
+    @_question
+    def may_stand_in(self, path: str, cls: str, name: str) -> bool:
+        """Whether a method may override another, also as a mixin, or be that of a Protocol."""
+        own = Symbol(path, cls)
+        if self.is_inherited(path, cls, name) or name in self._protocol_members:
+            return True
+        heirs = (own, *self.subclasses(path, cls))
+        mixed = {base for heir in heirs for base in self._values.lineage(heir)} - {*heirs}
+        return any(name in self._values.members(base) for base in mixed) or any(
+            map(self._has_unread_base, (*heirs, *mixed))
+        )
+
+    def _has_unread_base(self, cls: Symbol) -> bool:
+        summary = self.store.summary(cls.path) if cls.path else None
+        chains = summary["bases"].get(cls.name, []) if summary else []
+        return any(
+            last_word(chain[-1]) not in ("object", "ABC", "Generic", "Protocol")
+            and not any(found.symbol.path for found in self._values.of(cls.path, chain))
+            for chain in chains
+        )
 
     @_question
     def is_free(self, path: str, name: str) -> bool:

@@ -104,9 +104,9 @@ class DecoratorClass(Kind):
     def plan(self, plan: Plan) -> None:
         form = plan.form
         plan_class(plan, self.stored, self._metadata)
+        plan_forwarder(plan, self.forwarder, {})
         if self.binder and form.param_spec:
             _plan_binder(plan, self.binder, form.param_spec)
-        plan_forwarder(plan, self.forwarder, {})
         uses = self.stored.uses
         for other in self.other_forwarders if form.param_spec else ():
             if own := _form_beside(form, other):
@@ -178,12 +178,17 @@ def _plan_binder(plan: Plan, binder: Binder, param_spec: Variable) -> None:
         args = (parameters if v == param_spec else v for v in plan.class_variables)
         return Local(binder.scope.outer.name, tuple(args), is_defined=False)
 
+    call = method_of(binder.scope.outer, "__call__")
+    if "pyrefly" in plan.checkers and call and call in plan.overloads:
+        phrase = "needs overloads, and then pyrefly would bind no method"
+        plan.obstacle = obstacle_at(call.definition, call, phrase)
     receiver, instance, *others = tree.all_parameters(binder.scope.arguments)
     rest: dict[str, Type] = {parameter.arg: ANY for parameter in others if not parameter.annotation}
     result = forms.halves(plan.form.gives)[1]
     unbound = {instance.arg: NONE, RETURN: itself(param_spec) if binder.gives_itself else ANY}
     bound = {
-        receiver.arg: itself(types.concatenate((ANY,), Q)),
+        # With the class itself here, pyrefly and ty would match no method.
+        receiver.arg: types.function(types.concatenate((ANY,), Q), result),
         instance.arg: types.OBJECT,
         RETURN: itself(Q) if binder.keeps_attributes else types.function(Q, result),
     }

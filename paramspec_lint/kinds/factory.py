@@ -19,9 +19,10 @@ from paramspec_lint.analysis.decorating.returned_decorators import (
 from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.forwarding.wrappers import Wrapper
 from paramspec_lint.kinds.kind import Kind, decorator_type
-from paramspec_lint.model import forms, types
+from paramspec_lint.model import forms
 from paramspec_lint.model.forms import Form
-from paramspec_lint.planning import casts
+from paramspec_lint.model.types import ANY_FUNCTION
+from paramspec_lint.planning import casts, coroutines
 from paramspec_lint.planning.decorators import plan_decorator
 from paramspec_lint.planning.plan import Plan
 from paramspec_lint.planning.signature import RETURN
@@ -73,8 +74,13 @@ class Factory(Kind):
         return True
 
     def plan(self, plan: Plan) -> None:
-        plan.annotate(self.scope, {RETURN: types.decorator(plan.form.takes, plan.form.gives)})
-        plan.casts += casts.for_factory(self.scope, self.returned, plan.form)
+        made = coroutines.made_decorator(plan, self.scope)
+        plan.annotate(self.scope, {RETURN: made})
+        if plan.decorator_protocol:
+            # A cast to the Protocol would be redundant where another factory gives its like.
+            plan.casts += casts.gathered(list(self.returned), self.scope, ANY_FUNCTION)
+        else:
+            plan.casts += casts.for_factory(self.scope, self.returned, plan.form, plan.checkers)
         for decorator in self.decorators:
             plan_decorator(plan, decorator)
 

@@ -33,6 +33,8 @@ from paramspec_lint.model.forms import Declared, Form
 from paramspec_lint.model.types import R, Variable
 from paramspec_lint.planning import casts
 from paramspec_lint.planning.forwarders import plan_forwarder
+from paramspec_lint.planning.function_attributes import plan_function_attributes
+from paramspec_lint.planning.instance_attributes import plan_instance_attributes
 from paramspec_lint.planning.plan import Plan
 from paramspec_lint.source import tree
 
@@ -65,6 +67,8 @@ class Helper(Kind):
         plan_forwarder(plan, self.forwarder, {self.subject.arg: plan.form.takes})
         uses = self.scope.uses(self.subject.arg)
         plan.casts += casts.for_forwarder(uses, self.forwarder, plan.form)
+        plan_function_attributes(plan, self.scope.uses(self.subject.arg))
+        plan_instance_attributes(plan, self.scope, {self.subject.arg})
 
     def suggestion(self, form: Form, gives: str) -> str:
         parameters, result = forms.halves(form.gives)

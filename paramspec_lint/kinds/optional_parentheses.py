@@ -43,12 +43,13 @@ from paramspec_lint.kinds.kind import Kind, decorator_type
 from paramspec_lint.model import forms, types
 from paramspec_lint.model.effects import Obstacle
 from paramspec_lint.model.forms import Declared, Form
-from paramspec_lint.model.types import ANY, ANY_FUNCTION, NONE, Type, Variable
-from paramspec_lint.planning import casts
-from paramspec_lint.planning.decorators import plan_decorator, plan_wrappers
+from paramspec_lint.model.types import ANY, ANY_FUNCTION, NONE, OBJECT, Type, Variable
+from paramspec_lint.planning import coroutines
+from paramspec_lint.planning.decorators import plan_body, plan_decorator, plan_wrappers
+from paramspec_lint.planning.overlaps import kept_apart
 from paramspec_lint.planning.overloads import ways_to_call
 from paramspec_lint.planning.plan import Plan
-from paramspec_lint.planning.signature import RETURN, declared_on
+from paramspec_lint.planning.signature import RETURN, Signature, declared_on
 from paramspec_lint.source import tree
 
 _ABSENT = {Trait.NONE, Trait.FALSY, Trait.NOT_CALLABLE}
@@ -99,12 +100,7 @@ class OptionalParentheses(Kind):
         scope, form, subject = self.scope, plan.form, self.direct.subject
         for decorator in self.inner:
             plan_decorator(plan, decorator)
-        given = Form(ANY_FUNCTION, NONE) if self.returns_none else form
-        *with_function, without = ways_to_call(scope, (subject,), self.option, given, form)
-        stubs = (
-            [without, *with_function] if self.effect.takes_anything else [*with_function, without]
-        )
-        plan.overloads[scope] = stubs
+        plan.overloads[scope] = self._overloads(plan)
         # A wrapper that is made before the test for None could not call an optional function.
         is_narrowed = self.option == NONE and all(
             Trait.NOT_NONE in flow_of(scope).traits(wrapper.scope.node, subject.arg)
@@ -112,8 +108,17 @@ class OptionalParentheses(Kind):
         )
         is_narrowed &= not self.returns_none
         wanted: dict[str, Type] = {}
-        if is_narrowed or not declared_on(scope, subject.arg):
-            wanted[subject.arg] = types.union([form.takes, NONE]) if is_narrowed else ANY
+        # pyright warns of a variable that stands only once in a signature.
+        alone = {
+            v: v.bound or OBJECT
+            for v in types.variables(form.takes)
+            if v == form.takes and not v.declared
+        }
+        if is_narrowed:
+            takes = types.substitute(form.takes, alone)
+            wanted[subject.arg] = takes if takes == OBJECT else types.union([takes, NONE])
+        elif not declared_on(scope, subject.arg):
+            wanted[subject.arg] = ANY
         if not declared_on(scope, RETURN):
             # An item of `*args` is `Any`, and so is what a decorator makes of it.
             is_any = subject is scope.arguments.vararg or self.returns_none
@@ -121,7 +126,23 @@ class OptionalParentheses(Kind):
             wanted[RETURN] = ANY if is_any else ANY_FUNCTION
         plan.annotate(scope, wanted)
         plan_wrappers(plan, self.direct, form if is_narrowed else None)
-        plan.casts += casts.for_body(self.direct, form if is_narrowed else None)
+        plan_body(plan, self.direct, form if is_narrowed else None)
+        plan.casts = [
+            replace(cast, type=types.substitute(cast.type, alone)) if cast.scope is scope else cast
+            for cast in plan.casts
+        ]
+
+    def _overloads(self, plan: Plan) -> list[Signature]:
+        scope, subject, form = self.scope, self.direct.subject, plan.form
+        offered = coroutines.forms_to_offer(plan, scope)
+        given = []
+        for taken in [Form(ANY_FUNCTION, NONE)] if self.returns_none else offered:
+            *stubs, without = ways_to_call(scope, (subject,), self.option, taken, form)
+            given += stubs
+        without.annotations[RETURN] = coroutines.made_decorator(plan, scope)
+        if self.effect.takes_anything:
+            return [without, *given]
+        return kept_apart(plan, scope, subject, given, without)
 
     def suggestion(self, form: Form, gives: str) -> str:
         name = self.direct.subject.arg

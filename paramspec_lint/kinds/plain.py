@@ -15,6 +15,7 @@ from paramspec_lint.analysis.forwarding.wrappers import Wrapper
 from paramspec_lint.kinds.kind import Kind
 from paramspec_lint.model import forms
 from paramspec_lint.model.forms import Form
+from paramspec_lint.planning import coroutines
 from paramspec_lint.planning.decorators import plan_decorator
 from paramspec_lint.planning.plan import Plan
 
@@ -52,6 +53,7 @@ class PlainDecorator(Kind):
 
     def plan(self, plan: Plan) -> None:
         plan_decorator(plan, self.decorator)
+        coroutines.plan_overloads(plan, self.scope, self.decorator.subject.arg)
 
     def suggestion(self, form: Form, gives: str) -> str:
         name = self.decorator.subject.arg

@@ -7,6 +7,7 @@ OLDEST_TARGET = (3, 8)
 DEFAULT_TARGET = (3, 10)
 DEFAULT_LINE_LENGTH = 88
 CHECKERS = ("mypy", "pyright", "basedpyright", "pyrefly", "ty")
+PYRIGHTS = frozenset({"pyright", "basedpyright"})
 
 
 class WrapperAnnotations(Enum):

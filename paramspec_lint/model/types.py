@@ -57,6 +57,8 @@ OBJECT = Standard("object")
 NONE = Standard("None")
 NEVER = Standard("NoReturn")
 ELLIPSIS = Standard("...")
+FUNCTION_TYPE = Standard("types.FunctionType")
+COROUTINE_TYPE = "types.CoroutineType"
 P = Variable("P", is_param_spec=True)
 R = Variable("R")
 AWAITABLES = ("Awaitable", "Coroutine", "asyncio.Future", "asyncio.Task")

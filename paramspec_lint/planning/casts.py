@@ -1,6 +1,7 @@
 """Where a body needs `cast` to type-check under its new signature."""
 
 import ast
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -18,12 +19,25 @@ from paramspec_lint.model import forms, standard, types
 from paramspec_lint.model.forms import Form
 from paramspec_lint.model.types import ANY, Local, Type, Variable
 
+_PRINTS_ITSELF = re.compile(r"[\s)]*=")
+
 
 @dataclass(frozen=True)
 class Cast:
     node: ast.expr
     scope: Scope
     type: Type
+    is_for_mypy: bool = True
+    """False if the error is not one that a `type: ignore[code]` on its line could be there for."""
+
+
+def can_be_cast(node: ast.expr, scope: Scope) -> bool:
+    """In an f-string, `{x=}` prints its source, and positions can be off before 3.12."""
+    source = scope.module.source
+    fields = [holder for holder in scope.ancestors(node) if isinstance(holder, ast.FormattedValue)]
+    if fields and source.segment(node) != ast.unparse(node):
+        return False
+    return not any(_PRINTS_ITSELF.match(source.text, source.end(field.value)) for field in fields)
 
 
 def _to_any(uses: Iterable[Use]) -> list[Cast]:
@@ -52,7 +66,7 @@ def _has_param_spec(form: Form) -> bool:
     return isinstance(types.split_parameters(forms.halves(form.takes)[0])[1], Variable)
 
 
-def _gathered(values: list[Returned], scope: Scope, target: Type) -> Iterator[Cast]:
+def gathered(values: list[Returned], scope: Scope, target: Type) -> Iterator[Cast]:
     """One cast for a conditional expression whose branches all need it."""
     nodes = [value.node for value in values]
     for node in list(nodes):
@@ -65,10 +79,14 @@ def _gathered(values: list[Returned], scope: Scope, target: Type) -> Iterator[Ca
     return (Cast(node, scope, target) for node in nodes)
 
 
-def for_factory(factory: Scope, returned: Iterable[Returned], form: Form) -> Iterator[Cast]:
+def for_factory(
+    factory: Scope, returned: Iterable[Returned], form: Form, checkers: frozenset[str]
+) -> Iterator[Cast]:
     unfit = {Seen.OTHER, Seen.CALLABLE} if form.is_whole else {Seen.OTHER}
     needy = [made for made in returned if any(o.seen in unfit for o in made.outcomes)]
-    return _gathered(needy, factory, types.decorator(form.takes, form.gives))
+    # To ty, variables that stand only in the factory's result do not exist in its body.
+    target = types.ANY_FUNCTION if "ty" in checkers else types.decorator(form.takes, form.gives)
+    return gathered(needy, factory, target)
 
 
 def for_returns(decorator: Decorator, form: Form, typed: set[Scope]) -> Iterator[Cast]:
@@ -91,7 +109,7 @@ def for_returns(decorator: Decorator, form: Form, typed: set[Scope]) -> Iterator
         return all(_fits(outcome, form, typed) for outcome in value.outcomes)
 
     needy = [h for h in decorator.returned if not fits(h)]
-    return _gathered(needy, decorator.scope, form.gives)
+    return gathered(needy, decorator.scope, form.gives)
 
 
 def _fits(outcome: Outcome, form: Form, typed: set[Scope]) -> bool:
@@ -182,23 +200,25 @@ def _attribute_holders(uses: Iterable[Use], granted: Iterable[str]) -> Iterator[
         holder = scope.parents[use]
         if not isinstance(holder, ast.Attribute):
             continue
-        guards = [
-            *conditions_over(use, scope),
-            *(n for n in scope.ancestors(use) if isinstance(n, ast.BoolOp)),
-        ]
+        guards = _guards(use, scope)
         is_checked = any(holder.attr in ast.unparse(guard) for guard in guards)
         if holder.attr == "__doc__":
             # It may be None, unless a condition has looked.
             as_text = ast.Attribute | ast.BinOp | ast.AugAssign | ast.Subscript
             if isinstance(scope.parents[holder], as_text) and not is_checked:
                 yield use, scope
-        elif holder.attr not in granted and not _follows_hasattr(holder, guards):
+        elif holder.attr not in granted and not follows_hasattr(holder, scope):
             yield use, scope
 
 
-def _follows_hasattr(attribute: ast.Attribute, guards: list[ast.expr]) -> bool:
+def _guards(node: ast.expr, scope: Scope) -> list[ast.expr]:
+    chains = (holder for holder in scope.ancestors(node) if isinstance(holder, ast.BoolOp))
+    return [*conditions_over(node, scope), *chains]
+
+
+def follows_hasattr(attribute: ast.Attribute, scope: Scope) -> bool:
     asked = f"hasattr({ast.unparse(attribute.value)}, {attribute.attr!r})"
-    texts = map(ast.unparse, guards)
+    texts = map(ast.unparse, _guards(attribute, scope))
     return isinstance(attribute.ctx, ast.Load) and any(
         asked in t and f"not {asked}" not in t for t in texts
     )

@@ -12,6 +12,7 @@ from paramspec_lint.analysis.decorating.stored import StoredFunction
 from paramspec_lint.model import standard, types
 from paramspec_lint.model.types import ANY, NONE, Type
 from paramspec_lint.planning.casts import Cast
+from paramspec_lint.planning.function_attributes import plan_stored_function
 from paramspec_lint.planning.plan import Plan
 from paramspec_lint.planning.signature import RETURN, Signature, declared_on
 from paramspec_lint.source import tree
@@ -31,6 +32,7 @@ def plan_class(plan: Plan, stored: StoredFunction, metadata: tuple[str, ...]) ->
         plan.new_annotations += _placeholders(constructor)
     if "__call__" not in stored.cls.bindings:
         plan.casts += _copied_to(constructor)
+    plan_stored_function(plan, stored)
 
 
 def plan_getter(plan: Plan, getter: Scope, on_class: Type | None, on_instance: Type) -> None:

@@ -18,6 +18,8 @@ from paramspec_lint.model.types import (
     Variable,
 )
 from paramspec_lint.planning import casts, hazards
+from paramspec_lint.planning.function_attributes import plan_function_attributes
+from paramspec_lint.planning.instance_attributes import plan_instance_attributes
 from paramspec_lint.planning.plan import Plan
 from paramspec_lint.planning.signature import (
     RETURN,
@@ -33,7 +35,17 @@ def plan_decorator(plan: Plan, decorator: Decorator) -> None:
     plan.annotate(decorator.scope, {decorator.subject.arg: form.takes, RETURN: form.gives})
     typed = plan_wrappers(plan, decorator, form)
     plan.casts += casts.for_returns(decorator, form, typed)
+    plan_body(plan, decorator, form)
+
+
+def plan_body(plan: Plan, decorator: Decorator, form: Form | None) -> None:
+    """Without a form, the function itself stays untyped."""
     plan.casts += casts.for_body(decorator, form)
+    if form:
+        scope, holders = decorator.scope, sorted(decorator.holders)
+        plan_function_attributes(plan, (use for name in holders for use in scope.uses(name)))
+        wrappers = (wrapper.scope.name for wrapper in decorator.wrappers)
+        plan_instance_attributes(plan, scope, {*holders, *wrappers})
 
 
 def with_authors_variables(form: Form, wrappers: list[Wrapper]) -> Form:

@@ -36,7 +36,7 @@ def ways_to_call(
         defaulted = tuple(p.arg for p in before if tree.default_of(arguments, p))
         yield Signature(present, required=(*defaulted, subject.arg), takes_keywords=takes_keywords)
         if defaulted:
-            yield Signature(present, required=(subject.arg,), by_keyword=True)
+            yield Signature(present, required=(subject.arg,), keyword_from=subject.arg)
     yield Signature(absent | {RETURN: types.decorator(made.takes, made.gives)})
 
 

@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from paramspec_lint.analysis.code.scopes import Scope, Use
+from paramspec_lint.model.effects import Obstacle
 from paramspec_lint.model.forms import Form
 from paramspec_lint.model.options import WrapperAnnotations
-from paramspec_lint.model.types import Type, Variable
+from paramspec_lint.model.types import Standard, Type, Variable
 from paramspec_lint.planning.casts import Cast
 from paramspec_lint.planning.signature import Signature, declared_on, from_type_comment
 
 Q = Variable("Q", is_param_spec=True)
 """The parameters of a method, less the first."""
+MADE_DECORATOR = Standard("made decorator")
+"""Stands for a Protocol until the rewrite has named it."""
 
 
 @dataclass
@@ -32,6 +35,10 @@ class Plan:
     """Those that become the type of the decorated function."""
     class_variables: list[Variable] = field(default_factory=list)
     """If any, the site is a class that becomes generic in them."""
+    decorator_protocol: list[Form] = field(default_factory=list)
+    """If any, the overloads of the Protocol that `MADE_DECORATOR` stands for."""
+    obstacle: Obstacle | None = None
+    """Why one of the checkers would reject the rewrite."""
 
     declarations: dict[str, Type] = field(default_factory=dict)
     """Attributes to annotate at the top of that class."""
@@ -49,3 +56,5 @@ class Plan:
         stubs = (stub for overloads in self.overloads.values() for stub in overloads)
         for signature in (*stubs, *self.signatures.values()):
             yield from signature.annotations.values()
+        for form in self.decorator_protocol:
+            yield from (form.takes, form.gives)

@@ -22,8 +22,10 @@ class Signature:
     quoted: frozenset[str] = frozenset()
     required: tuple[str, ...] = ()
     """In an overload, the parameters that lose their defaults. A `*args` becomes one parameter."""
-    by_keyword: bool = False
-    """In an overload, make the required parameter keyword-only."""
+    keyword_from: str = ""
+    """In an overload, the first of the parameters that become keyword-only."""
+    positional_to: str = ""
+    """In an overload, the last of those that become positional-only. A `*args` lends its first."""
     takes_keywords: bool = True
     """In an overload, keep the parameters after a `*args` that became one."""
 

@@ -9,6 +9,7 @@ import libcst as cst
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.model import types
 from paramspec_lint.model.effects import Attribute
+from paramspec_lint.model.forms import Form
 from paramspec_lint.model.types import ANY, NONE, Local, P, Type, Variable
 from paramspec_lint.planning.plan import Q
 from paramspec_lint.rewrite import headers, imports
@@ -81,7 +82,7 @@ def bracketed(variables: Iterable[Variable], speller: Speller, scope: Scope) -> 
     """The entries of a PEP 695 parameter list."""
     return [
         ("**" if variable.is_param_spec else "")
-        + speller.names[variable]
+        + speller.names.get(variable, variable.name)
         + (f": {speller.lazily(variable.bound, scope)}" if variable.bound else "")
         for variable in variables
     ]
@@ -109,7 +110,11 @@ def protocol(
         f"*args: {spell(types.generic('.args', P))}, **kwargs: {spell(types.generic('.kwargs', P))}"
     )
     owner = f"owner: {spell(ANY)} = ..., /"
-    bound = f"self: {itself(types.concatenate((ANY,), Q))}, instance: object"
+    method = types.concatenate((ANY,), Q)
+    # pyrefly matches only the second, and pyright only the first.
+    receivers = [itself(method)]
+    if "pyrefly" in speller.style.options.checkers:
+        receivers.append(spell(types.function(method, R_CO)))
     overload = f"{unit}@{speller.runtime_word('overload', scope)}"
     found = [
         header,
@@ -122,7 +127,24 @@ def protocol(
         *headers.laid_out_stub(
             f"def __get__(self, instance: {spell(NONE)}, {owner}) -> {itself(P)}", unit, lines
         ),
-        overload,
-        *headers.laid_out_stub(f"def __get__{own}({bound}, {owner}) -> {itself(Q)}", unit, lines),
     ]
+    for receiver in receivers:
+        bound = f"def __get__{own}(self: {receiver}, instance: object, {owner}) -> {itself(Q)}"
+        found += [overload, *headers.laid_out_stub(bound, unit, lines)]
+    return "".join(f"{line}\n" for line in found)
+
+
+def decorator_protocol(
+    name: str, offered: Iterable[Form], speller: Speller, lines: Layout, brackets: bool
+) -> str:
+    """A decorator with an overload for each form."""
+    scope, unit = speller.style.module.scope, lines.unit
+    found = [f"class {name}({speller.runtime_word('Protocol', scope)}):"]
+    for form in offered:
+        variables = bracketed(types.variables(form.takes, form.gives), speller, scope)
+        own = f"[{', '.join(variables)}]" if brackets and variables else ""
+        takes, gives = (speller.annotation(side, scope) for side in (form.takes, form.gives))
+        found.append(f"{unit}@{speller.runtime_word('overload', scope)}")
+        stub = f"def __call__{own}(self, fn: {takes}, /) -> {gives}"
+        found += headers.laid_out_stub(stub, unit, lines)
     return "".join(f"{line}\n" for line in found)

@@ -123,7 +123,10 @@ def stub(node: cst.FunctionDef, signature: Signature, indent: str, lines: Layout
             items += [] if item in items else [item]
             continue
         is_required = item.name.value in signature.required
-        items += ["*"] if is_required and signature.by_keyword else []
+        items += ["*"] if item.name.value == signature.keyword_from else []
+        ends_positional = item.name.value == signature.positional_to
+        if ends_positional and item.star == "*" and item.annotation:
+            items = _with_first_option(items, layout.flat(item.annotation.annotation), node.params)
         text = f"{item.star if isinstance(item.star, str) else ''}{item.name.value}"
         if is_required and item.star == "*" and item.annotation:
             function = layout.flat(item.annotation.annotation)
@@ -139,6 +142,8 @@ def stub(node: cst.FunctionDef, signature: Signature, indent: str, lines: Layout
             is_none = annotation and layout.code(annotation) == layout.code(item.default) == "None"
             text += (" = " if annotation else "=") + ("None" if is_none else "...")
         items.append(text)
+        if ends_positional and item.star != "*":
+            items = [*(other for other in items if other != "/"), "/"]
     assert node.returns is not None
     brackets = layout.flat(node.type_parameters) if node.type_parameters else ""
     returns = layout.flat(node.returns.annotation)
@@ -159,6 +164,15 @@ def _with_lone_function(
         return [*before, f"__fn: {annotation}", *star]
     name = "_fn" if "fn" in keywords else "fn"
     return [*(item for item in before if item != "/"), f"{name}: {annotation}", "/", *star]
+
+
+def _with_first_option(before: list[str], annotation: str, parameters: cst.Parameters) -> list[str]:
+    """The parameters up to a `*args`, and its first item as an optional one."""
+    if before and "/" not in before:
+        return [*before, f"__option: {annotation} = ..."]
+    taken = {p.name.value for p in layout.parameter_items(parameters) if isinstance(p, cst.Param)}
+    name = "_option" if "option" in taken else "option"
+    return [*(item for item in before if item != "/"), f"{name}: {annotation} = ...", "/"]
 
 
 def laid_out_stub(signature: str, indent: str, lines: Layout) -> list[str]:

@@ -13,12 +13,13 @@ from paramspec_lint.analysis.code.scopes import Module, Scope
 from paramspec_lint.kinds.kind import Kind
 from paramspec_lint.model import forms, types
 from paramspec_lint.model.effects import Attribute
+from paramspec_lint.model.forms import Form
 from paramspec_lint.model.options import Options, WrapperAnnotations
 from paramspec_lint.model.types import Type, Variable
 from paramspec_lint.planning import hazards
-from paramspec_lint.planning.casts import Cast
+from paramspec_lint.planning.casts import Cast, can_be_cast
 from paramspec_lint.planning.decorators import with_authors_variables
-from paramspec_lint.planning.plan import Plan
+from paramspec_lint.planning.plan import MADE_DECORATOR, Plan
 from paramspec_lint.planning.signature import RETURN, Signature
 from paramspec_lint.rewrite import declarations, headers, imports, statements
 from paramspec_lint.rewrite.headers import Header
@@ -59,7 +60,7 @@ class _Rewriter:
         self._first_use = self._top_line(first)
         self._vocabulary = Vocabulary(self._style, self._first_use)
         self._variables = Variables(self._style)
-        self._protocols: dict[tuple[Attribute, ...], str] = {}
+        self._protocols: dict[tuple[Attribute | Form, ...], str] = {}
         self._edits: list[Edit] = []
         self._spelled: list[str] = []
         self._replaced: set[ast.expr] = set()
@@ -75,7 +76,9 @@ class _Rewriter:
         fresh = [variable for variable in wanted if not variable.declared]
         names = self._variables.name_all(fresh, site.scope, brackets)
         is_resolved = hazards.are_resolved(site.claims)
-        return Speller(self._style, self._vocabulary, names, self._top_line(site), is_resolved)
+        return Speller(
+            self._style, self._vocabulary, dict(names.items()), self._top_line(site), is_resolved
+        )
 
     def _plan(self, site: Kind, brackets: bool) -> Plan:
         mode = self._options.wrapper_annotations
@@ -95,6 +98,9 @@ class _Rewriter:
         speller = self._speller(
             types.variables(*plan.terms(), *(cast.type for cast in plan.casts)), site, brackets
         )
+        if plan.decorator_protocol:
+            name = self._decorator_protocol(site, plan, speller)
+            speller = replace(speller, names={**speller.names, MADE_DECORATOR: name})
         declared: dict[Scope, list[Variable]] = {}
         if plan.class_variables:
             declared[site.scope] = plan.class_variables
@@ -224,32 +230,49 @@ class _Rewriter:
     def _protocol(self, site: Kind, brackets: bool) -> str:
         attributes = site.effect.attributes
         if attributes not in self._protocols:
-            words = [*site.scope.qualified_name.split("."), "function"]
-            name = "_" + "".join(part.title() for word in words for part in word.split("_"))
-            while not self._style.is_unused(name) or name in self._protocols.values():
-                name += "_"
-            self._protocols[attributes] = name
+            name = self._protocols[attributes] = self._class_name(site, "function")
             speller = self._speller(declarations.PROTOCOL_VARIABLES, site, brackets)
             text = declarations.protocol(name, attributes, speller, self._lines, brackets)
-            self._spelled.append(text)
-            line = imports.start_of_comments_above(self._source, self._top_line(site))
-            line = line if line > 1 else self._top_line(site)
-            blank = sum(not self._source.line(n).strip() for n in range(max(1, line - 2), line))
-            is_top = line == imports.first_line_for_code(self._source, self._module.node)
-            self._insert_above(line, "\n" * (0 if is_top else 2 - blank) + text + "\n\n")
+            self._declare_above(site, text)
         return self._protocols[attributes]
+
+    def _decorator_protocol(self, site: Kind, plan: Plan, speller: Speller) -> str:
+        offered = tuple(Form(form.takes, form.gives) for form in plan.decorator_protocol)
+        if offered not in self._protocols:
+            name = self._protocols[offered] = self._class_name(site, "decorator")
+            text = declarations.decorator_protocol(
+                name, offered, speller, self._lines, plan.has_brackets
+            )
+            self._declare_above(site, text)
+        return self._protocols[offered]
+
+    def _class_name(self, site: Kind, last: str) -> str:
+        words = [*site.scope.qualified_name.split("."), last]
+        name = "_" + "".join(part.title() for word in words for part in word.split("_"))
+        while not self._style.is_unused(name) or name in self._protocols.values():
+            name += "_"
+        return name
+
+    def _declare_above(self, site: Kind, text: str) -> None:
+        self._spelled.append(text)
+        line = imports.start_of_comments_above(self._source, self._top_line(site))
+        line = line if line > 1 else self._top_line(site)
+        blank = sum(not self._source.line(n).strip() for n in range(max(1, line - 2), line))
+        is_top = line == imports.first_line_for_code(self._source, self._module.node)
+        self._insert_above(line, "\n" * (0 if is_top else 2 - blank) + text + "\n\n")
 
     def _cast(self, cast: Cast, speller: Speller) -> None:
         source, node = self._source, cast.node
         statement = _outermost(node, cast.scope)
-        if node in self._cast_nodes or _is_in_string(node, cast.scope):
+        if node in self._cast_nodes or not can_be_cast(node, cast.scope):
             return
         # An ignore comment already covers the error, and would become unused.
         lines = [
             node.lineno,
             *(() if hasattr(statement, "body") else (statement.lineno, last_line(statement))),
         ]
-        if any(re.search(r"#\s*type:\s*ignore", source.line(line)) for line in lines):
+        is_ignored = any(re.search(r"#\s*type:\s*ignore", source.line(line)) for line in lines)
+        if is_ignored and cast.is_for_mypy:
             return
         self._cast_nodes.add(node)
         target = speller.value(cast.type, cast.scope)
@@ -306,16 +329,3 @@ def _outermost(node: ast.expr, scope: Scope) -> ast.stmt:
     statement = scope.statement_of(inner)
     assert statement is not None
     return statement
-
-
-def _is_in_string(node: ast.expr, scope: Scope) -> bool:
-    """Where a cast is unsafe: `f"{x=}"` prints its source, and positions can be off before 3.12."""
-    source = scope.module.source
-    return any(
-        isinstance(holder, ast.JoinedStr)
-        and (
-            re.search(r"=\s*[}!:]", source.segment(holder))
-            or source.segment(node) != ast.unparse(node)
-        )
-        for holder in scope.ancestors(node)
-    )

@@ -10,6 +10,7 @@ from paramspec_lint.source.text import SourceText, first_line, last_line
 _TYPING_MODULES = ("typing", "typing_extensions", "collections.abc")
 _TYPES_IN = {
     "contextlib": ("AbstractContextManager", "AbstractAsyncContextManager"),
+    "types": ("FunctionType", "CoroutineType"),
     "asyncio": ("Future", "Task"),
     "concurrent.futures": ("Future",),
 }

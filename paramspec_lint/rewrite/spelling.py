@@ -36,7 +36,8 @@ class _Attempt:
 class Speller:
     style: Style
     vocabulary: Vocabulary
-    names: Mapping[Variable, str]
+    names: Mapping[Type, str]
+    """Of the type variables, and of a Protocol, that the rewrite declares."""
     line: int
     """Globals that are bound above this line exist when the text is evaluated."""
     is_resolved: bool = False
@@ -70,6 +71,8 @@ class Speller:
             name = self.names.get(term, term.name)
             attempt.needs_quotes |= term.declared and not self._evaluates(name)
             return name
+        if term in self.names:
+            return self.names[term]
         if isinstance(term, Written):
             return self._written(term, attempt)
         if term.written and term.args and term.name != "[]":
@@ -98,7 +101,9 @@ class Speller:
             is_hidden = any(name in scope.bindings for scope in attempt.scope.chain())
             return self.vocabulary.word("Any", attempt.scope, runs=True).text if is_hidden else name
         # `Any` ends up on wrappers, whose annotations other libraries evaluate.
-        word = self.vocabulary.word(name, attempt.scope, runs=name == "Any" or self.is_resolved)
+        # It and `FunctionType` also stand in f-strings, which may have no room for quotes.
+        runs = self.is_resolved or term in (types.ANY, types.FUNCTION_TYPE)
+        word = self.vocabulary.word(name, attempt.scope, runs=runs)
         attempt.needs_quotes |= not word.evaluates
         return word.text
 

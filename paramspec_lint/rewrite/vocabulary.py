@@ -21,6 +21,7 @@ _ABSTRACT = frozenset(
 _NEW_IN_310 = ("ParamSpec", "Concatenate")
 TYPING_MODULES = ("typing", "typing_extensions", "collections.abc", "contextlib")
 _FUTURE_MODULES = ("asyncio", "concurrent.futures")
+_OTHER_MODULES = (*_FUTURE_MODULES, "types")
 
 
 class Word(NamedTuple):
@@ -49,7 +50,7 @@ class Vocabulary:
             for bindings in self._scope.bindings.values()
             for binding in bindings
             if isinstance(binding.node, ast.alias)
-            and _source(binding) in (*TYPING_MODULES, *_FUTURE_MODULES)
+            and _source(binding) in (*TYPING_MODULES, *_OTHER_MODULES)
         ]
 
     def word(self, name: str, scope: Scope, runs: bool = False) -> Word:
@@ -57,7 +58,8 @@ class Vocabulary:
         home, name = self._home(name)
         word = self._imported(name, home, scope, runs) or self._import(name, home, scope)
         is_too_old = home in _FUTURE_MODULES and self._style.target < (3, 9)
-        return Word(word.text, evaluates=False) if is_too_old else word
+        takes_no_subscript = is_too_old or name == "CoroutineType"
+        return Word(word.text, evaluates=False) if takes_no_subscript else word
 
     def _home(self, name: str) -> tuple[str, str]:
         style = self._style
@@ -105,7 +107,7 @@ class Vocabulary:
             is_name = (
                 isinstance(binding.statement, ast.ImportFrom) and _imported_name(binding) == name
             )
-            is_other = _source(binding) != home and {_source(binding), home} & {*_FUTURE_MODULES}
+            is_other = _source(binding) != home and {_source(binding), home} & {*_OTHER_MODULES}
             if not is_name or is_other or not self._is_usable(binding.name, scope):
                 continue
             if name == "Protocol" and home == "typing_extensions" != _source(binding):
@@ -128,7 +130,7 @@ class Vocabulary:
         is_there = is_starred and not scope.owner(name) and stars[-1].node.lineno < self._first_use
         return (
             Word(name)
-            if is_there and name in typing.__all__ and home not in _FUTURE_MODULES
+            if is_there and name in typing.__all__ and home not in _OTHER_MODULES
             else None
         )
 

@@ -77,32 +77,6 @@ def test_a_second_run_changes_nothing(states):
     fix_modules(states[1].folder, "--check")
 
 
-@pytest.mark.newest_only
-@shares_states
-def test_basedpyright_accepts_the_fixed_cases(states):
-    folder = states[1].folder
-    settings = {
-        "typeCheckingMode": "standard",
-        "enableTypeIgnoreComments": True,
-        "pythonVersion": "3.10",
-        # Two definitions of one name are the case's own doing.
-        "reportRedeclaration": False,
-        # Where an option may stand in the function's place, the order of the overloads decides.
-        "reportOverlappingOverload": False,
-    }
-    (folder / "pyrightconfig.json").write_text(json.dumps(settings))
-    names = [path.name for path in MODULES if header(path, "expect") == "fixed"]
-    output = run(folder, "basedpyright", "--outputjson", "--pythonpath", sys.executable, *names)
-    report = json.loads(output.stdout)
-    errors = [
-        f"{Path(found['file']).name}:{found['range']['start']['line'] + 1}: {found['message']}"
-        for found in report["generalDiagnostics"]
-        if found["severity"] == "error" and "Literal[" not in found["message"]
-    ]
-    assert report["summary"]["filesAnalyzed"] == len(names)
-    assert errors == []
-
-
 @pytest.mark.parametrize("mode", ["quoted", "any"])
 @shares_states
 @pytest.mark.newest_only

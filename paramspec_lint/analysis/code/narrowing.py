@@ -19,6 +19,7 @@ class Trait(Enum):
     STRING = auto()
     OF_A_CLASS = auto()
     """A checker has narrowed it to a class."""
+    PLAIN_FUNCTION = auto()
     COROUTINE_FUNCTION = auto()
     GENERATOR_FUNCTION = auto()
     ASYNC_GENERATOR_FUNCTION = auto()
@@ -100,6 +101,8 @@ def _called(test: ast.Call, outcome: bool, scope: Scope) -> list[Trait]:
         return [Trait.NOT_NONE, Trait.NOT_CALLABLE, Trait.STRING]
     if name in ("builtins.isinstance", "inspect.isclass"):
         return [Trait.NOT_NONE, Trait.OF_A_CLASS]
+    if name == "inspect.isfunction":
+        return [Trait.PLAIN_FUNCTION]
     # Only what is said of a decorator's parameter is ever asked for.
     is_asked = tree.last_name(test.args[0]) in _wrapped_names(scope)
     trait = _kind_of_function(test, scope) if is_asked else None

@@ -73,6 +73,13 @@ def wraps_only_methods(wrapper: Scope) -> bool:
     )
 
 
+def wraps_a_stand_in(decorator: Scope) -> bool:
+    """Whether a checker may compare a method under it with one of another class."""
+    methods = (a.target for a in applications_of(decorator) if a.is_method and a.is_direct)
+    named = ((path, *name.rpartition(".")[::2]) for path, name in methods)
+    return any(decorator.module.index.may_stand_in(*method) for method in named)
+
+
 def mentions_of(definition: Scope) -> list[Mention]:
     return definition.module.index.mentions(*_key(definition))
 

@@ -18,6 +18,7 @@ from paramspec_lint.rewrite import safety
 from paramspec_lint.sites.aliases import find_aliases
 from paramspec_lint.sites.describe import describe, describe_alias
 from paramspec_lint.sites.search import find_sites
+from paramspec_lint.sites.suitability import suited_to_checkers
 from paramspec_lint.source import ignores
 from paramspec_lint.source.parsing import room_to_recurse
 from paramspec_lint.source.text import Edit, SourceText
@@ -93,7 +94,8 @@ class _Run:
             return contextlib.closing(Project(self._index, self._trees, self._path, source))
 
     def _places(self, module: Module) -> Iterator[_Place]:
-        for site in find_sites(module):
+        for found in find_sites(module):
+            site = suited_to_checkers(found, self._options)
             yield _Place(site.name, site.statements, describe(site, self._name), site)
         for alias in find_aliases(module):
             yield _Place(alias.name, [alias.statement], describe_alias(alias, module, self._name))

@@ -1,0 +1,67 @@
+"""Keep pyright from reporting that the overload for a function overlaps the one for options.
+
+An option of unknown type might be a function, and no type says "not callable". The order of the
+overloads settles that. Each spelling here takes the same calls, in a shape that pyright accepts.
+"""
+
+import ast
+from dataclasses import replace
+
+from paramspec_lint.analysis.code.obstacles import obstacle_at
+from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.model import forms, types
+from paramspec_lint.model.options import PYRIGHTS
+from paramspec_lint.model.types import ANY, ANY_FUNCTION, OBJECT, Type, Variable
+from paramspec_lint.planning.plan import Plan
+from paramspec_lint.planning.signature import RETURN, Signature, declared_on
+
+
+def kept_apart(
+    plan: Plan, function: Scope, subject: ast.arg, given: list[Signature], without: Signature
+) -> list[Signature]:
+    """`given` are the overloads that take the function in `subject`, and come first."""
+    arguments, keywords = function.arguments, function.arguments.kwarg
+    is_variadic = subject is arguments.vararg
+    if without.annotations[subject.arg] != ANY or (plan.form.is_whole and not is_variadic):
+        return [*given, without]
+    has_open_keywords = bool(keywords) and types.is_loose(_keyword_type(function))
+    shares_keywords = given[0].takes_keywords
+    # This one is no longer than the plain spelling, so every project gets it.
+    if keywords and shares_keywords and (has_open_keywords or plan.checkers & PYRIGHTS):
+        options = _with(without, {keywords.arg: OBJECT}) if has_open_keywords else without
+        return [*(_with(stub, {keywords.arg: ANY}) for stub in given), options]
+    if not plan.checkers & PYRIGHTS:
+        return [*given, without]
+    if keywords and is_variadic and has_open_keywords and not arguments.kwonlyargs:
+        return [*given, replace(_with(without, {keywords.arg: ANY}), positional_to=subject.arg)]
+    is_by_keyword = any(stub.keyword_from for stub in given)
+    if subject in arguments.args and not (is_by_keyword or arguments.vararg):
+        by_position = replace(without, required=(subject.arg,), positional_to=subject.arg)
+        return [*given, by_position, replace(without, keyword_from=subject.arg)]
+    return [*_as_whole(plan, function, subject, given), without]
+
+
+def _keyword_type(function: Scope) -> Type | None:
+    keywords = function.arguments.kwarg
+    return declared_on(function, keywords.arg) if keywords else None
+
+
+def _with(stub: Signature, annotations: dict[str, Type]) -> Signature:
+    return replace(stub, annotations=stub.annotations | annotations)
+
+
+def _as_whole(
+    plan: Plan, function: Scope, subject: ast.arg, given: list[Signature]
+) -> list[Signature]:
+    """pyright lets `F -> F` overlap, which will do if the function keeps its signature."""
+    form = plan.form
+    if form.is_whole:
+        return given
+    if form.takes != form.gives or not all(
+        isinstance(h, Variable) for h in forms.halves(form.takes)
+    ):
+        phrase = "holds a function or an option, and pyright would reject the overloads for that"
+        plan.obstacle = obstacle_at(subject, function, phrase)
+        return given
+    whole = Variable("F", bound=ANY_FUNCTION)
+    return [_with(stub, {subject.arg: whole, RETURN: whole}) for stub in given]
