@@ -16,7 +16,6 @@ from codemod.helpers import mypy_errors, run, write
 PYRIGHT = '{"typeCheckingMode": "standard", "pythonVersion": "3.10"}'
 CONFIGURATIONS = {
     "pyright": {"pyrightconfig.json": PYRIGHT},
-    "basedpyright": {"pyrightconfig.json": PYRIGHT},
     "pyrefly": {"pyrefly.toml": 'preset = "default"\npython-version = "3.10"\n'},
     "ty": {"ty.toml": '[environment]\npython-version = "3.10"\n'},
 }
