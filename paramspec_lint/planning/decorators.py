@@ -44,8 +44,12 @@ def plan_body(plan: Plan, decorator: Decorator, form: Form | None) -> None:
     if form:
         scope, holders = decorator.scope, sorted(decorator.holders)
         plan_function_attributes(plan, (use for name in holders for use in scope.uses(name)))
-        wrappers = (wrapper.scope.name for wrapper in decorator.wrappers)
-        plan_instance_attributes(plan, scope, {*holders, *wrappers})
+        plan_instance_attributes(plan, scope, {*holders, *_generic_wrappers(plan, decorator)})
+
+
+def _generic_wrappers(plan: Plan, decorator: Decorator) -> list[str]:
+    typed = [w.scope for w in decorator.wrappers if w.scope in plan.signatures]
+    return [s.name for s in typed if types.variables(*plan.signatures[s].annotations.values())]
 
 
 def with_authors_variables(form: Form, wrappers: list[Wrapper]) -> Form:

@@ -71,12 +71,6 @@ def _next_steps(node: ast.expr, scope: Scope) -> Iterator[Use]:
 def _through_call(argument: ast.expr, call: ast.Call, scope: Scope) -> Iterator[Use]:
     if is_call_to(call, scope, "builtins.getattr") and argument in call.args[2:]:
         yield call, scope
-    elif is_call_to(call, scope, "functools.wraps"):
-        names = [inner.name for inner in scope.family if call in inner.decorators]
-        reads = ((where.parents[use], where) for name in names for use, where in scope.uses(name))
-        for read, where in reads:
-            if isinstance(read, ast.Attribute) and read.attr == "__wrapped__":
-                yield read, where
     elif (callee := calls.function_behind(call.func, scope)) and callee.scope.is_function:
         # It may be a decorator, which this same run gives a `Callable` for its result.
         returns = annotations.return_type(callee.scope)
