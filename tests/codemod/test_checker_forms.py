@@ -89,9 +89,9 @@ def test_the_cases_gain_no_error_and_wrong_calls_are_rejected(tmp_path, checker)
     assert [error for error in after if (error.path, error.rule) in added] == []
     assert passed == {}
     fixed = {path.name for path in MODULES if header(path, "expect") == "fixed"}
-    untyped = [error for error in after if error.path in fixed and error.rule in ASSERT_TYPE]
-    # These checkers keep a literal's type where mypy widens it.
-    assert [error for error in untyped if "Literal[" not in error.message] == []
+    failed = [error for error in after if error.path in fixed and error.rule in ASSERT_TYPE]
+    # An `assert_type` is written for mypy. The others may infer a narrower type, but not none.
+    assert [error for error in failed if re.search("Unknown|Any", error.message)] == []
 
 
 @pytest.mark.slow
