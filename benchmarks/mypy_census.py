@@ -132,16 +132,17 @@ def census(package, with_erasers):
     options.preserve_asts = True
     options.export_types = with_erasers
     result = build.build(sources, options)
-    functions, erasers, finder = {}, {}, Erasers(result, package)
+    functions, shown, erasers, finder = {}, {}, {}, Erasers(result, package)
     for name, module in result.files.items():
         for function, node in decorated(module.defs, name) if name.split(".")[0] == package else ():
             while function in functions:
                 function += "'"
             functions[function] = has_parameters(node.var.type)
+            shown[function] = str(node.var.type)
             if with_erasers and (found := finder.of(node)):
                 erasers[function] = found
     errors = [error for error in result.errors if ": error: " in error]
-    return {"functions": functions, "errors": errors, "erasers": erasers}
+    return {"functions": functions, "types": shown, "errors": errors, "erasers": erasers}
 
 
 if __name__ == "__main__":

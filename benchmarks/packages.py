@@ -60,6 +60,7 @@ ALL_PINS = {
     "polars": "polars==1.17.1",
     "huggingface_hub": "huggingface-hub==0.26.5",
     "optuna": "optuna==4.1.0",
+    "transformers": "transformers==5.27.1",
     "discord": "discord.py==2.4.0",
 }
 # torch's wheel for this platform is its smallest, and the Python files are the same.
