@@ -37,6 +37,8 @@ class Written:
     """It has never been evaluated, and may fail if it is."""
     portable: bool = field(default=True, compare=False)
     """It means the same anywhere in the module being analysed."""
+    meaning: Standard | None = None
+    """The class by its full name. Only worked out for the mypy plugin."""
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from paramspec_lint.analysis.code.scopes import Module
 from paramspec_lint.analysis.decorating.delegates import applied_by
 from paramspec_lint.errors import SourceError
+from paramspec_lint.index.chains import IMPORTED
 from paramspec_lint.index.imports import Symbol
 from paramspec_lint.index.index import Index
 from paramspec_lint.index.locating import Locator, listing
@@ -52,13 +53,15 @@ class ExcerptReader:
         self._parsed: dict[str, _Parsed | None] = {}
         self._listings: dict[str, frozenset[str]] = {}
 
-    def conclusion(self, excerpt: str, roots: Sequence[str]) -> Conclusion:
-        """`excerpt` ends with the decorated function. Modules are looked for under `roots`."""
-        self._parsed[_EXCERPT] = _parsed(SourceText(excerpt), _EXCERPT)
-        project = _Reached(self, roots)
+    def conclusion(
+        self, excerpt: str, roots: Sequence[str], files: Mapping[str, str]
+    ) -> Conclusion:
+        """`excerpt` ends with the function. Its imports are in `files` or under `roots`."""
+        project = _Reached(self, _NotingLocator(self, roots, files))
         effect, fault = None, ""
         try:
             with contextlib.suppress(SourceError), room_to_recurse():
+                self._parsed[_EXCERPT] = _parsed(SourceText(excerpt), _EXCERPT)
                 effect = _effect_in(project.home)
         except Exception as error:  # A bug that one decorator brings out must not stop mypy.
             if os.environ.get("PARAMSPEC_LINT_TRACEBACK"):
@@ -114,15 +117,18 @@ class _Reached:
 
     is_for_annotations = False
 
-    def __init__(self, reader: ExcerptReader, roots: Sequence[str]) -> None:
+    def __init__(self, reader: ExcerptReader, locator: "_NotingLocator") -> None:
         self._reader = reader
         self._modules: dict[str, Module] = {}
         self.store = _NotingStore(reader)
-        self.locator = _NotingLocator(reader, roots)
+        self.locator = locator
         self.index: Index = _ExcerptIndex(self.store, self.locator, [_EXCERPT])
-        home = self.load(_EXCERPT)
-        assert home
-        self.home = home
+
+    @property
+    def home(self) -> Module:
+        found = self.load(_EXCERPT)
+        assert found
+        return found
 
     def load(self, path: str) -> Module | None:
         self.store.read.add(path)
@@ -154,10 +160,17 @@ class _NotingStore(Store):
 class _NotingLocator(Locator):
     """Installed packages are roots like the project's, so that their source is what is read."""
 
-    def __init__(self, reader: ExcerptReader, roots: Sequence[str]) -> None:
+    def __init__(
+        self, reader: ExcerptReader, roots: Sequence[str], files: Mapping[str, str]
+    ) -> None:
         super().__init__(roots, ())
-        self._reader = reader
+        self._reader, self._files = reader, files
         self.sought: set[str] = set()
+
+    def in_project(self, importer: str, module: str) -> str | None:
+        return self._files.get(module.removeprefix(IMPORTED)) or super().in_project(
+            importer, module
+        )
 
     def has(self, folder: str, name: str) -> bool:
         self.sought.add(os.path.join(folder, name))

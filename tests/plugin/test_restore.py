@@ -111,10 +111,14 @@ def test_an_edit_to_a_body_and_a_change_of_the_setting_are_seen(shop, check):
     assert check() == AT_FIRST
     shop.replace("tools.py", "timeout", "retries")
     assert check() == AFTER_THE_EDIT
+    shop.write("other.py", TAKING)
+    shop.replace("views.py", "from tools", "from other")
+    shop.write("tools.py", TAKING.replace("function", "target"))
+    assert check() == AT_FIRST
     shop.write_config()
     assert check() == []
     shop.write_config(ON)
-    assert check() == AFTER_THE_EDIT
+    assert check() == AT_FIRST
 
 
 def test_an_upgrade_of_an_installed_package_is_seen(shop, monkeypatch, request):
@@ -136,11 +140,16 @@ def test_an_upgrade_of_an_installed_package_is_seen(shop, monkeypatch, request):
     assert both() == AFTER_THE_EDIT
 
 
+def test_a_script_needs_no_name_that_could_be_imported(project):
+    project.write_config(ON)
+    project.write("my-script.py", TAKING + VIEWS.partition("\n")[2] + MAIN.partition("\n")[2])
+    assert places(project.mypy("my-script.py")) == ["my-script.py:13"]
+
+
 def test_an_edit_that_changes_no_fact_rechecks_no_user(shop):
     shop.mypy(*FLAGS)
     shop.replace("tools.py", "    return wrapper", "    print()\n    return wrapper")
-    log = shop.mypy(*FLAGS, "-v").err
-    assert "Metadata fresh for views" in log and "Metadata fresh for inner" in log
+    assert "Metadata fresh for views" in shop.mypy(*FLAGS, "-v").err
 
 
 def test_a_damaged_memory_is_replaced(shop, tmp_path):

@@ -6,7 +6,14 @@ import re
 from dataclasses import dataclass, replace
 
 from paramspec_lint.analysis.code.imports import is_imported_class
-from paramspec_lint.analysis.code.names import External, Referent, Value, external_name, resolve
+from paramspec_lint.analysis.code.names import (
+    Defined,
+    External,
+    Referent,
+    Value,
+    external_name,
+    resolve,
+)
 from paramspec_lint.analysis.code.scopes import Scope, once_per_scope
 from paramspec_lint.model import types
 from paramspec_lint.model.types import (
@@ -149,7 +156,18 @@ def _read(node: ast.expr, place: _Context, own: _Own) -> Type:
     written = _written(node, place, own)
     if isinstance(found, Standard):
         return replace(found, written=written if written.portable else None)
-    return found or written
+    if found or place.scope.module.project.is_for_annotations:
+        return found or written
+    head = node.value if isinstance(node, ast.Subscript) else node
+    return replace(written, meaning=class_named(head, place.scope, _subscripts(node, place, own)))
+
+
+def class_named(node: ast.expr, scope: Scope, args: tuple[Type, ...] = ()) -> Standard | None:
+    found = resolve(node, scope)
+    if isinstance(found, Defined) and found.scope.is_class and not found.scope.outer.parent:
+        module = found.scope.module
+        return Standard(f"{module.index.dotted_name(module.path)}.{found.scope.name}", args)
+    return Standard(found.name, args) if isinstance(found, External) else None
 
 
 def _standard(node: ast.expr, place: _Context, own: _Own) -> Type | None:

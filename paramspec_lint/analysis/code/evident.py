@@ -73,7 +73,8 @@ def _has_overloads(function: Scope) -> bool:
 
 def instance_type(node: ast.expr, scope: Scope, may_be_callable: bool = False) -> Type | None:
     """The class that a call makes, if an annotation in the module being analysed can name it."""
-    if not isinstance(node, ast.Call) or not scope.module.is_home:
+    is_for_plugin = not scope.module.project.is_for_annotations
+    if not isinstance(node, ast.Call) or not (scope.module.is_home or is_for_plugin):
         return None
     root = node.func
     while isinstance(root, ast.Attribute):
@@ -85,6 +86,8 @@ def instance_type(node: ast.expr, scope: Scope, may_be_callable: bool = False) -
         return None
     if "__call__" in cls.scope.bindings and not may_be_callable:
         return None
+    if is_for_plugin:
+        return Written(cls.scope.name, meaning=annotations.class_named(node.func, scope))
     is_alias = tree.last_name(node.func) != cls.scope.name
     return None if is_alias else Written(ast.unparse(node.func), frozenset({root.id}))
 

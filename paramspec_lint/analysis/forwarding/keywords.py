@@ -207,10 +207,14 @@ class KeywordReader:
         self._stored[value] = key
         found = keys_of(key, scope)
         self._note(action, found)
-        if action is Action.SETS and replaces:
-            # Whatever the caller gave is thrown away.
+        if action is Action.SETS and replaces and not self._is_looked_up(value):
+            # Whatever the caller gave is thrown away, so it may be of any type.
             is_filled_in = isinstance(scope.parents.get(scope.statement_of(value) or value), ast.If)
-            self._note(Action.TAKES, [] if is_filled_in else found)
+            self._note(Action.READS, [] if is_filled_in else found)
+
+    def _is_looked_up(self, value: ast.expr) -> bool:
+        """Whether it may come from the caller's keywords, and is followed from there."""
+        return self._kwargs in tree.names_in(value) or bool(self._lookups)
 
     def _take(self, key: ast.expr, node: ast.expr, scope: Scope) -> None:
         self._note(Action.TAKES, keys_of(key, scope))
@@ -230,7 +234,7 @@ class KeywordReader:
         is_plain = isinstance(statement, ast.Assign) or getattr(statement, "value", None) is node
         has_one_dict = len(self._followed) == len(scope.bindings.get(self._kwargs or "", ())) == 1
         is_sure = holder is self._function.node and is_first and is_plain and has_one_dict
-        return Action.SETS if is_sure and not self._depth else Action.MAY_SET
+        return Action.SETS if is_sure and self.reaches_function else Action.MAY_SET
 
     def _look_up(self, value: ast.expr, key: ast.expr, scope: Scope) -> None:
         self.asked.update(keys_of(key, scope))

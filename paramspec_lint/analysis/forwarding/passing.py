@@ -44,8 +44,12 @@ def _through(forward: Forward, roles: Roles, forwards: list[Forward]) -> Layers 
     reader.read_forward(forward)
     reader.read_parameter()
     uses = _skipping_keywords(roles, forwards, reader.asked)
-    if inner is None or leading is None or uses is None or not reader.is_known:
+    if inner is None or leading is None or uses is None:
         return None
+    if not reader.is_known:
+        uses |= {
+            KeywordUse(action, None) for action in (Action.TAKES, Action.READS, Action.MAY_SET)
+        }
     if roles.kwargs and not reader.reaches_function:
         uses.add(KeywordUse(Action.TAKES, None))
     own = Passing(

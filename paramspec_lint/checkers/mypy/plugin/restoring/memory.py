@@ -5,6 +5,7 @@ module has used comes out differently, so most edits to a decorator's file reche
 """
 
 import contextlib
+import glob
 import json
 import os
 import pickle
@@ -13,6 +14,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+import paramspec_lint
 from paramspec_lint.checkers.mypy.plugin.notes import note
 from paramspec_lint.checkers.mypy.plugin.restoring.file_states import FileStates, Overlay
 from paramspec_lint.source.disk import digest
@@ -30,12 +32,15 @@ CREATE TABLE IF NOT EXISTS answers (question TEXT PRIMARY KEY, effect BLOB, grou
 CREATE TABLE IF NOT EXISTS uses (question TEXT, module BLOB, PRIMARY KEY (question, module));
 CREATE TABLE IF NOT EXISTS keys (module BLOB PRIMARY KEY, key TEXT);
 """
+HOME = "_home_"
 _EVERY_MODULE = b""
 _PATIENCE_SECONDS = 600
 
 
 class Question(NamedTuple):
     excerpt: str
+    home: str
+    """The file of the module that the excerpt imports as `HOME`, if it does."""
     roots: tuple[str, ...]
     """Where to look for modules, before mypy's search path."""
 
@@ -44,7 +49,7 @@ class Memory:
     def __init__(self, folder: str | None, search_path: Sequence[str], overlay: Overlay) -> None:
         """Without a folder, it lasts as long as the process."""
         self._search_path, self._overlay = search_path, overlay
-        name = digest(ascii((__version__, search_path)).encode())[:12]
+        name = digest(ascii((__version__, _size_of_tool(), search_path)).encode())[:12]
         self._database = _connect(folder and os.path.join(folder, f"paramspec-lint.{name}.db"))
         self._keys: dict[bytes, str] = {}
         self._noted: set[tuple[Question, str]] = set()
@@ -65,8 +70,8 @@ class Memory:
             )
             for text, before, grounds in database.execute("SELECT * FROM answers").fetchall():
                 if not self._states.still_hold(grounds):
-                    excerpt, roots = json.loads(text)
-                    if self._work_out(Question(excerpt, tuple(roots))) != _unpickled(before):
+                    excerpt, home, roots = json.loads(text)
+                    if self._work_out(Question(excerpt, home, tuple(roots))) != _unpickled(before):
                         users = "REPLACE INTO keys SELECT module, ? FROM uses WHERE question = ?"
                         database.execute(users, (_new_key(), text))
             self._keys = dict(database.execute("SELECT * FROM keys"))
@@ -88,7 +93,8 @@ class Memory:
         return self._effects[question]
 
     def _work_out(self, question: Question) -> "Effect | None":
-        found = self._reader.conclusion(question.excerpt, (*question.roots, *self._search_path))
+        roots = (*question.roots, *self._search_path)
+        found = self._reader.conclusion(question.excerpt, roots, {HOME: question.home})
         if found.fault:
             use = question.excerpt.partition("@")[2].splitlines()[0]
             note(f"@{use} was not restored: internal error ({found.fault}); please report this")
@@ -103,6 +109,13 @@ class Memory:
         from paramspec_lint.sites.excerpts import ExcerptReader
 
         return ExcerptReader(self._overlay)
+
+
+def _size_of_tool() -> int:
+    """Two installs from git can differ under one version number, and their times always do."""
+    top = os.path.dirname(paramspec_lint.__file__)
+    paths = glob.glob(os.path.join(glob.escape(top), "**", "*.py"), recursive=True)
+    return sum(map(os.path.getsize, paths))
 
 
 def _connect(path: str | None) -> sqlite3.Connection:

@@ -28,20 +28,21 @@ _ANY_KEYWORD = Slot(None, ARG_STAR2, unknown())
 
 
 def behind(wrapper: Passing, inner: list[Slot], type_for: TypeFor) -> list[Slot] | None:
-    """None if the wrapper does not fit the function, or may change any argument."""
+    """None if the wrapper does not fit the function."""
     places = [slot for slot in inner if slot.kind.is_positional()]
     rest = next((slot for slot in inner if slot.kind is ARG_STAR), None)
     if wrapper.leading > len(places) and not rest:
         return None
-    if None in wrapper.keys(Action.READS) & wrapper.keys(*_SETTING):
-        return None
     own = [_own_slot(named, inner, type_for) for named in wrapper.named]
-    others = _with_keywords(wrapper, inner[min(wrapper.leading, len(places)) :])
+    others = _as_supplied(wrapper, inner[min(wrapper.leading, len(places)) :])
     if not wrapper.has_args:
         others = _by_keyword(others)
-    if not wrapper.has_kwargs:
+    may_convert_any = None in wrapper.keys(Action.READS) & wrapper.keys(*_SETTING)
+    if wrapper.has_kwargs and not may_convert_any:
+        others = _as_taken(wrapper, others, inner)
+    else:
         others = [s._replace(name=None) for s in others if s.kind.is_positional(star=True)]
-        others += [_ANY_KEYWORD] if None in wrapper.keys(Action.TAKES) else []
+        others += [_ANY_KEYWORD] if may_convert_any or None in wrapper.keys(Action.TAKES) else []
     return _in_order(own + _unshadowed(others, {slot.name for slot in own}))
 
 
@@ -50,7 +51,7 @@ def widened(wrapper: Passing, declared: list[Slot], type_for: TypeFor) -> list[S
     supplied, names = wrapper.keys(*_SETTING), {slot.name for slot in declared}
     slots = [_optional(s) if s.name and {s.name, None} & supplied else s for s in declared]
     own = [_own_slot(n, declared, type_for) for n in wrapper.named if n.passed is Passed.BY_KEYWORD]
-    added = (s for s in (*own, *_with_keywords(wrapper, declared)) if s.name not in names)
+    added = (s for s in (*own, *_as_taken(wrapper, declared, declared)) if s.name not in names)
     has_rest = any(slot.kind is ARG_STAR2 for slot in declared)
     wanted = (ARG_NAMED, ARG_NAMED_OPT) if has_rest else (ARG_NAMED, ARG_NAMED_OPT, ARG_STAR2)
     return _in_order(
@@ -59,9 +60,9 @@ def widened(wrapper: Passing, declared: list[Slot], type_for: TypeFor) -> list[S
 
 
 def _own_slot(named: Named, inner: list[Slot], type_for: TypeFor) -> Slot:
-    typ = type_for(named.type)
+    typ = _type_at(named.target, inner)
     if isinstance(get_proper_type(typ), AnyType):
-        typ = _type_at(named.target, inner)
+        typ = type_for(named.type)
     kind = ARG_OPT if named.has_default else ARG_POS
     return Slot(
         None if named.passed is Passed.BY_POSITION else named.name,
@@ -78,23 +79,30 @@ def _type_at(target: int | Key, slots: list[Slot]) -> Type:
     return found[0].type if found else unknown()
 
 
-def _with_keywords(wrapper: Passing, slots: list[Slot]) -> list[Slot]:
+def _as_supplied(wrapper: Passing, slots: list[Slot]) -> list[Slot]:
+    """What may be supplied is optional, and what always is leaves no way past it by position."""
     taken, supplied = wrapper.keys(Action.TAKES), wrapper.keys(*_SETTING)
-    has_rest = any(slot.kind is ARG_STAR2 for slot in slots)
-    # A keyword that the wrapper looks at is its own, even if `**kwargs` swallows it afterwards.
-    accepted = taken | (wrapper.keys(*Action) - wrapper.keys(Action.ADDS) if has_rest else set())
-    new = accepted - {slot.name for slot in slots}
-    slots = slots + [Slot(k, ARG_NAMED_OPT, unknown()) for k in sorted(filter(_is_name, new))]
-    found = [_retyped(wrapper, slot, slots) if slot.name else slot for slot in slots]
-    found = [_optional(s) if s.name and {s.name, None} & supplied else s for s in found]
-    always = wrapper.keys(Action.SETS, Action.ADDS)
+    found = [_optional(s) if s.name and {s.name, None} & supplied else s for s in slots]
+    always = wrapper.keys(Action.ADDS)
+    always |= set() if None in taken else wrapper.keys(Action.SETS) - taken
     first = next((n for n, s in enumerate(found) if s.name and s.name in always), len(found))
     if found[first:] and found[first].kind.is_positional():
         found[first:] = _by_keyword(found[first:])
+    return found
+
+
+def _as_taken(wrapper: Passing, slots: list[Slot], inner: list[Slot]) -> list[Slot]:
+    """With the keywords that a caller may pass, and the types that their values must have."""
+    taken = wrapper.keys(Action.TAKES)
     refused = set() if None in taken else wrapper.keys(Action.ADDS) - taken
-    found = [slot for slot in found if not (slot.name and slot.name in refused)]
+    has_rest = any(slot.kind is ARG_STAR2 for slot in slots)
+    # A keyword that the wrapper looks at is its own, even if `**kwargs` swallows it afterwards.
+    new = (wrapper.keys(*Action) if has_rest else taken) - {slot.name for slot in slots}
+    added = [Slot(key, ARG_NAMED_OPT, unknown()) for key in sorted(filter(_is_name, new))]
+    kept = (slot for slot in slots + added if not (slot.name and slot.name in refused))
+    found = [_retyped(wrapper, slot, inner) if slot.name else slot for slot in kept]
     if None in taken or (has_rest and None in wrapper.keys(Action.READS)):
-        found = [s for s in found if s.kind is not ARG_STAR2] + [_ANY_KEYWORD]
+        return [slot for slot in found if slot.kind is not ARG_STAR2] + [_ANY_KEYWORD]
     return found
 
 
@@ -103,7 +111,6 @@ def _is_name(key: Key) -> TypeGuard[str]:
 
 
 def _retyped(wrapper: Passing, slot: Slot, slots: list[Slot]) -> Slot:
-    """With the type that a caller's value must have."""
     name = slot.name
     targets = {u.target for u in wrapper.keywords if u.action is Action.RENAMES and u.key == name}
     is_taken = name in wrapper.keys(Action.TAKES)

@@ -2,14 +2,16 @@
 
 import functools
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from mypy import nodes
 from mypy.nodes import Expression, MypyFile
 from mypy.util import correct_relative_import
 
 from paramspec_lint.checkers.mypy.plugin.functions import blocks_of
-from paramspec_lint.checkers.mypy.plugin.restoring.memory import Question
+from paramspec_lint.checkers.mypy.plugin.restoring.memory import HOME, Question
 from paramspec_lint.project.locations import is_standard_library
 
 _UNKNOWN = "_unknown_"
@@ -18,28 +20,44 @@ _BRACKETS = {nodes.TupleExpr: "({})", nodes.ListExpr: "[{}]", nodes.SetExpr: "{{
 _CONSTANTS = (nodes.StrExpr, nodes.BytesExpr, nodes.IntExpr, nodes.FloatExpr)
 
 
+class _Import(NamedTuple):
+    module: str
+    statement: str
+    """With the module's absolute name."""
+
+
 class Questions:
     """About the decorators of one module. Equal uses in other modules give equal questions."""
 
     def __init__(self, tree: MypyFile, modules: Mapping[str, MypyFile]) -> None:
-        self.tree, self._modules = tree, modules
-        self._imports: dict[str, set[tuple[str, str]]] = {}
-        for name, module, statement in _imports(tree):
-            self._imports.setdefault(name, set()).add((module, statement))
+        self._tree, self._statements, self._modules = tree, tree.defs, modules
+        self._imports: dict[str, set[_Import]] = defaultdict(set)
+        self._imported_in_functions: set[str] = set()
+        for statement in tree.imports:
+            for name, found in _imports(statement, tree):
+                self._imports[name].add(found)
+                if not statement.is_top_level:
+                    self._imported_in_functions.add(name)
         self._assigned = set(_assigned(tree.defs))
+        self._needed: set[_Import] = set()
+
+    def are_about(self, tree: MypyFile) -> bool:
+        # The daemon keeps the module's node across edits, and replaces this list.
+        return tree.defs is self._statements
 
     def about(self, decorator: Expression, is_method: bool, in_full: bool) -> Question:
         """Unless `in_full`, the arguments of a factory are left out, as few depend on them."""
-        self._needed: set[tuple[str, str]] = set()
+        self._needed.clear()
         use = f"@{self._source(decorator, in_full)}"
         lines = ["class _Class_:", f" {use}", f" {_FUNCTION}"] if is_method else [use, _FUNCTION]
-        imports = sorted(statement for _, statement in self._needed)
-        holders = (
-            self._modules.get(module.partition(".")[0]) for module, _ in sorted(self._needed)
-        )
-        roots = (_root_of(tree) for tree in (self.tree, *holders) if tree)
+        needed = sorted(self._needed)
+        packages = (self._modules.get(each.module.partition(".")[0]) for each in needed)
+        roots = (_root_of(tree) for tree in (self._tree, *packages) if tree)
+        is_home_read = any(each.module == HOME for each in needed)
         return Question(
-            "\n".join([*imports, *lines, ""]), tuple(dict.fromkeys(filter(None, roots)))
+            "\n".join([*(each.statement for each in needed), *lines, ""]),
+            os.path.realpath(self._tree.path) if is_home_read else "",
+            tuple(dict.fromkeys(filter(None, roots))),
         )
 
     def _source(self, node: Expression | None, in_full: bool) -> str:
@@ -74,36 +92,40 @@ class Questions:
         return self._source(node, True) if isinstance(node, nodes.RefExpr) else _UNKNOWN
 
     def _name(self, node: nodes.NameExpr) -> str:
-        name, own = node.name.rstrip("'"), self.tree.fullname
+        name, prefix = node.name.rstrip("'"), f"{self._tree.fullname}."
         imports = self._imports.get(name, set())
-        is_local_import = getattr(node.node, "is_suppressed_import", False) or (
-            imports and not node.fullname.startswith(f"{own}.") and "." in node.fullname
+        # mypy knows an import that it cannot follow as a variable of the importing scope.
+        is_import = isinstance(node.node, MypyFile) or getattr(
+            node.node, "is_suppressed_import", False
         )
-        if node.kind == nodes.MDEF and node.fullname.startswith(f"{own}.") and not imports:
-            outer, dot, rest = node.fullname.removeprefix(f"{own}.").partition(".")
-            self._needed.add((own, f"from {own} import {outer}"))
-            return outer + dot + rest if "@" not in outer + rest else _UNKNOWN
-        if node.kind != nodes.GDEF and not (is_local_import or isinstance(node.node, MypyFile)):
+        if node.kind == nodes.MDEF and node.fullname.startswith(prefix) and not imports:
+            name = node.fullname.removeprefix(prefix)  # A decorator in the body of the same class.
+        elif node.kind != nodes.GDEF and not (is_import and name in self._imported_in_functions):
             return _UNKNOWN
-        # Where the module has more to say of a name than one import, it has to be read.
-        is_plain = len(imports) == 1 and name not in self._assigned
-        self._needed |= imports if is_plain else {(own, f"from {own} import {name}")}
+        if len(imports) == 1 and name not in self._assigned:
+            self._needed |= imports
+        elif name in self._imported_in_functions or "@" in name:
+            return _UNKNOWN
+        else:
+            # The module has more to say of the name than one import, so it has to be read.
+            self._needed.add(_Import(HOME, f"from {HOME} import {name.partition('.')[0]}"))
         return name
 
 
-def _imports(tree: MypyFile) -> Iterator[tuple[str, str, str]]:
-    """Each imported name, with its module and an absolute import of it."""
-    for statement in tree.imports:
-        if isinstance(statement, nodes.Import):
-            for module, alias in statement.ids:
-                top = module.partition(".")[0]
-                yield alias or top, top, f"import {module} as {alias}" if alias else f"import {top}"
-        elif isinstance(statement, nodes.ImportFrom):
-            module, is_found = correct_relative_import(
-                tree.fullname, statement.relative, statement.id, tree.is_package_init_file()
+def _imports(statement: nodes.ImportBase, tree: MypyFile) -> Iterator[tuple[str, _Import]]:
+    if isinstance(statement, nodes.Import):
+        for module, alias in statement.ids:
+            top = module.partition(".")[0]
+            yield (
+                alias or top,
+                _Import(top, f"import {module} as {alias}" if alias else f"import {top}"),
             )
-            for name, alias in statement.names if is_found else ():
-                yield alias or name, module, f"from {module} import {name} as {alias or name}"
+    elif isinstance(statement, nodes.ImportFrom):
+        module, is_found = correct_relative_import(
+            tree.fullname, statement.relative, statement.id, tree.is_package_init_file()
+        )
+        for name, alias in statement.names if is_found else ():
+            yield alias or name, _Import(module, f"from {module} import {name} as {alias or name}")
 
 
 def _assigned(statements: list[nodes.Statement]) -> Iterator[str]:

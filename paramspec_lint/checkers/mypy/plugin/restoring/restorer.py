@@ -45,7 +45,7 @@ class Restorer:
         return callables.restored(effect, function, seen, is_method, checker) if effect else seen
 
     def effect(self, decorator: Expression, node: Decorator, checker: TypeChecker) -> Effect | None:
-        if self._questions is None or self._questions.tree is not checker.tree:
+        if self._questions is None or not self._questions.are_about(checker.tree):
             self._questions = Questions(checker.tree, checker.modules)
         is_method = bool(node.func.info) and not node.func.is_static
         for in_full in (False, True):

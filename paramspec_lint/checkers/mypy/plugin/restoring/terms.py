@@ -2,7 +2,7 @@
 
 from mypy.checker import TypeChecker
 from mypy.maptype import map_instance_to_supertype
-from mypy.nodes import TypeInfo
+from mypy.nodes import Import, ImportAll, ImportFrom, MypyFile, TypeInfo
 from mypy.typeops import make_simplified_union
 from mypy.types import (
     AnyType,
@@ -14,6 +14,7 @@ from mypy.types import (
     UnionType,
     get_proper_type,
 )
+from mypy.typevars import fill_typevars_with_any
 
 from paramspec_lint.model import types as terms
 from paramspec_lint.model.effects import Result
@@ -55,6 +56,8 @@ def type_for(term: terms.Type, checker: TypeChecker, value: Type | None = None) 
     """`value` is what `R` stands for. Whatever has no sure counterpart is `Any`."""
     if term == terms.R and value:
         return value
+    if isinstance(term, terms.Written) and term.meaning:
+        term = term.meaning
     if not isinstance(term, terms.Standard) or isinstance(term, terms.Local) or term == terms.ANY:
         return unknown()
     if term == terms.NONE:
@@ -63,8 +66,10 @@ def type_for(term: terms.Type, checker: TypeChecker, value: Type | None = None) 
     if term.name == "|":
         return make_simplified_union(args)
     info = _class_named(_GIVEN.get(term.name, term.name), checker)
-    if info is None:
+    if info is None or info.typeddict_type or (info.tuple_type and info.type_vars):
         return unknown()
+    if info.tuple_type or info.has_param_spec_type or info.has_type_var_tuple_type:
+        return fill_typevars_with_any(info)
     if term.name == "tuple" and args and terms.ELLIPSIS not in term.args:
         return TupleType(args, Instance(info, [unknown()]))
     count = len(info.type_vars)
@@ -93,6 +98,19 @@ def _solve(wanted: terms.Type, found: Type, checker: TypeChecker) -> Type:
 def _class_named(name: str, checker: TypeChecker) -> TypeInfo | None:
     module, _, name = name.rpartition(".")
     module = module or ("builtins" if name.islower() else "typing")
-    tree = checker.modules.get(module)
+    tree = checker.modules.get(module) if _is_always_loaded(module, checker.tree) else None
     symbol = tree.names.get(name) if tree else None
     return symbol.node if symbol and isinstance(symbol.node, TypeInfo) else None
+
+
+def _is_always_loaded(module: str, user: MypyFile) -> bool:
+    """Any other is there in one run of mypy and not in the next, which must agree."""
+    if module in ("builtins", "typing", "contextlib"):
+        return True
+    imported = [user.fullname]
+    for statement in user.imports:
+        if isinstance(statement, Import):
+            imported += [name for name, _ in statement.ids]
+        elif isinstance(statement, ImportFrom | ImportAll) and not statement.relative:
+            imported.append(statement.id)
+    return module.partition(".")[0] in {name.partition(".")[0] for name in imported}
