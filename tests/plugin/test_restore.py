@@ -172,6 +172,7 @@ def test_the_setting_is_read_from_pyproject_and_needs_no_libcst(shop):
     assert "pyproject.toml: `restore-types` must be true or false" in run.out + run.err
 
 
+@pytest.mark.slow
 @pytest.mark.newest_only
 def test_turning_it_on_is_no_regression_and_the_report_foretells_it(project):
     for name in ("kinds_of_decorator.py", "kinds_of_function.py", "keywords_filtered.py"):
@@ -185,6 +186,10 @@ def test_turning_it_on_is_no_regression_and_the_report_foretells_it(project):
     after = json.loads(project.lint("report", "--format=json").out)
     assert after["kept"] == before["kept"] + before["restorable"] > before["kept"]
     assert after["restorable"] == 0
+    accepted = project.entries()
+    project.tighten()
+    assert set(project.entries()) < set(accepted)
+    assert project.mypy().errors == []
 
 
 @pytest.mark.newest_only

@@ -6,7 +6,7 @@ The order of the steps is not followed. Each thing that may happen only makes mo
 import ast
 
 from paramspec_lint.analysis.code import calls
-from paramspec_lint.analysis.code.imports import without_cast
+from paramspec_lint.analysis.code.imports import is_cast, without_cast
 from paramspec_lint.analysis.code.names import callee_name
 from paramspec_lint.analysis.code.scopes import Scope, position
 from paramspec_lint.analysis.forwarding import escapes, keys
@@ -113,14 +113,16 @@ class KeywordReader:
             if not escapes.comes_after(use, scope, self._calls):
                 self._use(use, scope)
 
-    def _use(self, use: ast.Name, scope: Scope) -> None:
+    def _use(self, use: ast.expr, scope: Scope) -> None:
         holder = scope.parents[use]
         outer = scope.parents.get(holder)
         match holder, outer:
+            case ast.Call(), _ if is_cast(holder, scope):
+                self._use(holder, scope)
             case ast.Subscript(_, key, ast.Load()), _ if holder.value is use:
                 self._look_up(holder, key, scope)
             case ast.Subscript(_, key, ast.Del()), _ if holder.value is use:
-                self._take(key, holder, scope)
+                self._take(key, scope)
             case ast.Subscript(_, key), ast.Assign(_, value) if holder.value is use:
                 self._store(key, value, scope, self._certainty(outer, key, scope))
             case ast.Subscript(_, key), _ if holder.value is use:
@@ -142,11 +144,12 @@ class KeywordReader:
             case "get", [key, *_]:
                 self._look_up(call, key, scope)
             case "pop", [key, *_]:
-                self._take(key, call, scope)
+                self._take(key, scope)
                 self._look_up(call, key, scope)
             case "setdefault", [key, *default]:
                 value = default[0] if default else ast.Constant(None)
                 self._store(key, value, scope, self._certainty(call, key, scope), replaces=False)
+                self._look_up(call, key, scope)
             case "update", _:
                 self._update(call, scope, self._certainty(call, None, scope))
             case "items" | "values", _:
@@ -216,7 +219,7 @@ class KeywordReader:
         """Whether it may come from the caller's keywords, and is followed from there."""
         return self._kwargs in tree.names_in(value) or bool(self._lookups)
 
-    def _take(self, key: ast.expr, node: ast.expr, scope: Scope) -> None:
+    def _take(self, key: ast.expr, scope: Scope) -> None:
         self._note(Action.TAKES, keys_of(key, scope))
         loop = keys.loop_behind(key, scope)
         if isinstance(loop, ast.For) and self._is_over_keywords(loop, scope):
@@ -255,6 +258,8 @@ class KeywordReader:
             case ast.Call() if callee_name(holder, scope) in _SHOWS:
                 pass
             case ast.Assign([ast.Name(name)]) if scope.owner(name) is scope:
+                is_plain = all(binding.value for binding in scope.all_bindings_of(name))
+                self._note(Action.READS, [] if is_plain else found)
                 for use, where in scope.uses(name) if name not in seen else ():
                     if where is scope:
                         self._value(use, key, scope, seen | {name})
@@ -335,7 +340,7 @@ class KeywordReader:
 
 
 def _tests_in(loop: ast.For) -> list[ast.expr]:
-    """What may decide whether an item gets through. A handler or a `break` may too."""
+    """What may decide whether an item gets through. After a handler, anything may."""
     tests = [node.test for node in ast.walk(loop) if isinstance(node, ast.If | ast.IfExp)]
     return tests + [loop.target for node in ast.walk(loop) if isinstance(node, ast.Try | ast.Match)]
 

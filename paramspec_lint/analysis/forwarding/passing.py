@@ -52,12 +52,14 @@ def _through(forward: Forward, roles: Roles, forwards: list[Forward]) -> Layers 
         }
     if roles.kwargs and not reader.reaches_function:
         uses.add(KeywordUse(Action.TAKES, None))
+    uses |= reader.uses
+    is_changed = any(use.action not in (Action.READS, Action.TESTS_FOR_NONE) for use in uses)
     own = Passing(
         tuple(_named(parameter, leading, forward, roles) for parameter in roles.named),
         len(leading),
         has_args=bool(roles.args),
         has_kwargs=reader.reaches_function,
-        keywords=frozenset(uses | reader.uses),
+        keywords=frozenset(uses if is_changed else ()),
     )
     return inner if own == Passing() else (*inner, own)
 

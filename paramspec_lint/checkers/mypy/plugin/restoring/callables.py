@@ -85,8 +85,9 @@ def _with_parameters(
     if not layers:
         return function
     slots: list[Slot] | None = _slots(function)
+    convert = partial(type_for, checker=checker)
     for layer in layers:
-        slots = None if slots is None else behind(layer, slots, partial(type_for, checker=checker))
+        slots = None if slots is None else behind(layer, slots, function.is_kw_arg, convert)
     if slots is None or (_is_variadic(function) and slots[-2:] != _slots(function)[-2:]):
         return None
     return _with_slots(function, slots)

@@ -27,8 +27,10 @@ class Slot(NamedTuple):
 _ANY_KEYWORD = Slot(None, ARG_STAR2, unknown())
 
 
-def behind(wrapper: Passing, inner: list[Slot], type_for: TypeFor) -> list[Slot] | None:
-    """None if the wrapper does not fit the function."""
+def behind(
+    wrapper: Passing, inner: list[Slot], has_rest: bool, type_for: TypeFor
+) -> list[Slot] | None:
+    """None if the wrapper does not fit. With `has_rest`, the function's `def` has `**kwargs`."""
     places = [slot for slot in inner if slot.kind.is_positional()]
     rest = next((slot for slot in inner if slot.kind is ARG_STAR), None)
     if wrapper.leading > len(places) and not rest:
@@ -39,7 +41,7 @@ def behind(wrapper: Passing, inner: list[Slot], type_for: TypeFor) -> list[Slot]
         others = _by_keyword(others)
     may_convert_any = None in wrapper.keys(Action.READS) & wrapper.keys(*_SETTING)
     if wrapper.has_kwargs and not may_convert_any:
-        others = _as_taken(wrapper, others, inner)
+        others = _as_taken(wrapper, others, inner, has_rest)
     else:
         others = [s._replace(name=None) for s in others if s.kind.is_positional(star=True)]
         others += [_ANY_KEYWORD] if may_convert_any or None in wrapper.keys(Action.TAKES) else []
@@ -51,7 +53,9 @@ def widened(wrapper: Passing, declared: list[Slot], type_for: TypeFor) -> list[S
     supplied, names = wrapper.keys(*_SETTING), {slot.name for slot in declared}
     slots = [_optional(s) if s.name and {s.name, None} & supplied else s for s in declared]
     own = [_own_slot(n, declared, type_for) for n in wrapper.named if n.passed is Passed.BY_KEYWORD]
-    added = (s for s in (*own, *_as_taken(wrapper, declared, declared)) if s.name not in names)
+    added = (
+        s for s in (*own, *_as_taken(wrapper, declared, declared, False)) if s.name not in names
+    )
     has_rest = any(slot.kind is ARG_STAR2 for slot in declared)
     wanted = (ARG_NAMED, ARG_NAMED_OPT) if has_rest else (ARG_NAMED, ARG_NAMED_OPT, ARG_STAR2)
     return _in_order(
@@ -91,11 +95,10 @@ def _as_supplied(wrapper: Passing, slots: list[Slot]) -> list[Slot]:
     return found
 
 
-def _as_taken(wrapper: Passing, slots: list[Slot], inner: list[Slot]) -> list[Slot]:
+def _as_taken(wrapper: Passing, slots: list[Slot], inner: list[Slot], has_rest: bool) -> list[Slot]:
     """With the keywords that a caller may pass, and the types that their values must have."""
     taken = wrapper.keys(Action.TAKES)
     refused = set() if None in taken else wrapper.keys(Action.ADDS) - taken
-    has_rest = any(slot.kind is ARG_STAR2 for slot in slots)
     # A keyword that the wrapper looks at is its own, even if `**kwargs` swallows it afterwards.
     new = (wrapper.keys(*Action) if has_rest else taken) - {slot.name for slot in slots}
     added = [Slot(key, ARG_NAMED_OPT, unknown()) for key in sorted(filter(_is_name, new))]
