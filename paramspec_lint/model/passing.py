@@ -32,6 +32,7 @@ Key = str | Given | None
 
 
 class Action(Enum):
+    ASKS_FOR = auto()
     TAKES = auto()
     """May keep it from the function."""
     READS = auto()

@@ -54,6 +54,7 @@ def _through(forward: Forward, roles: Roles, forwards: list[Forward]) -> Layers 
         uses.add(KeywordUse(Action.TAKES, None))
     uses |= reader.uses
     is_changed = any(use.action not in (Action.READS, Action.TESTS_FOR_NONE) for use in uses)
+    uses |= {KeywordUse(Action.ASKS_FOR, key) for key in reader.asked}
     own = Passing(
         tuple(_named(parameter, leading, forward, roles) for parameter in roles.named),
         len(leading),
