@@ -40,6 +40,8 @@ class Action(Enum):
     TESTS_FOR_NONE = auto()
     RENAMES = auto()
     """May give its value to the function as `target`."""
+    MAY_SKIP = auto()
+    """May answer without the function, and then needs none of its arguments."""
     MAY_SET = auto()
     SETS = auto()
     """The function always gets it by keyword, and so never by position."""

@@ -25,6 +25,7 @@ from paramspec_lint.analysis.decorating.attributes import signature_store
 from paramspec_lint.analysis.decorating.identity import gives_back
 from paramspec_lint.analysis.decorating.site import Site, Sites
 from paramspec_lint.analysis.forwarding import escapes, keys
+from paramspec_lint.analysis.forwarding.passing import of_partial
 from paramspec_lint.index.imports import Symbol
 from paramspec_lint.index.locating import is_standard
 from paramspec_lint.model import forms, standard, types
@@ -68,7 +69,7 @@ def applied_by(call: ast.Call, argument: ast.expr, scope: Scope, sites: Sites) -
     if is_call_to(call, scope, "functools.partial"):
         found = _partial(call, argument, scope, sites)
         if found and not scope.module.project.is_for_annotations:
-            return replace(found, effect=replace(found.effect, is_unbound=True))
+            return replace(found, effect=of_partial(found.effect, call, argument))
         return found
     callee = None if isinstance(call.func, ast.Call) else _callee(call.func, scope, sites)
     if callee and callee.scope.is_class:

@@ -6,11 +6,13 @@ from dataclasses import replace
 from paramspec_lint.analysis.code import annotations
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.forwarding.bypasses import bypass
+from paramspec_lint.analysis.forwarding.helper_types import AWAITED, CALLED
 from paramspec_lint.analysis.forwarding.keywords import KeywordReader
 from paramspec_lint.analysis.forwarding.parameters import is_intact, is_own
+from paramspec_lint.analysis.forwarding.results import Evaluation
 from paramspec_lint.analysis.forwarding.routes import Forward, Roles, Route, find_forwards
 from paramspec_lint.model import passing, types
-from paramspec_lint.model.effects import Parameters
+from paramspec_lint.model.effects import Effect, Parameters
 from paramspec_lint.model.passing import Action, Key, KeywordUse, Layers, Named, Passed, Passing
 from paramspec_lint.model.types import ANY
 from paramspec_lint.source import tree
@@ -23,6 +25,15 @@ def with_layers(found: Parameters, roles: Roles, forwards: list[Forward]) -> Par
         reason = obstacle_at(roles.scope.definition, roles.scope, "has parameters of its own")
         return Parameters(obstacle=found.obstacle or reason)
     return found if found.unchanged and not layers else replace(found, layers=layers)
+
+
+def of_partial(effect: Effect, call: ast.Call, function: ast.expr) -> Effect:
+    """Callers of a `functools.partial` may give its keywords other values."""
+    if call.args[0] is function and call.keywords:
+        uses = (KeywordUse(Action.SETS if k.arg else Action.MAY_SET, k.arg) for k in call.keywords)
+        layer = Passing(leading=len(call.args) - 1, keywords=frozenset(uses))
+        effect = replace(effect, parameters=replace(effect.parameters, layers=(layer,)))
+    return replace(effect, is_unbound=True)
 
 
 def layers_of(roles: Roles, forwards: list[Forward]) -> Layers | None:
@@ -122,7 +133,9 @@ def _skipping_keywords(
     names = frozenset(key if isinstance(key, str) else None for key in asked)
     if bypass(replace(roles, named=tuple(positional)), forwards, names):
         return None
+    if Evaluation(roles, forwards).body in (CALLED, AWAITED):
+        return set()  # It only skips a call whose result it remembers.
     looked_at = {
         KeywordUse(action, key) for key in asked for action in (Action.TAKES, Action.READS)
     }
-    return looked_at | {KeywordUse(Action.MAY_SET, None)}
+    return looked_at | {KeywordUse(Action.MAY_SKIP, None)}

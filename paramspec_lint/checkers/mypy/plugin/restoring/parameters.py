@@ -85,7 +85,7 @@ def _type_at(target: int | Key, slots: list[Slot]) -> Type:
 
 def _as_supplied(wrapper: Passing, slots: list[Slot]) -> list[Slot]:
     """What may be supplied is optional, and what always is leaves no way past it by position."""
-    taken, supplied = wrapper.keys(Action.TAKES), wrapper.keys(*_SETTING)
+    taken, supplied = wrapper.keys(Action.TAKES), wrapper.keys(Action.MAY_SKIP, *_SETTING)
     found = [_optional(s) if s.name and {s.name, None} & supplied else s for s in slots]
     always = wrapper.keys(Action.ADDS)
     always |= set() if None in taken else wrapper.keys(Action.SETS) - taken
