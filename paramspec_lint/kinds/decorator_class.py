@@ -10,9 +10,12 @@ from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.decorating import generic_classes
 from paramspec_lint.analysis.decorating.binding import Binder, binder_of, is_self, method_of
+from paramspec_lint.analysis.decorating.decorators import returned_values
 from paramspec_lint.analysis.decorating.evidence import Evidence, evidence_for
+from paramspec_lint.analysis.decorating.lookups import values_behind
 from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.decorating.stored import StoredFunction, stored_functions, unfit_target
+from paramspec_lint.analysis.forwarding.caches import stored_values
 from paramspec_lint.analysis.forwarding.forwarders import declared_call, outer_effect
 from paramspec_lint.analysis.forwarding.routes import Route, wrapper_roles
 from paramspec_lint.analysis.forwarding.wrappers import Wrapper, analyse_wrapper
@@ -115,6 +118,7 @@ class DecoratorClass(Kind):
                 plan.casts += casts.for_forwarder(inside, other, own)
                 uses = [use for use in uses if use not in inside]
         plan.casts += casts.for_forwarder(uses, self.forwarder, form)
+        plan.casts += _cache_reads(self.forwarder.scope, plan)
 
     def suggestion(self, form: Form, gives: str) -> str:
         takes = f"{self.stored.subject.arg}: {forms.shown(form.takes)}"
@@ -143,6 +147,20 @@ def _effect_of(method: Wrapper) -> Effect:
     phrase = "is named apart from the other arguments"
     reason = obstacle_at(method.roles.named[0], method.scope, phrase)
     return replace(effect, parameters=replace(effect.parameters, obstacle=reason))
+
+
+def _cache_reads(call: Scope, plan: Plan) -> Iterator[casts.Cast]:
+    """Strict checks do not let `__call__` return what an untyped cache holds."""
+    signature = plan.signatures.get(call)
+    result = signature and signature.annotations.get(RETURN)
+    if not result or ANY in types.members(result):
+        return
+    for returned in returned_values(call):
+        values = [v for v in values_behind(returned, call) if isinstance(v, ast.expr)]
+        reads = (value.func if isinstance(value, ast.Call) else value for value in values)
+        holders = (read.value for read in reads if isinstance(read, ast.Subscript | ast.Attribute))
+        if any(stored_values(holder, call, call) for holder in holders):
+            yield casts.Cast(returned, call, result)
 
 
 def _form_beside(form: Form, method: Wrapper) -> Form | None:

@@ -29,7 +29,7 @@ from paramspec_lint.analysis.decorating.direct import (
     may_return_a_function,
     open_parameters,
 )
-from paramspec_lint.analysis.decorating.evidence import Evidence, evidence_for
+from paramspec_lint.analysis.decorating.evidence import Evidence, evidence_for, is_handed_out
 from paramspec_lint.analysis.decorating.outcomes import Outcome
 from paramspec_lint.analysis.decorating.returned_decorators import (
     ReturnedDecorators,
@@ -82,7 +82,8 @@ class OptionalParentheses(Kind):
 
     @property
     def claims(self) -> set[Scope]:
-        return self.direct.claims.union(*(decorator.claims for decorator in self.inner))
+        deferring = filter(is_handed_out, self.scope.definitions)
+        return self.direct.claims.union(deferring, *(decorator.claims for decorator in self.inner))
 
     @property
     def wrappers(self) -> list[Wrapper]:

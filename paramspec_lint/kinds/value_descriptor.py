@@ -177,7 +177,8 @@ def _cached_values(stored: StoredFunction, getter: Scope, value: Type) -> Iterat
     """Strict checks do not let a function with a real result return what an untyped cache holds."""
     kept = KeptValues(stored, getter)
     for found, returned, _ in lookups.lookups_of(getter):
-        if not (kept.is_result(found) or isinstance(found, ast.Constant)):
+        is_typed = kept.is_result(found) and not isinstance(vars(found)["func"], ast.Call)
+        if not (is_typed or isinstance(found, ast.Constant)):
             yield casts.Cast(returned, getter, value)
 
 

@@ -28,6 +28,9 @@ def other_binding(scope: Scope) -> Obstacle | None:
         return obstacle_at(
             scope.definition, scope, "is taken for a method; move it out of the class"
         )
+    if scope.name == "__new__" and scope.outer.is_class:
+        phrase = "may return only an instance under mypy; make the class a function"
+        return obstacle_at(scope.definition, scope, phrase)
     for binding in scope.outer.bindings.get(scope.name, []):
         statement = binding.statement
         is_visible = not scope.module.hidden_from_checkers(statement)

@@ -73,7 +73,9 @@ def applied_by(call: ast.Call, argument: ast.expr, scope: Scope, sites: Sites) -
         return found
     callee = None if isinstance(call.func, ast.Call) else _callee(call.func, scope, sites)
     if callee and callee.scope.is_class:
-        return _instance(call, argument, callee.scope, scope, sites)
+        maker = _constructor(callee.scope)
+        given = calls.parameter_for(argument, call, maker) if maker else None
+        return _instance(call, callee.scope, given, scope, sites)
     if callee:
         site, parameter = (
             _site_of(callee, call.func, sites),
@@ -215,14 +217,29 @@ def _partial(call: ast.Call, argument: ast.expr, scope: Scope, sites: Sites) -> 
     return Delegate(site.effect, is_typed=False) if fits else None
 
 
+def _constructor(cls: Scope) -> Defined | None:
+    found = member(cls, "__init__") or member(cls, "__new__")
+    return found if isinstance(found, Defined) else None
+
+
+def _partial_of_class(call: ast.Call, scope: Scope, sites: Sites) -> Delegate | None:
+    """`partial(Guard, check=check)`, whose next positional argument is the function."""
+    target, *given = call.args
+    cls = resolve(target, scope)
+    maker = _constructor(cls.scope) if isinstance(cls, Defined) and cls.scope.is_class else None
+    if not (maker and isinstance(cls, Defined)):
+        return None
+    following = next(iter(calls.open_parameters(maker)[len(given) :]), None)
+    made = ast.copy_location(ast.Call(target, [], []), call)
+    return _instance(made, cls.scope, following, scope, sites)
+
+
 def _instance(
-    call: ast.Call, argument: ast.expr, cls: Scope, scope: Scope, sites: Sites
+    call: ast.Call, cls: Scope, given: ast.arg | None, scope: Scope, sites: Sites
 ) -> Delegate | None:
     """An instance of a decorator class, which the annotation names as the call does."""
-    site, initialiser = sites.at(cls), member(cls, "__init__")
-    if not (site and isinstance(initialiser, Defined)):
-        return None
-    if calls.parameter_for(argument, call, initialiser) not in site.takes_function_in:
+    site = sites.at(cls) if given else None
+    if not (site and given in site.takes_function_in):
         return None
     if not scope.module.project.is_for_annotations:
         effect = replace(site.effect, is_unbound=not site.binds_as_method)
@@ -265,6 +282,7 @@ def _made_by(call: ast.Call, scope: Scope, sites: Sites) -> Delegate | None:
         if any(isinstance(argument, ast.Starred) for argument in call.args):
             return None
         found = _with_arguments(target, scope, sites, len(given))
+        found = found or _partial_of_class(call, scope, sites)
         # Older mypy loses the type variables of a generic function under `partial`.
         return found and replace(found, is_typed=False)
     if name in standard.IDENTITY_FACTORIES:

@@ -39,11 +39,13 @@ class KeptValues:
         self._open: set[Slot] = set()
 
     def is_result(self, node: ast.AST) -> bool:
-        """Whether this calls the function with one argument, such as the instance or its class."""
-        if not isinstance(node, ast.Call) or node.keywords or len(node.args) != 1:
-            return False
-        is_spread = isinstance(node.args[0], ast.Starred)
-        return not is_spread and self._stored.is_read(node.func, self._getter)
+        """Whether this calls the function with the instance or its class, or bound to one."""
+        match node:
+            case ast.Call(ast.Call(ast.Attribute(function, "__get__")), [], []):
+                return self._stored.is_read(function, self._getter)
+            case ast.Call(function, [argument], []) if not isinstance(argument, ast.Starred):
+                return self._stored.is_read(function, self._getter)
+        return False
 
     def type_of(self, value: ast.AST, use: ast.expr) -> Type:
         """`use` is the value itself, or a variable that holds it."""

@@ -13,6 +13,7 @@ from paramspec_lint.analysis.code.tracking import (
     reaching,
     suits_any_object,
 )
+from paramspec_lint.analysis.forwarding.caches import stored_values
 from paramspec_lint.analysis.forwarding.results import Evaluation
 from paramspec_lint.analysis.forwarding.routes import Forward, Roles, Route
 from paramspec_lint.model import standard, types
@@ -157,10 +158,16 @@ def _shares_a_place(value: ast.expr, scope: Scope) -> bool:
     holder = scope.parents[value]
     if not isinstance(holder, ast.Assign):
         return False
-    if not all(isinstance(target, ast.Name) for target in holder.targets):
+    if not all(isinstance(t, ast.Name) or _is_own_cache(t, scope) for t in holder.targets):
         return True
     others = (b.value for b in scope.bindings.get(tree.last_name(holder.targets[0]), ()))
     return any(other and not tree.is_none(other) and evident_type(other, scope) for other in others)
+
+
+def _is_own_cache(target: ast.expr, scope: Scope) -> bool:
+    """`self.cache[key]`, in a dict that holds nothing but results."""
+    holder = target.value if isinstance(target, ast.Subscript) else None
+    return isinstance(holder, ast.Attribute) and len(stored_values(holder, scope, scope)) == 1
 
 
 def peeked_arguments(roles: Roles, forwards: list[Forward]) -> Iterator[Use]:
