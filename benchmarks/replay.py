@@ -76,6 +76,8 @@ class Replay:
 
     def run(self, commits: int, hook: bool) -> bool:
         self.counts, self.hook, self.changes.followed = Counter(), hook, 0
+        if hook:  # Or else two branches would each catch up with the whole first half.
+            self.commit("Install the hook")
         kinds = IN_ONE_MODULE + ACROSS_MODULES + ["merge"] * (4 if hook else 0)
         self.changes.random.shuffle(kinds)
         regressions = itertools.cycle(REGRESSIONS)
