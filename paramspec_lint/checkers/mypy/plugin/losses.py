@@ -12,6 +12,7 @@ from mypy.types import (
     ProperType,
     Type,
     UnionType,
+    flatten_nested_unions,
     get_proper_type,
 )
 
@@ -81,12 +82,18 @@ def _loss_of_object(before: CallableType, after: Instance, is_method: bool) -> L
         if call is None:  # A property of some kind, or a binder of methods.
             if isinstance(seen, FunctionLike):
                 return loss_between(before, seen, is_method)
-            return Loss.RESULT if _result_lost(before.ret_type, seen) else Loss.NONE
+            is_lost = _result_lost(before.ret_type, seen) and not _holds(seen, before.ret_type)
+            return Loss.RESULT if is_lost else Loss.NONE
         if isinstance(seen, (AnyType, FunctionLike)):
             call = seen
     if call is None or isinstance(call, Instance):
         return Loss.NONE
     return loss_between(before, call, is_method)
+
+
+def _holds(value: Type, result: Type) -> bool:
+    """mypy still checks each use of `R | Any` against `R`."""
+    return set(flatten_nested_unions([result])) < set(flatten_nested_unions([value]))
 
 
 def _loss_of_call(before: CallableType, after: CallableType, is_method: bool) -> Loss:
