@@ -47,7 +47,7 @@ def layers_of(roles: Roles, forwards: list[Forward]) -> Layers | None:
 
 def _through(forward: Forward, roles: Roles, forwards: list[Forward]) -> Layers | None:
     helper = forward.helper
-    inner = layers_of(_with_keyword_only(helper), find_forwards(helper)) if helper else ()
+    inner = layers_of(_with_keyword_only(helper, forward.call), find_forwards(helper)) if helper else ()
     if forward.route is Route.PACKED:
         forward = _unpacked(forward, roles)
     leading = _leading(forward, roles)
@@ -76,10 +76,11 @@ def _through(forward: Forward, roles: Roles, forwards: list[Forward]) -> Layers 
     return inner if own == Passing() else (*inner, own)
 
 
-def _with_keyword_only(helper: Roles) -> Roles:
+def _with_keyword_only(helper: Roles, call: ast.Call) -> Roles:
     """Callers can reach a helper's own options through the wrapper's `**kwargs`."""
-    takes_rest = helper.scope.arguments.kwarg is not None
-    return replace(helper, named=tuple(helper.scope.arguments.kwonlyargs) if takes_rest else ())
+    arguments, given = helper.scope.arguments, {keyword.arg for keyword in call.keywords}
+    options = arguments.kwonlyargs if None in given and arguments.kwarg else []
+    return replace(helper, named=tuple(option for option in options if option.arg not in given))
 
 
 def _unpacked(forward: Forward, roles: Roles) -> Forward:
