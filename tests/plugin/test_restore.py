@@ -140,6 +140,18 @@ def test_an_upgrade_of_an_installed_package_is_seen(shop, monkeypatch, request):
     assert both() == AFTER_THE_EDIT
 
 
+def test_what_is_lost_below_a_restored_decorator_is_still_an_erasure(shop):
+    parsing = TAKING.replace("handled", "parsed").replace("(*args, **kwargs)\n", "(int(args[0]))\n")
+    shop.write("tools.py", TAKING + parsing)
+    shop.replace("views.py", "import handled", "import handled, parsed")
+    shop.replace("views.py", "@handled", "@handled\n@parsed")
+    shop.write("main.py", "from views import page\nreveal_type(page)\n")
+    run = shop.mypy()
+    assert '"def (*Any, **Any) -> str"' in run.out.replace("builtins.", "")
+    ((path, _, code, message),) = run.errors
+    assert (path, code) == ("views.py", "decorator-erases-type") and "parsed" in message
+
+
 def test_a_script_needs_no_name_that_could_be_imported(project):
     project.write_config(ON)
     project.write("my-script.py", TAKING + VIEWS.partition("\n")[2] + MAIN.partition("\n")[2])

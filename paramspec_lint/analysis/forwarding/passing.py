@@ -47,7 +47,9 @@ def layers_of(roles: Roles, forwards: list[Forward]) -> Layers | None:
 
 def _through(forward: Forward, roles: Roles, forwards: list[Forward]) -> Layers | None:
     helper = forward.helper
-    inner = layers_of(_with_keyword_only(helper, forward.call), find_forwards(helper)) if helper else ()
+    inner = (
+        layers_of(_with_keyword_only(helper, forward.call), find_forwards(helper)) if helper else ()
+    )
     if forward.route is Route.PACKED:
         forward = _unpacked(forward, roles)
     leading = _leading(forward, roles)

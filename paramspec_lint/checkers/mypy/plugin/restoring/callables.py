@@ -4,7 +4,17 @@ from functools import partial
 
 from mypy.checker import TypeChecker
 from mypy.erasetype import erase_typevars
-from mypy.nodes import ARG_POS, ARG_STAR, ARG_STAR2, GDEF, Argument, SymbolTableNode, TypeInfo, Var
+from mypy.nodes import (
+    ARG_OPT,
+    ARG_POS,
+    ARG_STAR,
+    ARG_STAR2,
+    GDEF,
+    Argument,
+    SymbolTableNode,
+    TypeInfo,
+    Var,
+)
 from mypy.plugins.common import add_method_to_class
 from mypy.typeops import get_all_type_vars
 from mypy.types import (
@@ -36,6 +46,8 @@ def restored(
     call = _call_of(seen)
     lost = loss_between(function, call, is_method) if call else Loss.BOTH
     found = _with_parameters(function, effect.parameters.in_full, checker)
+    if found and is_method:
+        found = _with_receiver(found)
     is_restored = found is not None and Loss.PARAMETERS in lost
     if not (found and is_restored):
         found = call or _taking_anything(function)
@@ -56,15 +68,23 @@ def restored(
 
 
 def restored_overload(
-    effect: Effect, overload: CallableType, seen: Type, checker: TypeChecker
+    effect: Effect, overload: CallableType, seen: Type, is_method: bool, checker: TypeChecker
 ) -> CallableType:
     """With the keywords and attributes that a decorator of the implementation adds."""
     found = overload
     for layer in effect.parameters.in_full or () if not _is_variadic(overload) else ():
         slots = widened(layer, _slots(found), partial(type_for, checker=checker))
         found = _with_slots(found, slots)
+    found = _with_receiver(found) if is_method else found
     has_attributes = isinstance(get_proper_type(seen), Instance)
     return found.copy_modified(fallback=_fallback(seen, checker)) if has_attributes else found
+
+
+def _with_receiver(method: CallableType) -> CallableType:
+    """mypy binds no `self` that is optional."""
+    if method.arg_kinds[:1] != [ARG_OPT]:
+        return method
+    return method.copy_modified(arg_kinds=[ARG_POS, *method.arg_kinds[1:]])
 
 
 def _is_any(typ: Type) -> bool:
@@ -84,6 +104,8 @@ def _with_parameters(
         return None
     if not layers:
         return function
+    if function.is_ellipsis_args:
+        return None  # A decorator below has lost them, and a few names would only hide that.
     slots: list[Slot] | None = _slots(function)
     convert = partial(type_for, checker=checker)
     for layer in layers:

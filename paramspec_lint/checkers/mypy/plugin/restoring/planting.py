@@ -24,7 +24,7 @@ from paramspec_lint.checkers.mypy.plugin.applying import call_decorator
 from paramspec_lint.checkers.mypy.plugin.decorator_names import reference
 from paramspec_lint.checkers.mypy.plugin.functions import FunctionNode
 from paramspec_lint.checkers.mypy.plugin.restoring.callables import restored_overload
-from paramspec_lint.checkers.mypy.plugin.restoring.restorer import Restorer
+from paramspec_lint.checkers.mypy.plugin.restoring.restorer import Restorer, is_method
 from paramspec_lint.checkers.mypy.plugin.restoring.terms import unknown
 
 Hook = Callable[[FunctionContext], Type]
@@ -105,6 +105,7 @@ def _apply(
         # Callers see only the overloads, and reach the implementation through its decorators.
         effect = restorer.effect(decorator, node, checker)
         if effect and isinstance(declared := overloads.type, Overloaded):
-            items = [restored_overload(effect, each, seen, checker) for each in declared.items]
+            widened = partial(restored_overload, effect, seen=seen, is_method=is_method(node))
+            items = [widened(each, checker=checker) for each in declared.items]
             overloads.type = Overloaded(items)
     return seen if overloads else found

@@ -25,38 +25,38 @@ class Restorer:
         self, decorator: Expression, node: Decorator, given: Type, seen: Type, checker: TypeChecker
     ) -> Type:
         """`seen` is what mypy makes of `decorator(given)`, and stays if no more is known."""
-        function, proper = get_proper_type(given), get_proper_type(seen)
-        is_method = bool(node.func.info) and not node.func.is_static
-        is_any = isinstance(proper, AnyType)
+        function, binds = get_proper_type(given), is_method(node)
+        is_any = isinstance(get_proper_type(seen), AnyType)
         if isinstance(function, Instance | Overloaded) and is_any:
             effect = self.effect(decorator, node, checker)
             if effect and effect.is_identity:
                 return given
             # An object that describes a function, as `functools.wraps` gives.
-            if isinstance(function, Instance) and not is_method:
+            if isinstance(function, Instance) and not binds:
                 function = bound_member(function, "__call__") or function
         if not isinstance(function, CallableType) or function.is_type_obj():
             return seen
-        if not is_any and not (
-            _may_be_a_function(seen) and loss_between(function, seen, is_method)
-        ):
+        if not is_any and not (_may_be_a_function(seen) and loss_between(function, seen, binds)):
             return seen
         effect = self.effect(decorator, node, checker)
-        return callables.restored(effect, function, seen, is_method, checker) if effect else seen
+        return callables.restored(effect, function, seen, binds, checker) if effect else seen
 
     def effect(self, decorator: Expression, node: Decorator, checker: TypeChecker) -> Effect | None:
         if self._questions is None or not self._questions.are_about(checker.tree):
             self._questions = Questions(checker.tree, checker.modules)
-        is_method = bool(node.func.info) and not node.func.is_static
         for in_full in (False, True):
-            question = self._questions.about(decorator, is_method, in_full)
+            question = self._questions.about(decorator, is_method(node), in_full)
             effect = self._memory.effect(question, checker.tree.path)
-            if effect is None or (effect.is_unbound and is_method):
+            if effect is None or (effect.is_unbound and is_method(node)):
                 return None
             if not any(each.uses_factory_arguments for each in effect.parameters.layers or ()):
                 break
         assert effect
         return effect if effect.is_identity or not _is_above_a_binding(decorator, node) else None
+
+
+def is_method(node: Decorator) -> bool:
+    return bool(node.func.info) and not node.func.is_static
 
 
 def _may_be_a_function(seen: Type) -> bool:
