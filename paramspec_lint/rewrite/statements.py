@@ -10,6 +10,9 @@ from paramspec_lint.rewrite import layout
 from paramspec_lint.rewrite.layout import PRAGMA, Layout
 from paramspec_lint.source.text import Edit, SourceText, apply_edits, last_line, with_newlines
 
+# Such a comment covers one line, so the statement must stay on it.
+_IGNORE = re.compile(r"#\s*(type|pyright|pyrefly|ty):\s*ignore")
+
 
 def wrapping(source: SourceText, node: ast.expr, opening: str) -> list[Edit]:
     """`opening` is the call up to its last argument, as in `cast(Any, `."""
@@ -28,7 +31,8 @@ def tidied(
     indent, rest = source.indent(statement), source.text[end : source.line_end(last)]
     is_alone = source.text[source.line_start(statement.lineno) : start] == indent
     ends_line = rest.partition("#")[0].strip() == (":" if is_header else "")
-    if not (is_alone and ends_line) or (hasattr(statement, "body") and not is_header):
+    is_pinned = _IGNORE.search(rest) or (hasattr(statement, "body") and not is_header)
+    if is_pinned or not (is_alone and ends_line):
         yield from edits
         return
     before = with_newlines(source.text[start:end], "\n")
