@@ -34,8 +34,8 @@ from paramspec_lint.model.types import R, Variable
 from paramspec_lint.planning import casts
 from paramspec_lint.planning.forwarders import plan_forwarder
 from paramspec_lint.planning.function_attributes import plan_function_attributes
-from paramspec_lint.planning.instance_attributes import plan_instance_attributes
 from paramspec_lint.planning.plan import Plan
+from paramspec_lint.planning.stores import plan_stores
 from paramspec_lint.source import tree
 
 
@@ -68,7 +68,7 @@ class Helper(Kind):
         uses = self.scope.uses(self.subject.arg)
         plan.casts += casts.for_forwarder(uses, self.forwarder, plan.form)
         plan_function_attributes(plan, self.scope.uses(self.subject.arg))
-        plan_instance_attributes(plan, self.scope, {self.subject.arg})
+        plan_stores(plan, self.scope, {self.subject.arg})
 
     def suggestion(self, form: Form, gives: str) -> str:
         parameters, result = forms.halves(form.gives)

@@ -29,6 +29,8 @@ class Cast:
     type: Type
     is_for_mypy: bool = True
     """False if the error is not one that a `type: ignore[code]` on its line could be there for."""
+    by_way_of: Type | None = None
+    """The type of an inner cast."""
 
 
 def can_be_cast(node: ast.expr, scope: Scope) -> bool:

@@ -19,13 +19,14 @@ from paramspec_lint.model.types import (
 )
 from paramspec_lint.planning import casts, hazards
 from paramspec_lint.planning.function_attributes import plan_function_attributes
-from paramspec_lint.planning.instance_attributes import plan_instance_attributes
+from paramspec_lint.planning.narrowed import plan_rejoined_returns, plan_tested_arguments
 from paramspec_lint.planning.plan import Plan
 from paramspec_lint.planning.signature import (
     RETURN,
     declared_on,
     variadics,
 )
+from paramspec_lint.planning.stores import plan_stores
 from paramspec_lint.planning.wrapper_types import wrapper_types
 from paramspec_lint.source import tree
 
@@ -35,6 +36,7 @@ def plan_decorator(plan: Plan, decorator: Decorator) -> None:
     plan.annotate(decorator.scope, {decorator.subject.arg: form.takes, RETURN: form.gives})
     typed = plan_wrappers(plan, decorator, form)
     plan.casts += casts.for_returns(decorator, form, typed)
+    plan_rejoined_returns(plan, decorator)
     plan_body(plan, decorator, form)
 
 
@@ -44,7 +46,8 @@ def plan_body(plan: Plan, decorator: Decorator, form: Form | None) -> None:
     if form:
         scope, holders = decorator.scope, sorted(decorator.holders)
         plan_function_attributes(plan, (use for name in holders for use in scope.uses(name)))
-        plan_instance_attributes(plan, scope, {*holders, *_generic_wrappers(plan, decorator)})
+        plan_tested_arguments(plan, decorator.wrappers)
+        plan_stores(plan, scope, {*holders, *_generic_wrappers(plan, decorator)})
 
 
 def _generic_wrappers(plan: Plan, decorator: Decorator) -> list[str]:

@@ -14,6 +14,7 @@ from paramspec_lint.model.types import (
     Type,
     Variable,
 )
+from paramspec_lint.planning.narrowed import plan_tested_arguments
 from paramspec_lint.planning.plan import Plan
 from paramspec_lint.planning.signature import (
     RETURN,
@@ -37,6 +38,7 @@ def plan_forwarder(plan: Plan, forwarder: Wrapper, others: dict[str, Type]) -> N
     if forwarder.needs_bare_return and types.is_loose(declared_on(scope, RETURN)):
         wanted = _plan_result_overloads(plan, scope, wanted, quoted)
     plan.annotate(scope, wanted, quoted)
+    plan_tested_arguments(plan, [forwarder])
 
 
 def _plan_result_overloads(

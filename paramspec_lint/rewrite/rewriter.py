@@ -286,7 +286,8 @@ class _Rewriter:
         else:
             name = speller.runtime_word("cast", cast.scope)
             self._cast_names.add(name)
-            edits = statements.wrapping(source, node, f"{name}({target}, ")
+            inner = [speller.value(cast.by_way_of, cast.scope)] if cast.by_way_of else []
+            edits = statements.wrapping(source, node, [f"{name}({t}, " for t in (target, *inner)])
         self._in_statements[statement] += edits
 
     def finish(self) -> Rewrite:

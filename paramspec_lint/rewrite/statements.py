@@ -14,10 +14,10 @@ from paramspec_lint.source.text import Edit, SourceText, apply_edits, last_line,
 _IGNORE = re.compile(r"#\s*(type|pyright|pyrefly|ty):\s*ignore")
 
 
-def wrapping(source: SourceText, node: ast.expr, opening: str) -> list[Edit]:
-    """`opening` is the call up to its last argument, as in `cast(Any, `."""
+def wrapping(source: SourceText, node: ast.expr, openings: list[str]) -> list[Edit]:
+    """Each opening is a call up to its last argument, as in `cast(Any, `."""
     start, end = source.start(node), source.end(node)
-    return [Edit(start, start, opening), Edit(end, end, ")")]
+    return [Edit(start, start, "".join(openings)), Edit(end, end, ")" * len(openings))]
 
 
 def tidied(

@@ -1,0 +1,89 @@
+"""Casts for pyright and ty, which lose a type variable once a condition has narrowed its value."""
+
+import ast
+from collections.abc import Iterable, Iterator
+
+from paramspec_lint.analysis.code.exits import flow_of
+from paramspec_lint.analysis.code.names import is_call_to
+from paramspec_lint.analysis.code.narrowing import Trait, proven
+from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.decorating.decorators import Decorator
+from paramspec_lint.analysis.forwarding.wrappers import Wrapper
+from paramspec_lint.model import forms, types
+from paramspec_lint.model.options import PYRIGHTS
+from paramspec_lint.model.types import ELLIPSIS, OBJECT, Variable
+from paramspec_lint.planning.casts import Cast
+from paramspec_lint.planning.plan import Plan
+from paramspec_lint.source.text import last_line
+
+_ARGS = types.generic("tuple", OBJECT, ELLIPSIS)
+_KWARGS = types.generic("dict", types.Standard("str"), OBJECT)
+
+
+def plan_tested_arguments(plan: Plan, wrappers: Iterable[Wrapper]) -> None:
+    """Once narrowed, `*args` and `**kwargs` no longer fit a ParamSpec. A cast narrows nothing."""
+    _, rest = types.split_parameters(forms.halves(plan.form.takes)[0])
+    for wrapper in wrappers if isinstance(rest, Variable) and plan.checkers else ():
+        plan.casts += _for_tests(plan, wrapper) if wrapper.forwards else ()
+
+
+def _for_tests(plan: Plan, wrapper: Wrapper) -> Iterator[Cast]:
+    signature = plan.signatures.get(wrapper.scope)
+    for name, plain in ((wrapper.roles.args, _ARGS), (wrapper.roles.kwargs, _KWARGS)):
+        if not name:
+            continue
+        is_typed = signature and types.variables(signature.annotations.get(name, OBJECT))
+        for use, scope in wrapper.scope.uses(name):
+            for_pyright = plan.checkers & PYRIGHTS and plain is _ARGS and _is_counted(use, scope)
+            for_ty = "ty" in plan.checkers and is_typed and _splits_paths(use, scope, wrapper)
+            if for_pyright or for_ty:
+                yield Cast(use, scope, plain, is_for_mypy=False)
+
+
+def _is_counted(use: ast.expr, scope: Scope) -> bool:
+    """As in `len(args) == 1`."""
+    call = scope.parents[use]
+    if not (isinstance(call, ast.Call) and is_call_to(call, scope, "builtins.len")):
+        return False
+    test = scope.parents[call]
+    return isinstance(test, ast.Compare) and test.left is call and len(test.ops) == 1
+
+
+def _splits_paths(test: ast.expr, scope: Scope, wrapper: Wrapper) -> bool:
+    """Whether its truth is tested, and the function may be called before the paths meet again."""
+    holder = scope.parents[test]
+    if isinstance(holder, ast.BoolOp | ast.UnaryOp):
+        return _splits_paths(holder, scope, wrapper)
+    if not (isinstance(holder, ast.If | ast.IfExp | ast.Assert) and holder.test is test):
+        return False
+    calls = [forward.call for forward in wrapper.forwards]
+    leaving = ast.Return | ast.Raise | ast.Assert
+    return any(node in calls or isinstance(node, leaving) for node in ast.walk(holder))
+
+
+def plan_rejoined_returns(plan: Plan, decorator: Decorator) -> None:
+    """To pyright, `fn` is a union below `if isinstance(fn, type): ...`, and no longer an `F`."""
+    whole, scope = plan.form.gives, decorator.scope
+    if not (plan.checkers & PYRIGHTS and isinstance(whole, Variable) and whole.bound):
+        return
+    for node in (value.node for value in decorator.returned):
+        if (
+            isinstance(node, ast.Name)
+            and node.id in decorator.holders
+            and _is_rejoined(node, scope)
+        ):
+            # To mypy it is still an `F`, and a direct cast would be redundant.
+            plan.casts.append(Cast(node, scope, whole, is_for_mypy=False, by_way_of=OBJECT))
+
+
+def _is_rejoined(use: ast.Name, scope: Scope) -> bool:
+    """Whether a branch above narrows the variable to a class, and runs on."""
+    if Trait.OF_A_CLASS in flow_of(scope).traits(use, use.id):
+        return False
+    above = (n for n in scope.statements if isinstance(n, ast.If) and last_line(n) < use.lineno)
+    return any(
+        (use.id, Trait.OF_A_CLASS) in proven(node.test, outcome, scope)
+        and not (branch and isinstance(branch[-1], ast.Return | ast.Raise))
+        for node in above
+        for outcome, branch in ((True, node.body), (False, node.orelse))
+    )
