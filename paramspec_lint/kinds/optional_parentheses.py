@@ -47,7 +47,7 @@ from paramspec_lint.model.types import ANY, ANY_FUNCTION, NONE, OBJECT, Type, Va
 from paramspec_lint.planning import coroutines
 from paramspec_lint.planning.decorators import plan_body, plan_decorator, plan_wrappers
 from paramspec_lint.planning.overlaps import kept_apart
-from paramspec_lint.planning.overloads import ways_to_call
+from paramspec_lint.planning.overloads import plan_passed_defaults, ways_to_call
 from paramspec_lint.planning.plan import Plan
 from paramspec_lint.planning.signature import RETURN, Signature, declared_on
 from paramspec_lint.source import tree
@@ -102,6 +102,7 @@ class OptionalParentheses(Kind):
         for decorator in self.inner:
             plan_decorator(plan, decorator)
         plan.overloads[scope] = self._overloads(plan)
+        plan_passed_defaults(plan, scope, subject)
         # A wrapper that is made before the test for None could not call an optional function.
         is_narrowed = self.option == NONE and all(
             Trait.NOT_NONE in flow_of(scope).traits(wrapper.scope.node, subject.arg)

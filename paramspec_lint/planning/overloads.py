@@ -3,17 +3,23 @@
 import ast
 from collections.abc import Iterator
 
+from paramspec_lint.analysis.code import calls
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.tracking import only_value
 from paramspec_lint.model import types
 from paramspec_lint.model.forms import Form
+from paramspec_lint.model.options import PYRIGHTS
 from paramspec_lint.model.types import (
+    ANY,
     NONE,
     Type,
 )
+from paramspec_lint.planning.casts import Cast
+from paramspec_lint.planning.plan import Plan
 from paramspec_lint.planning.signature import (
     RETURN,
     Signature,
+    declared_on,
     from_type_comment,
 )
 from paramspec_lint.source import tree
@@ -38,6 +44,33 @@ def ways_to_call(
         if defaulted:
             yield Signature(present, required=(subject.arg,), keyword_from=subject.arg)
     yield Signature(absent | {RETURN: types.decorator(made.takes, made.gives)})
+
+
+def plan_passed_defaults(plan: Plan, function: Scope, subject: ast.arg) -> None:
+    """For `def alias(name, fn=None): return register(name, fn)`, in the same module.
+
+    pyright and pyrefly take that `fn` for None, and would infer that `alias` gives a decorator.
+    """
+    if not plan.checkers & {*PYRIGHTS, "pyrefly"}:
+        return
+    for scope in function.module.scope.family:
+        for call in scope.return_values if scope.is_function else ():
+            if not (isinstance(call, ast.Call) and tree.last_name(call.func) == function.name):
+                continue
+            callee = calls.function_behind(call.func, scope)
+            for given in calls.given_arguments(call):
+                is_subject = callee and calls.parameter_for(given, call, callee) is subject
+                if is_subject and _is_untested_default(given, scope):
+                    plan.casts.append(Cast(given, scope, ANY, is_for_mypy=False))
+
+
+def _is_untested_default(argument: ast.expr, function: Scope) -> bool:
+    tested = {name for test in function.conditions for name in tree.names_in(test)}
+    return not declared_on(function, RETURN) and any(
+        tree.is_name(argument, p.arg) and tree.is_none(tree.default_of(function.arguments, p))
+        for p in tree.named_parameters(function.arguments)
+        if not (p.annotation or p.arg in tested)
+    )
 
 
 def _tests_keywords(function: Scope) -> bool:
