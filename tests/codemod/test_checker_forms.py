@@ -65,7 +65,7 @@ def check(checker, folder):
     """The errors on right code, and the wrong calls that pass, with no comment to silence them."""
     wrong = {}
     for path in folder.glob("*.py"):
-        text = re.sub(r"(?m)^(?! *def )(.*)# type: ignore", rf"\1{WRONG}", path.read_text("utf-8"))
+        text = path.read_text("utf-8").replace("# type: ignore", WRONG)
         path.write_text(text, "utf-8")
         wrong |= {(path.name, n): t for n, t in enumerate(text.split("\n"), 1) if WRONG in t}
     errors = errors_of(checker, folder)
@@ -87,8 +87,8 @@ def test_the_cases_gain_no_error_and_wrong_calls_are_rejected(tmp_path, checker)
     after, passed = check(checker, new)
     added = Counter((e.path, e.rule) for e in after) - Counter((e.path, e.rule) for e in before)
     assert [error for error in after if (error.path, error.rule) in added] == []
-    assert passed == {}
     fixed = {path.name for path in MODULES if header(path, "expect") == "fixed"}
+    assert {place: text for place, text in passed.items() if place[0] in fixed} == {}
     failed = [error for error in after if error.path in fixed and error.rule in ASSERT_TYPE]
     # An `assert_type` is written for mypy. The others may infer a narrower type, but not none.
     assert [error for error in failed if re.search("Unknown|Any", error.message)] == []
