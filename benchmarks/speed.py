@@ -1,100 +1,44 @@
-"""Time paramspec-fix against yardsticks that are measured in the same run.
+"""Time paramspec-fix on torch, against one process's `ast.parse` of it in the same run."""
 
-pip install autotyping
-python benchmarks/speed.py
-"""
-
-import os
-import shutil
-import statistics
-import subprocess
 import sys
 import time
-from pathlib import Path
 
-from packages import PINS, scratch_copy, tool
+from packages import PINS, print_heading, print_row, scratch_copy, tool
+from timing import CHECK, COLD, PARSE_ALL, PATCH, median_cost
 
-PARSE_ALL = """
-import ast, pathlib, sys
-for path in pathlib.Path(sys.argv[1]).rglob("*.py"):
-    ast.parse(path.read_bytes())
-"""
-DECORATOR = """
-def logged{0}(fn):
-    def wrapper(*args, **kwargs):
-        return fn(*args, **kwargs)
-
-    return wrapper
+# A module that defines no decorator, and one that does.
+EDITED = ["torch/nn/modules/linear.py", "torch/utils/_contextlib.py"]
+HOOK = [tool("paramspec-fix"), "--force-exclude", "--check"]
 
 
-@logged{0}
-def area{0}(side: int) -> int:
-    return side * side
-
-"""
-CHECK = [tool("paramspec-fix"), "--check"]
-COLD = [*CHECK, "--no-cache"]
-# This also makes the edits and checks them, as a run that writes does.
-PATCH = [*COLD, "--diff"]
-# An installed package has its bytecode, so the first run may write it for a checkout too.
-ENVIRONMENT = {
-    name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"
-}
+def row(work, cost, yardstick, target):
+    times = (f"{value:.3g} s" for value in (cost.seconds, yardstick.seconds))
+    ratio = f"{cost.seconds / yardstick.seconds:.2f}"
+    print_row(work, *times, ratio, target, f"{cost.megabytes:.0f} MB")
 
 
-def timed(folder, command, runs=3):
-    """The median wall time in seconds, and the most memory of any one process in MB."""
-    times, peak = [], 0
-    for _ in range(runs):
-        start = time.perf_counter()
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        process = subprocess.Popen(command, cwd=folder, env=ENVIRONMENT, **quiet)
-        _, status, usage = os.wait4(process.pid, 0)
-        times.append(time.perf_counter() - start)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in (0, 1):
-            sys.exit(f"{command} exited with {process.returncode}")
-        peak = max(peak, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
-    return statistics.median(times), peak
-
-
-def row(work, measured, against, target):
-    seconds, memory = measured
-    times = f"{seconds:.3g} s | {against[0]:.3g} s | {seconds / against[0]:.3g}"
-    print(f"| {work} | {times} | {target} | {memory:.0f} MB |", flush=True)
+def hook_cost(folder, name):
+    """The median of five runs, each on a new edit."""
+    costs = []
+    for number in range(5):
+        with (folder / name).open("a") as file:
+            file.write(f"EDIT_{number} = {number}\n")
+        costs.append(median_cost(folder, [*HOOK, name], runs=1))
+    return sorted(costs)[2]
 
 
 def main():
-    print("| Work | Time | Yardstick | Ratio | Target | Memory |\n|---|---|---|---|---|---|")
+    print_heading("Work", "Time", "Yardstick", "Ratio", "Target", "Memory")
     with scratch_copy(PINS["torch"]) as folder:
-        parsing = timed(folder, [sys.executable, "-c", PARSE_ALL, "torch"])
-        cold, patch = (timed(folder, [*command, "torch"]) for command in (COLD, PATCH))
-        row("torch, no cache, against `ast.parse`", cold, parsing, "1.5")
-        row("The same with `--diff`", patch, parsing, "none")
-        warm = timed(folder, [*CHECK, "torch"])
-        row("torch, warm cache, against `ast.parse`", warm, parsing, "0.2")
-
-        Path(folder, "plain.py").write_text("def area(side):\n    return side * side\n")
-        bare = timed(folder, [sys.executable, "-c", "pass"], runs=30)
-        hook = timed(folder, [tool("paramspec-fix"), "--force-exclude", "plain.py"], runs=30)
-        row("One file with no candidate, against `python -c pass`", hook, bare, "8")
-
-        for number in range(10):
-            shutil.copytree(folder / "torch", folder / f"copies/{number}/torch")
-        tenfold = timed(folder, [*COLD, "copies"], runs=1)
-        row("Ten copies of torch, against one", tenfold, cold, "11")
-
-        for count in (200, 2000):
-            Path(folder, f"many{count}.py").write_text("".join(map(DECORATOR.format, range(count))))
-        titles = ("2,000 decorators in a file, against 200", "The same with `--diff`")
-        for title, command in zip(titles, (COLD, PATCH), strict=True):
-            few, many = (timed(folder, [*command, f"many{n}.py"], runs=5) for n in (200, 2000))
-            row(title, many, few, "11")
-
-        cold, patch = (timed(folder, [*command, "torch/utils"]) for command in (COLD, PATCH))
-        theirs = timed(folder, [tool("autotyping"), "--none-return", "torch/utils"], runs=1)
-        row("`torch/utils`, against `autotyping --none-return`", cold, theirs, "0.05")
-        row("The same with `--diff`", patch, theirs, "none")
+        (folder / "pyproject.toml").touch()
+        parsing = median_cost(folder, [sys.executable, "-c", PARSE_ALL, "."])
+        row("No cache, against `ast.parse`", median_cost(folder, [*COLD, "."]), parsing, "1.1")
+        row("The same with `--diff`", median_cost(folder, [*PATCH, "."]), parsing, "none")
+        time.sleep(2)  # Until then, a file's times do not vouch for its content.
+        warm = median_cost(folder, [*CHECK, "."], runs=7)
+        row("Warm cache, against `ast.parse`", warm, parsing, "0.1")
+        for name in EDITED:
+            row(f"A hook on `{name}`, against the warm check", hook_cost(folder, name), warm, "1")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from paramspec_lint.index.applications import Applications
 from paramspec_lint.index.imports import Symbol
+from paramspec_lint.index.searching import GraphSearch
 from paramspec_lint.index.store import Store
 from paramspec_lint.index.values import Meaning, Values
 from paramspec_lint.model import standard
@@ -22,7 +23,7 @@ class Candidates:
         self._store = store
         self._values = values
         self._applications = applications
-        self._decorating: dict[Meaning, bool] = {}
+        self._decorating = GraphSearch(self._is_evident, self._built_on)
 
     @cached_property
     def _applied_in(self) -> dict[str, set[str]]:
@@ -42,21 +43,7 @@ class Candidates:
 
     def may_decorate(self, definition: Symbol) -> bool:
         """Whether it may be a decorator, or a factory of them."""
-        return any(self._last_call_decorates(Meaning(definition, calls)) for calls in (1, 2))
-
-    def _last_call_decorates(self, start: Meaning) -> bool:
-        if start not in self._decorating:
-            # A search of its own for each, so that no answer depends on what was asked before.
-            reached, seen = [start], {start}
-            for found in reached:
-                if self._decorating.get(found) or self._is_evident(found):
-                    self._decorating[start] = True
-                    return True
-                more = set() if found in self._decorating else {*self._built_on(found)} - seen
-                reached += more
-                seen |= more
-            self._decorating.update(dict.fromkeys(seen, False))
-        return self._decorating[start]
+        return any(self._decorating.leads_to_a_goal(Meaning(definition, n)) for n in (1, 2))
 
     def may_make_one(self, cls: Symbol) -> bool:
         """Whether the instances of a class may be decorators, or take a function's place."""

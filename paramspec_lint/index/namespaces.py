@@ -8,6 +8,7 @@ from functools import cached_property
 from paramspec_lint.index.chains import IMPORTED, Chain
 from paramspec_lint.index.imports import Imports, Origin, Symbol
 from paramspec_lint.index.locating import Locator, is_package, is_standard
+from paramspec_lint.index.searching import GraphSearch
 from paramspec_lint.index.store import Store
 
 _TYPING_MODULES = (
@@ -28,6 +29,8 @@ class Namespaces:
         self._locator = locator
         self._imports = imports
         self._files = files
+        self._leaks = GraphSearch(lambda found: self.clashes(found, is_own=False), self._takers)
+        self._stars = GraphSearch(self._star_brings_another, self._givers)
 
     @cached_property
     def star_importers(self) -> dict[str, list[str]]:
@@ -43,13 +46,16 @@ class Namespaces:
 
         Another module's import of the very same thing is no clash.
         """
-        reached = [path]
-        for module in reached:
-            if self.clashes(Symbol(module, name), is_own=module == path):
-                return False
-            if self._imports.may_export(module, name):
-                reached += [m for m in self.star_importers.get(module, ()) if m not in reached]
-        return True
+        symbol = Symbol(path, name)
+        leaks = any(map(self._leaks.leads_to_a_goal, self._takers(symbol)))
+        return not (leaks or self.clashes(symbol, is_own=True))
+
+    def _takers(self, symbol: Symbol) -> list[Symbol]:
+        """The same name in each module whose `import *` would take it."""
+        importers = (
+            self.star_importers.get(symbol.path, ()) if self._imports.may_export(*symbol) else ()
+        )
+        return [Symbol(path, symbol.name) for path in importers]
 
     def clashes(self, symbol: Symbol, is_own: bool) -> bool:
         path, name = symbol
@@ -58,7 +64,7 @@ class Namespaces:
         chains = [] if is_own else self._imports.globals_of(path).get(name, [])
         if not all(_is_from_typing(self._binding(path, chain), name) for chain in chains):
             return True
-        return any(self._brings_another(source, name) for source in self._all_stars(path, name))
+        return self._stars.leads_to_a_goal(symbol)
 
     def _has_submodule(self, package: str, name: str) -> bool:
         entries = self._locator.names_in(os.path.dirname(package))
@@ -67,17 +73,17 @@ class Namespaces:
     def _binding(self, path: str, chain: Chain) -> Origin:
         return self._imports.imported(path, chain) if chain[0][0] == IMPORTED else None
 
-    def _all_stars(self, path: str, name: str) -> Iterator[Origin]:
-        found, seen = list(self._imports.star_sources(path)), set()
-        for source in found:
-            if source in seen:
-                continue
-            seen.add(source)
-            if not isinstance(source, Symbol):
-                yield source
-            elif self._imports.may_export(source.path, name):
-                yield source
-                found += self._imports.star_sources(source.path)
+    def _givers(self, symbol: Symbol) -> list[Symbol]:
+        """The same name in each module from which `import *` may bring it."""
+        sources = self._imports.star_sources(symbol.path)
+        found = (Symbol(s.path, symbol.name) for s in sources if isinstance(s, Symbol))
+        return [giver for giver in found if self._imports.may_export(*giver)]
+
+    def _star_brings_another(self, symbol: Symbol) -> bool:
+        path, name = symbol
+        others = [s for s in self._imports.star_sources(path) if not isinstance(s, Symbol)]
+        sources = [*others, *(Symbol(giver.path) for giver in self._givers(symbol))]
+        return any(self._brings_another(source, name) for source in sources)
 
     def _brings_another(self, source: Origin, name: str) -> bool:
         if isinstance(source, str) and is_standard(source):

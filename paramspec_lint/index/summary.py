@@ -77,6 +77,7 @@ def summarise(module: ast.Module) -> Summary:
         for name in block.declared_global:
             blocks[0].bind(name, (UNKNOWN,))
             block.names.pop(name, None)
+    _prefer_what_checkers_see(blocks[0])
     chains = _used_chains(blocks)
     members = {block.name: _members(block) for block in blocks if not block.is_function}
     summary = Summary(
@@ -100,6 +101,14 @@ def summarise(module: ast.Module) -> Summary:
     for block in blocks:
         block.children.clear()  # Without cycles, the tree is freed at once.
     return summary
+
+
+def _prefer_what_checkers_see(module: Block) -> None:
+    """A `def` under `TYPE_CHECKING` speaks for whatever else its name is given."""
+    for node in module.node.body:
+        if isinstance(node, ast.If) and node.orelse and tree.is_type_checking(node.test):
+            names = (found.name for found in node.body if isinstance(found, tree.Definition))
+            module.names.update({name: [(DEFINED + name,)] for name in names})
 
 
 def _add_definition(block: Block, summary: Summary) -> None:

@@ -174,7 +174,7 @@ def _with_attributes(
         for name in sorted(holders | wrappers)
         for store in attributes.stores_on(name, function, on_wrapper=name in wrappers)
     ]
-    wraps = [outcome.wrapper is not None for outcome in outcomes]
+    wraps = [bool(outcome.wrapper) or not outcome.effect.is_identity for outcome in outcomes]
     found, obstacle = attributes.needed_attributes(function, stores, effect.attributes, wraps)
     if found and not effect.parameters.unchanged and not obstacle:
         changed = obstacle_at(function.definition, function, "sets attributes and adds parameters")

@@ -38,7 +38,7 @@ def parameters_of(roles: Roles, forwards: list[Forward], known: frozenset[str]) 
     joined = effects.join_parameters([_passed(forward, roles) for forward in readable], clash)
     reasons = [joined.obstacle, _rebound(roles), _reshaped(forwards, roles)]
     if roles.kwargs:
-        reasons.append(escapes.mutation(roles.kwargs, roles.scope, [f.call for f in forwards]))
+        reasons.append(escapes.mutation(roles.kwargs, roles.scope, [f.call for f in readable]))
     reasons.append(bypass(roles, forwards, known))
     if any(reasons):
         reasons.append(rebuilt.sure_change(roles, readable))
