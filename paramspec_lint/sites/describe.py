@@ -3,14 +3,18 @@
 import ast
 from dataclasses import replace
 
-from paramspec_lint.analysis.code.scopes import Module
+from paramspec_lint.analysis.code.names import decorator_names
+from paramspec_lint.analysis.code.obstacles import obstacle_at
+from paramspec_lint.analysis.code.scopes import Module, Scope
+from paramspec_lint.analysis.decorating.direct import open_parameters
 from paramspec_lint.index.applications import Application
 from paramspec_lint.kinds.kind import Kind
-from paramspec_lint.model import forms, rules, types
+from paramspec_lint.model import forms, rules, standard, types
 from paramspec_lint.model.findings import Finding, Fixability
 from paramspec_lint.model.forms import Form
 from paramspec_lint.model.types import ELLIPSIS, P, R, Written
 from paramspec_lint.sites.aliases import Alias
+from paramspec_lint.source import tree
 
 
 def describe(site: Kind, path: str) -> Finding | None:
@@ -38,6 +42,10 @@ def describe(site: Kind, path: str) -> Finding | None:
         fixability = Fixability.UNSAFE if site.is_unsafe else Fixability.SAFE
         fixability = Fixability.MANUAL if site.edit_obstacle else fixability
         return replace(finding, fixability=fixability, suggestion=_signature(site, site.form))
+    if site.verb == "decorates" and (builder := _builder_of(site.scope)):
+        obstacle = obstacle_at(builder, site.scope, "builds the decorator from this function")
+        suggestion = f"cast(<the type of the decorator>, {site.scope.name}), after its definition"
+        return replace(finding, reason=obstacle.text, suggestion=suggestion)
     reason = reason or f"its annotations on line {node.lineno} leave no place for a ParamSpec"
     return replace(finding, reason=reason, suggestion=_signature(site, _outline(site)))
 
@@ -69,6 +77,19 @@ def _loss(site: Kind) -> str:
 
 def _loses(name: str, halves: str, verb: str) -> str:
     return f"`{name}` loses the {halves} of each function that it {verb}"
+
+
+def _builder_of(scope: Scope) -> ast.expr | None:
+    """The decorator over a function such as `(fn, *args, **kwargs)`, which itself calls `fn`.
+
+    That function stands for each call, so annotating it does not type the decorator.
+    """
+    if not scope.is_function or not (parameters := open_parameters(scope)):
+        return None
+    if not any(tree.is_name(call.func, parameters[0].arg) for call in scope.nodes(ast.Call)):
+        return None
+    named = zip(scope.decorators, decorator_names(scope), strict=True)
+    return next((node for node, name in named if name not in standard.FAITHFUL), None)
 
 
 def _outline(site: Kind) -> Form:

@@ -34,6 +34,16 @@ def test_says_where_why_and_what_to_write(project):
     assert project.read("a.py") == POPS
 
 
+@pytest.mark.parametrize("rest", ["*args, **kwargs", "instance, args, kwargs"])
+def test_no_paramspec_is_suggested_for_a_function_that_stands_for_the_call(project, rest):
+    caller = f"@build\ndef traced(fn, {rest}):\n    return fn(*args, **kwargs)\n"
+    use = "@traced\ndef work(x: int) -> None: ...\n"
+    project.write({"a.py": f"from elsewhere import build\n{caller}{use}"})
+    [finding] = findings(project)
+    assert finding["reason"] == "`build` on line 2 builds the decorator from this function"
+    assert finding["suggestion"].startswith("cast(")
+
+
 def test_exit_codes(project):
     project.write({"clean.py": PLAIN_FIXED, "bad.py": "def ("})
     assert project.check("clean.py").returncode == 0
