@@ -77,7 +77,8 @@ def _site_at(scope: Scope) -> Kind | None:
     if site is None or isinstance(scope.node, ast.Lambda):
         return site
     if overloads := overloads_of(scope):
-        return namesakes.as_overloaded(site, overloads)
+        is_for_annotations = scope.module.project.is_for_annotations
+        return namesakes.as_overloaded(site, overloads) if is_for_annotations else site
     unfit = site.edit_obstacle or _type_comment(site) or namesakes.other_binding(scope)
     site = replace(site, edit_obstacle=unfit)
     if clash := namesakes.overridden(site, SITES):

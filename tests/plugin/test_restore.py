@@ -67,7 +67,9 @@ def shop(project):
     return project
 
 
-@pytest.fixture(params=["cache", "daemon", pytest.param("workers", marks=needs_workers)])
+@pytest.fixture(
+    params=["cache", "daemon", pytest.param("workers", marks=[needs_workers, pytest.mark.slow])]
+)
 def check(request, shop):
     """Runs mypy in one of the ways in which it keeps what it found before."""
     if request.param == "daemon":
@@ -121,7 +123,8 @@ def test_an_edit_to_a_body_and_a_change_of_the_setting_are_seen(shop, check):
     assert check() == AT_FIRST
 
 
-def test_an_upgrade_of_an_installed_package_is_seen(shop, monkeypatch, request):
+@pytest.mark.slow
+def test_an_upgrade_of_an_installed_package_is_seen(shop, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(shop.folder.parent / "site-packages"))
     (shop.folder / "tools.py").unlink()
     (shop.folder.parent / "site-packages").mkdir()
@@ -152,6 +155,7 @@ def test_what_is_lost_below_a_restored_decorator_is_still_an_erasure(shop):
     assert (path, code) == ("views.py", "decorator-erases-type") and "parsed" in message
 
 
+@pytest.mark.newest_only
 def test_a_script_needs_no_name_that_could_be_imported(project):
     project.write_config(ON)
     project.write("my-script.py", TAKING + VIEWS.partition("\n")[2] + MAIN.partition("\n")[2])
@@ -164,6 +168,7 @@ def test_an_edit_that_changes_no_fact_rechecks_no_user(shop):
     assert "Metadata fresh for views" in shop.mypy(*FLAGS, "-v").err
 
 
+@pytest.mark.newest_only
 def test_a_damaged_memory_is_replaced(shop, tmp_path):
     assert places(shop.mypy(*FLAGS)) == AT_FIRST
     (database,) = (tmp_path / "cache").glob("paramspec-lint.*")
@@ -176,7 +181,9 @@ def test_the_setting_is_read_from_pyproject_and_needs_no_libcst(shop):
     (shop.folder / "mypy.ini").unlink()
     config = '[tool.mypy]\nplugins = ["paramspec_lint.mypy_plugin"]\n[tool.paramspec-lint]\n'
     shop.write("pyproject.toml", config + "restore-types = true\n")
-    run = shop.mypy(".", "--disallow-untyped-decorators", PYTHONPROFILEIMPORTTIME="1")
+    flags = "--disallow-untyped-decorators", "--cache-dir=new"
+    run = shop.mypy(".", *flags, PYTHONPROFILEIMPORTTIME="1")
+    assert (shop.folder / "new" / ".gitignore").exists()
     assert places(run) == AT_FIRST
     assert "sqlite3" in run.err and "libcst" not in run.err
     shop.write("pyproject.toml", config + 'restore-types = "sometimes"\n')
@@ -204,6 +211,7 @@ def test_turning_it_on_is_no_regression_and_the_report_foretells_it(project):
     assert project.mypy().errors == []
 
 
+@pytest.mark.slow
 @pytest.mark.newest_only
 def test_a_body_that_stops_proving_the_type_is_a_regression(shop):
     shop.baseline()

@@ -50,24 +50,47 @@ class Memory:
         """Without a folder, it lasts as long as the process."""
         self._search_path, self._overlay = search_path, overlay
         name = digest(ascii((__version__, _size_of_tool(), search_path)).encode())[:12]
-        self._database = _connect(folder and os.path.join(folder, f"paramspec-lint.{name}.db"))
-        self._keys: dict[bytes, str] = {}
+        self._path = folder and os.path.join(folder, f"paramspec-lint.{name}.db")
         self._noted: set[tuple[Question, str]] = set()
         self.refresh()
 
-    def key_for(self, path: str) -> str:
-        return self._keys[_EVERY_MODULE] + self._keys.get(_name_of(path), "")
-
     def refresh(self) -> None:
-        """Ask again each question whose answer rests on a file that has changed."""
+        """Look at the files again. Until then they are taken to stay as they were first seen."""
         self._states = FileStates(self._overlay)
         self._effects: dict[Question, Effect | None] = {}
+        self._keys: dict[bytes, str] = {}
         vars(self).pop("_reader", None)
+
+    def key_for(self, path: str) -> str:
+        self._bring_up_to_date()
+        return self._keys[_EVERY_MODULE] + self._keys.get(_name_of(path), "")
+
+    def effect(self, question: Question, user: str) -> "Effect | None":
+        """`user` is the path of the module whose types will rest on the answer."""
+        self._bring_up_to_date()
+        with self._database as database:
+            if (question, user) not in self._noted:
+                self._noted.add((question, user))
+                use = json.dumps(question), _name_of(user)
+                database.execute("INSERT OR IGNORE INTO uses VALUES (?, ?)", use)
+        if question not in self._effects:
+            self._effects[question] = self._answer(question)
+        return self._effects[question]
+
+    def _answer(self, question: Question) -> "Effect | None":
+        with self._database as database:
+            query = "SELECT effect FROM answers WHERE question = ?"
+            rows = database.execute(query, (json.dumps(question),)).fetchall()
+            return _unpickled(rows[0][0]) if rows else self._work_out(question)
+
+    def _bring_up_to_date(self) -> None:
+        """Ask again each question whose answer rests on a file that has changed."""
+        if self._keys:
+            return
         with self._database as database:
             database.execute("BEGIN IMMEDIATE")
-            database.execute(
-                "INSERT OR IGNORE INTO keys VALUES (?, ?)", (_EVERY_MODULE, _new_key())
-            )
+            first = _EVERY_MODULE, _new_key()
+            database.execute("INSERT OR IGNORE INTO keys VALUES (?, ?)", first)
             for text, before, grounds in database.execute("SELECT * FROM answers").fetchall():
                 if not self._states.still_hold(grounds):
                     excerpt, home, roots = json.loads(text)
@@ -75,22 +98,6 @@ class Memory:
                         users = "REPLACE INTO keys SELECT module, ? FROM uses WHERE question = ?"
                         database.execute(users, (_new_key(), text))
             self._keys = dict(database.execute("SELECT * FROM keys"))
-
-    def effect(self, question: Question, user: str) -> "Effect | None":
-        """`user` is the path of the module whose types will rest on the answer."""
-        if (question, user) not in self._noted:
-            self._noted.add((question, user))
-            use = json.dumps(question), _name_of(user)
-            with self._database as database:
-                database.execute("INSERT OR IGNORE INTO uses VALUES (?, ?)", use)
-        if question not in self._effects:
-            with self._database as database:
-                query = "SELECT effect FROM answers WHERE question = ?"
-                rows = database.execute(query, (json.dumps(question),)).fetchall()
-                self._effects[question] = (
-                    _unpickled(rows[0][0]) if rows else self._work_out(question)
-                )
-        return self._effects[question]
 
     def _work_out(self, question: Question) -> "Effect | None":
         roots = (*question.roots, *self._search_path)
@@ -102,6 +109,11 @@ class Memory:
         row = json.dumps(question), pickle.dumps(found.effect), grounds
         self._database.execute("REPLACE INTO answers VALUES (?, ?, ?)", row)
         return found.effect
+
+    @cached_property
+    def _database(self) -> sqlite3.Connection:
+        # Older mypy puts no `.gitignore` in a cache folder that is there when the plugin is loaded.
+        return _connect(self._path)
 
     @cached_property
     def _reader(self) -> "ExcerptReader":
