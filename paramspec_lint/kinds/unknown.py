@@ -34,8 +34,8 @@ class UnknownDecorator(Kind):
             return None
         if scope.name in ("__init__", "__new__") or scope.has_decorator("property"):
             return None
-        if standard.CONTEXT_MANAGERS.intersection(decorator_names(scope)):
-            return None  # What it gives is typed as a decorator already.
+        if _gives_a_typed_object(scope):
+            return None
         gives = annotations.return_type(scope)
         seen = forms.made_by(gives) if is_factory else Declared(None, gives)
         effect = Effect(obstacle=_reason(scope))

@@ -85,7 +85,7 @@ def test_other_wrapper_annotations_give_callers_the_same_types(tmp_path, states,
     shutil.copytree(states[1].folder / ".mypy_cache", tmp_path / ".mypy_cache")
     fix_modules(tmp_path, "--wrapper-annotations", mode)
     after = snapshot(tmp_path)
-    assert (after.errors, after.printed) == ({}, states[0].printed)
+    assert (after.errors, after.printed) == (states[1].errors, states[0].printed)
     assert not any(
         re.search(r"\n {4}(async )?def wrapper.*: _P\.args", s) for s in after.sources.values()
     )

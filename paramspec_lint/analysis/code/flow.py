@@ -92,12 +92,15 @@ class Flow:
 
     def reaching(self, node: ast.AST, name: str) -> list[Reaching]:
         """The bindings of a local variable that can be its value where `node` stands."""
-        steps = [node, *self._scope.ancestors(node)]
-        depth = next((n for n, step in enumerate(steps) if step in self._before), None)
-        if depth is None:
+        steps = []
+        for step in itertools.chain([node], self._scope.ancestors(node)):
+            steps.append(step)
+            if step in self._before:
+                break
+        else:
             return [Reaching(binding) for binding in self._scope.bindings.get(name, [])]
-        state = self._before[steps[depth]]
-        for inner, holder in itertools.pairwise(steps[: depth + 1]):
+        state = self._before[steps[-1]]
+        for inner, holder in itertools.pairwise(steps):
             if isinstance(holder, ast.IfExp) and inner is not holder.test:
                 state = self._narrowed(state, holder.test, inner is holder.body)
         merged: dict[Binding, frozenset[Trait]] = {}

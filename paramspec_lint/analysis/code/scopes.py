@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import ast
 import bisect
+import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, wraps
 from typing import Any, Protocol, TypeVar
 
@@ -199,8 +200,19 @@ class Scope:
         while (node := self.parents.get(node, self.node)) is not self.node:
             yield node
 
+    def all_ancestors(self, nodes: Iterable[ast.AST]) -> list[ast.AST]:
+        """Each once, however many of the nodes it holds."""
+        found: dict[ast.AST, None] = {}
+        for node in nodes:
+            new = itertools.takewhile(lambda holder: holder not in found, self.ancestors(node))
+            found.update(dict.fromkeys(new))
+        return list(found)
+
     def statement_of(self, node: ast.AST) -> ast.stmt | None:
-        return next((n for n in (node, *self.ancestors(node)) if isinstance(n, ast.stmt)), None)
+        return next(
+            (n for n in itertools.chain([node], self.ancestors(node)) if isinstance(n, ast.stmt)),
+            None,
+        )
 
     def nodes(self, kind: type[_T]) -> list[_T]:
         """This scope's own nodes of one class, in source order."""
@@ -238,8 +250,13 @@ class Scope:
             if scope.owner(name) is self and not scope.is_comprehension_variable(node)
         ]
 
+    @cached_property
+    def _comprehension_variables(self) -> set[str]:
+        loops = self.nodes(ast.comprehension) if self.is_function else ()
+        return {name for loop in loops for name in tree.names_in(loop.target)}
+
     def is_comprehension_variable(self, node: ast.Name) -> bool:
-        return self.is_function and any(
+        return node.id in self._comprehension_variables and any(
             node.id in tree.names_in(generator.target)
             for holder in self.ancestors(node)
             if isinstance(holder, _COMPREHENSIONS)

@@ -2,7 +2,7 @@
 
 import ast
 import itertools
-from collections.abc import Container
+from collections.abc import Container, Iterator
 
 from paramspec_lint.analysis.code.exits import flow_of
 from paramspec_lint.analysis.code.names import callee_name
@@ -40,7 +40,7 @@ def _returning(
     scope = roles.scope
     reached = [scope.statement_of(call) for call in calls]
     # What decides whether the function is called also decides what comes after.
-    gates = [test for call in calls for test in conditions_over(call, scope)]
+    gates = [n.test for n in scope.all_ancestors(calls) if isinstance(n, ast.If | ast.IfExp)]
     for statement in flow_of(scope).returns:
         for value in tree.branches(statement.value) if statement.value else [statement]:
             inside = set(ast.walk(value))
@@ -61,7 +61,7 @@ def _skipping(roles: Roles, calls: list[ast.Call], known: Container[str | None])
     """The test that leads past the function without a `return`, and without an error."""
     scope = roles.scope
     last = max(call.lineno for call in calls)
-    holders = {holder for call in calls for holder in scope.ancestors(call)}
+    holders = set(scope.all_ancestors(calls))
     for node in scope.nodes(ast.If):
         if node.lineno > last or not _tests_shape(node.test, roles, known):
             continue
@@ -79,13 +79,14 @@ def _skipping(roles: Roles, calls: list[ast.Call], known: Container[str | None])
 def _follows(statement: ast.stmt, reached: list[ast.stmt | None], scope: Scope) -> bool:
     """Whether the function was called on the way to a statement."""
     earlier = (call for call in reached if call and call.lineno < statement.lineno)
-    return any(_branches_over(call, scope) <= _branches_over(statement, scope) for call in earlier)
+    own = set(_branches_over(statement, scope))
+    return any(all(found in own for found in _branches_over(call, scope)) for call in earlier)
 
 
-def _branches_over(node: ast.stmt, scope: Scope) -> set[tuple[ast.If, bool]]:
+def _branches_over(node: ast.stmt, scope: Scope) -> Iterator[tuple[ast.If, bool]]:
     """Each `if` around a statement, and whether the statement is in its `else`."""
-    steps = itertools.pairwise([node, *scope.ancestors(node)])
-    return {(outer, inner in outer.orelse) for inner, outer in steps if isinstance(outer, ast.If)}
+    steps = itertools.pairwise(itertools.chain([node], scope.ancestors(node)))
+    return ((outer, inner in outer.orelse) for inner, outer in steps if isinstance(outer, ast.If))
 
 
 def _mentions_arguments(test: ast.expr, roles: Roles) -> bool:

@@ -18,12 +18,8 @@ SETS = "supplies a keyword that callers can leave out"
 
 def mutation(name: str, owner: Scope, forwards: list[ast.Call], depth: int = 0) -> Obstacle | None:
     """What changes, or may change, the dict in a variable before one of the calls."""
-    found = (
-        mutation_at(use, scope, depth)
-        for use, scope in owner.uses(name)
-        if not comes_after(use, scope, forwards)
-    )
-    reasons = [reason for reason in found if reason]
+    found = ((mutation_at(use, scope, depth), use, scope) for use, scope in owner.uses(name))
+    reasons = [why for why, use, scope in found if why and not comes_after(use, scope, forwards)]
     return max(reasons, key=lambda reason: reason.certain) if reasons else None
 
 

@@ -7,7 +7,7 @@ from paramspec_lint.analysis.code import calls
 from paramspec_lint.analysis.code.evident import evident_type
 from paramspec_lint.analysis.code.imports import is_cast
 from paramspec_lint.analysis.code.names import callee_name
-from paramspec_lint.analysis.code.scopes import Scope, Use, position
+from paramspec_lint.analysis.code.scopes import Scope, Use, once_per_scope, position
 from paramspec_lint.analysis.code.tracking import (
     conditions_over,
     reaching,
@@ -160,8 +160,14 @@ def _shares_a_place(value: ast.expr, scope: Scope) -> bool:
         return False
     if not all(isinstance(t, ast.Name) or _is_own_cache(t, scope) for t in holder.targets):
         return True
-    others = (b.value for b in scope.bindings.get(tree.last_name(holder.targets[0]), ()))
-    return any(other and not tree.is_none(other) and evident_type(other, scope) for other in others)
+    return tree.last_name(holder.targets[0]) in (_typed_variables(scope) or ())
+
+
+@once_per_scope
+def _typed_variables(function: Scope) -> set[str]:
+    """Those that are given a value of an evident type."""
+    values = ((b.name, b.value) for found in function.bindings.values() for b in found if b.value)
+    return {name for name, v in values if not tree.is_none(v) and evident_type(v, function)}
 
 
 def _is_own_cache(target: ast.expr, scope: Scope) -> bool:

@@ -82,7 +82,7 @@ class _Run:
                 return report
             with self.clock.phase("rewrite"):
                 edits, needs_backport, cast_names = self._edits(module, chosen)
-            old = safety.Version(source, module.node)
+            old = safety.before_edits(source, module.node, edits)
         with self.clock.phase("check"):
             remaining = self._check(old, edits, cast_names)
         return replace(
