@@ -43,7 +43,7 @@ def judge(
     if removed := _removed(changes, erasure_explains_it):
         message = messages.removed(function, removed, changes.added, was)
         violations.append(Violation(GuardRule.REMOVED, message))
-    elif erasure_explains_it or changes.more_precise:
+    elif erasure_explains_it or changes.more_precise or _is_solved(recorded, function):
         pass
     elif changes.reordered:
         message = messages.reordered(function, changes.reordered, was)
@@ -95,6 +95,15 @@ def _is_recorded_as_it_is(function: Function, neighbours: Sequence[Entry]) -> bo
         replace(entry, file="") == current
         for entry in neighbours
         if entry.function == function.name
+    )
+
+
+def _is_solved(recorded: Entry, function: Function) -> bool:
+    """A ParamSpec that was never solved let any arguments pass, so its mending is a gain."""
+    return (
+        was.startswith("(*args: ")
+        and ".args, " in was
+        and function.after == function.signature.text
     )
 
 

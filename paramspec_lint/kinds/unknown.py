@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 from paramspec_lint.analysis.code import annotations, usage
 from paramspec_lint.analysis.code.names import (
+    Defined,
     decorator_names,
+    resolve,
 )
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
@@ -20,6 +22,7 @@ from paramspec_lint.kinds.kind import Kind, decorator_type
 from paramspec_lint.model import forms, standard
 from paramspec_lint.model.effects import Effect, Obstacle
 from paramspec_lint.model.forms import Declared, Form
+from paramspec_lint.model.types import Written
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +51,15 @@ class UnknownDecorator(Kind):
             p.arg: f"{p.arg}: {forms.shown(form.takes)}" for p in open_parameters(self.scope)[:1]
         }
         return self.signature_with(shown, gives)
+
+
+def _gives_a_typed_object(function: Scope) -> bool:
+    """Under `contextmanager` and its like, what it gives is typed as a decorator already."""
+    found = (resolve(node, function.outer) for node in function.decorators)
+    own = (d.scope for d in found if isinstance(d, Defined) and d.scope.is_function)
+    results = (forms.halves(annotations.return_type(decorator))[1] for decorator in own)
+    is_standard = not standard.CONTEXT_MANAGERS.isdisjoint(decorator_names(function))
+    return is_standard or any(isinstance(result, Written) for result in results)
 
 
 def _reason(scope: Scope) -> Obstacle:
