@@ -100,11 +100,8 @@ def _is_recorded_as_it_is(function: Function, neighbours: Sequence[Entry]) -> bo
 
 def _is_solved(recorded: Entry, function: Function) -> bool:
     """A ParamSpec that was never solved let any arguments pass, so its mending is a gain."""
-    return (
-        was.startswith("(*args: ")
-        and ".args, " in was
-        and function.after == function.signature.text
-    )
+    was_open = re.match(r"\(\*args: \w+\.args, ", recorded.template)
+    return bool(was_open) and function.after == function.signature.text
 
 
 def _removed(changes: StackChanges, erasure_explains_it: bool) -> list[str]:
