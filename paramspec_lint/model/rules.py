@@ -42,7 +42,8 @@ RULES = {
     ),
     FALSE_PARAMSPEC: Rule(
         "A ParamSpec promises a signature that the wrapper changes.",
-        "The wrapper removes or supplies a keyword. mypy accepts the annotation, and then rejects "
+        "The wrapper removes, supplies or renames a keyword, or adds an argument. mypy accepts the "
+        "annotation, be it a ParamSpec or `F -> F`, and then rejects "
         "callers that are right. Give up the parameters and keep the result, or spell the real "
         "signature out in a Protocol. This is never fixed for you, as it weakens an annotation.",
         "def timed(fn: Callable[P, R]) -> Callable[P, R]:\n"

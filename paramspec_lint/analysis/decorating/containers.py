@@ -74,6 +74,8 @@ def is_kept_or_marked(use: ast.expr, scope: Scope) -> bool:
     holder = scope.parents[use]
     if isinstance(holder, ast.Attribute):
         return isinstance(holder.ctx, ast.Store)
+    if isinstance(holder, ast.Assign) and isinstance(holder.targets[0], ast.Attribute):
+        return True
     call = calls.receiving_call(use, scope)
     if call and isinstance(scope.parents[call], ast.Expr | ast.Return):
         return callee_name(call, scope) == "builtins.setattr" or not suits_any_object(use, scope)
