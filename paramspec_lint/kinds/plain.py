@@ -3,7 +3,9 @@
 import ast
 from dataclasses import dataclass
 
+from paramspec_lint.analysis.code import usage
 from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.decorating import delegates
 from paramspec_lint.analysis.decorating.decorators import (
     Decorator,
 )
@@ -29,6 +31,9 @@ class PlainDecorator(Kind):
     def detect(cls, scope: Scope, sites: Sites) -> Kind | None:
         found = direct_decorator(scope, sites)
         if found is None:
+            return None
+        # Under an unknown decorator it may be anything, such as a test's fixture.
+        if delegates.keeps_its_type(scope, sites) is None and not usage.applications_of(scope):
             return None
         return cls(
             scope=scope,

@@ -75,7 +75,7 @@ READING_MODULES = (
 TAKES_ANY_OBJECT = LOGS | _in(
     "builtins", "print str repr bool type id isinstance format str.format"
 )
-TAKES_ANY_OBJECT |= _in("builtins", "hasattr getattr setattr callable")
+TAKES_ANY_OBJECT |= _in("builtins", "hasattr getattr setattr callable dir hash ascii")
 COLLECTS = _in("builtins.list", "append appendleft add insert put") | {"builtins.dict.setdefault"}
 
 CALL_RESULTS: dict[str, Type] = {

@@ -59,9 +59,12 @@ def passes_as_declared(wrapper: Wrapper, form: Form) -> bool:
 
 def asks_more(wrapper: Wrapper, form: Form) -> bool:
     """One of several wrappers may await or rely on what the form only calls `R`."""
-    is_variable = isinstance(forms.halves(form.takes)[1], Variable)
-    needs = wrapper.effect.result.takes
-    return is_variable and (needs == ANY or types.carried(needs) is not None)
+    result, needs = forms.halves(form.takes)[1], wrapper.effect.result.takes
+    if not isinstance(result, Variable):
+        return False
+    # An annotated body is checked under its author's variable already.
+    was_checked = result.declared and wrapper.scope.return_annotation is not None
+    return (needs == ANY and not was_checked) or types.carried(needs) is not None
 
 
 def _has_param_spec(form: Form) -> bool:

@@ -52,6 +52,10 @@ def _demand(use: ast.expr, scope: Scope, decorator: Decorator, sites: Sites) -> 
         return _suited(holder.targets[0].id in decorator.holders)
     if container := containers.container_of(use, scope):
         return _suited(containers.holds_anything(container, scope))
+    if isinstance(holder, ast.Compare) and isinstance(holder.ops[0], ast.In | ast.NotIn):
+        return _suited(
+            holder.left is use and containers.holds_anything(holder.comparators[0], scope)
+        )
     if suits_any_object(use, scope):
         return Demand.ANYTHING
     call = calls.receiving_call(use, scope)

@@ -73,8 +73,12 @@ def _from_callers(function: Scope, parameter: ast.arg) -> Evidence:
     uses = function.uses(parameter.arg)
     is_kept = is_handed_out(function) or any(containers.is_kept_or_marked(*use) for use in uses)
     is_described = any(_sets_metadata(scope.parents[use]) for use, scope in uses)
-    hints = (is_named, is_kept, shapes.sounds_like_a_function(parameter.arg))
-    is_likely = is_described or sum(hints) > 1
+    if shapes.sounds_like_a_function(parameter.arg):
+        is_likely = is_described or is_named or is_kept
+    else:
+        # `register_client(client)`, which the project only calls, is an ordinary function.
+        is_called = any(is_call(rest[0]) for _, rest, _ in usage.mentions_of(function))
+        is_likely = is_described or (is_named and is_kept and not is_called)
     return Evidence.WORTH_A_LOOK if is_likely else Evidence.NONE
 
 

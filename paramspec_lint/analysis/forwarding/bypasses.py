@@ -49,12 +49,22 @@ def _returning(
             if isinstance(value, ast.Subscript) and _tests_shape(value, roles, known):
                 return value
             hands_on = any(isinstance(node, ast.Starred) for node in inside)
+            if hands_on and isinstance(value, ast.expr) and _is_first_try(value, calls, scope):
+                return value
             for test in (*conditions_over(value, scope), *gates):
                 if _tests_shape(test, roles, known) or (
                     hands_on and _depends_on_arguments(test, roles)
                 ):
                     return test
     return None
+
+
+def _is_first_try(value: ast.expr, calls: list[ast.Call], scope: Scope) -> bool:
+    """Whether the function is only the fallback, for when this value raises an error."""
+    tries = (node for node in scope.ancestors(value) if isinstance(node, ast.Try))
+    handlers = {handler for node in tries for handler in node.handlers}
+    handlers.difference_update(scope.ancestors(value))
+    return all(handlers.intersection(scope.ancestors(call)) for call in calls)
 
 
 def _skipping(roles: Roles, calls: list[ast.Call], known: Container[str | None]) -> ast.expr | None:

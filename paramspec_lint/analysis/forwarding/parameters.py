@@ -3,7 +3,7 @@
 import ast
 from dataclasses import replace
 
-from paramspec_lint.analysis.code import annotations, usage
+from paramspec_lint.analysis.code import annotations, calls, usage
 from paramspec_lint.analysis.code.evident import instance_type
 from paramspec_lint.analysis.code.names import definition_at
 from paramspec_lint.analysis.code.obstacles import obstacle_at
@@ -57,14 +57,24 @@ def _rebound(roles: Roles) -> Obstacle | None:
 
 
 def _reshaped(forwards: list[Forward], roles: Roles) -> Obstacle | None:
-    """Unreadable code that is given the function with extra keywords may well pass them on."""
+    """The code that runs the function may add keywords, or keep some for itself."""
     for forward in forwards:
         spread = any(
             tree.is_name(k.value, roles.kwargs) for k in forward.call.keywords if not k.arg
         )
         if forward.route is Route.OPAQUE and spread and len(forward.call.keywords) > 1:
             return obstacle_at(forward.call, forward.scope, "may supply a keyword")
+        if spread and (option := _open_option(forward)):
+            return obstacle_at(forward.call, forward.scope, f"keeps `{option}` for itself")
     return None
+
+
+def _open_option(forward: Forward) -> str | None:
+    """A keyword of the helper that the wrapper's callers can reach through `**kwargs`."""
+    helper = calls.function_behind(forward.call.func, forward.scope)
+    given = {keyword.arg for keyword in forward.call.keywords}
+    options = helper.scope.arguments.kwonlyargs if helper else ()
+    return next((option.arg for option in options if option.arg not in given), None)
 
 
 def is_own(node: ast.expr, name: str | None, scope: Scope, roles: Roles) -> bool:

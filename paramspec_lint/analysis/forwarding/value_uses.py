@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 from paramspec_lint.analysis.code import calls
 from paramspec_lint.analysis.code.evident import evident_type
+from paramspec_lint.analysis.code.exits import flow_of
 from paramspec_lint.analysis.code.imports import is_cast
 from paramspec_lint.analysis.code.names import callee_name
+from paramspec_lint.analysis.code.narrowing import Trait
 from paramspec_lint.analysis.code.scopes import Scope, Use, once_per_scope, position
 from paramspec_lint.analysis.code.tracking import (
     conditions_over,
@@ -16,6 +18,7 @@ from paramspec_lint.analysis.code.tracking import (
 from paramspec_lint.analysis.forwarding.caches import stored_values
 from paramspec_lint.analysis.forwarding.results import Evaluation
 from paramspec_lint.analysis.forwarding.routes import Forward, Roles, Route
+from paramspec_lint.analysis.forwarding.unchecked import is_unchecked_argument, is_untyped
 from paramspec_lint.model import standard, types
 from paramspec_lint.source import tree
 
@@ -123,8 +126,8 @@ def _uses_of_value(node: ast.expr, scope: Scope) -> list[Use]:
     if isinstance(holder, ast.Assign | ast.AnnAssign | ast.NamedExpr):
         targets = tree.targets_of(holder)
         names = [target.id for target in targets if isinstance(target, ast.Name)]
-        if len(names) == len(targets):
-            return [use for name in names for use in (scope.owner(name) or scope).uses(name)]
+        stored: list[Use] = [] if len(names) == len(targets) else [(outer, scope)]
+        return [*stored, *(u for name in names for u in (scope.owner(name) or scope).uses(name))]
     return [(node if outer is node else outer, scope)]
 
 
@@ -139,26 +142,45 @@ def is_tested(direct: list[Forward], evaluation: Evaluation) -> bool:
     )
 
 
-def inspected_results(forwards: list[Forward], evaluation: Evaluation) -> Iterator[Use]:
+def inspected_results(
+    roles: Roles, forwards: list[Forward], evaluation: Evaluation
+) -> Iterator[Use]:
     uses: list[Use] = [use for name, owner in evaluation.holders for use in owner.uses(name)]
     for forward in forwards:
         if forward.route in (Route.DIRECT, Route.HELPER):
             value = _value_of(forward)
-            if _shares_a_place(value, forward.scope):
+            if _shares_a_place(value, forward.scope, roles):
                 yield value, forward.scope
                 return
             uses += _uses_of_value(value, forward.scope)
     for use, scope in sorted(uses, key=lambda use: position(use[0])):
-        if use not in evaluation.consumed and not suits_any_object(use, scope):
+        if use not in evaluation.consumed and not _suits_any_result(use, scope, roles):
             yield use, scope
 
 
-def _shares_a_place(value: ast.expr, scope: Scope) -> bool:
+def _suits_any_result(use: ast.expr, scope: Scope, roles: Roles) -> bool:
+    holder = scope.parents[use]
+    if isinstance(holder, ast.Assign) and holder.value is use:
+        # A variable that takes it too is safe only if its own uses have been looked at.
+        places = [t for t in holder.targets if isinstance(use, ast.Name) or not _is_variable(t)]
+        return all(not _is_variable(t) and is_untyped(t, scope, roles) for t in places)
+    if isinstance(use, ast.Name) and Trait.OF_A_CLASS in flow_of(scope).traits(use, use.id):
+        return True
+    is_whole = calls.receiving_call(use, scope) is not None
+    return suits_any_object(use, scope) or (is_whole and is_unchecked_argument(use, scope, roles))
+
+
+def _is_variable(target: ast.expr) -> bool:
+    return isinstance(target, ast.Name)
+
+
+def _shares_a_place(value: ast.expr, scope: Scope, roles: Roles) -> bool:
     """Whether a result is assigned where values of another type go too."""
     holder = scope.parents[value]
     if not isinstance(holder, ast.Assign):
         return False
-    if not all(isinstance(t, ast.Name) or _is_own_cache(t, scope) for t in holder.targets):
+    places = [target for target in holder.targets if not _is_variable(target)]
+    if not all(_is_own_cache(t, scope) or is_untyped(t, scope, roles) for t in places):
         return True
     return tree.last_name(holder.targets[0]) in (_typed_variables(scope) or ())
 
@@ -186,5 +208,6 @@ def peeked_arguments(roles: Roles, forwards: list[Forward]) -> Iterator[Use]:
             call = calls.receiving_call(use, scope)
             counts = tree.last_name(call) in ("len", *(["sorted"] if name == roles.kwargs else []))
             asks = isinstance(holder, ast.Compare) and isinstance(holder.ops[0], ast.In | ast.NotIn)
-            if not (counts or asks or is_cast(call, scope) or suits_any_object(use, scope)):
+            is_free = suits_any_object(use, scope) or is_unchecked_argument(use, scope, roles)
+            if not (counts or asks or is_cast(call, scope) or is_free):
                 yield use, scope

@@ -76,7 +76,7 @@ def analyse_wrapper(roles: Roles, known_keywords: frozenset[str] = frozenset()) 
         parameters = with_layers(parameters, roles, forwards)
     result, values = _result(roles, forwards, evaluation)
     returns = types.substitute(evaluation.body, values)
-    inspected = tuple(dict.fromkeys(inspected_results(forwards, evaluation)))
+    inspected = tuple(dict.fromkeys(inspected_results(roles, forwards, evaluation)))
     checkable = evaluation.checkable
     if declared := _declared_result(roles.scope):
         is_coroutine = evaluation.call != evaluation.body
