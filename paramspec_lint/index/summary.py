@@ -249,6 +249,8 @@ def _used_chains(blocks: list[Block]) -> set[Chain]:
         starts: dict[str, list[Chain]] = {}
         for chain in block.chains:
             first = chain[0]
+            if chain[1:] == (CALL,) and first not in _ANNOTATION_READERS:
+                continue  # The most common by far, and it tells nothing.
             if first not in starts:
                 starts[first] = _global((first,), block)
             for start in starts[first]:

@@ -45,7 +45,7 @@ def first_difference(old: Version, new: Version, cast_names: frozenset[str]) -> 
         left, right, line = stack.pop()
         left, right = (_unannotated(_uncast(side, cast_names)) for side in (left, right))
         line = getattr(left, "lineno", line)
-        if type(left) is not type(right):
+        if type(left).__name__ != type(right).__name__:  # An outline has classes of its own.
             return line
         if isinstance(left, list) and isinstance(right, list):
             left, right = _without_typing(left), _without_typing(right)
@@ -123,13 +123,11 @@ def _is_typing(node: object) -> bool:
         return any(_base_name(base).endswith("Protocol") for base in node.bases) and all(
             isinstance(item, ast.AnnAssign) or _is_stub(item) for item in node.body
         )
-    return (
-        isinstance(node, tree.Function)
-        and _is_stub(node)
-        and any(tree.last_name(decorator).endswith("overload") for decorator in node.decorator_list)
-    )
+    decorators = node.decorator_list if isinstance(node, tree.Function) else []
+    is_overload = any(tree.last_name(decorator).endswith("overload") for decorator in decorators)
+    return is_overload and _is_stub(node)
 
 
-def _is_stub(node: ast.stmt) -> bool:
+def _is_stub(node: object) -> bool:
     body = node.body[0] if isinstance(node, tree.Function) and len(node.body) == 1 else None
     return isinstance(body, ast.Expr) and getattr(body.value, "value", None) is ...

@@ -39,7 +39,7 @@ class Style:
         text = self.module.source.text
         if not any(re.search(rf"{word} +\w+\[", text) for word in ("def", "class", "type")):
             return []
-        nodes = tree.statements(self.module.node.body, nested=True)
+        nodes = ast.walk(self.module.node)
         return [parameter.name for node in nodes for parameter in tree.type_parameters(node)]
 
     @cached_property

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from paramspec_lint import kinds
 from paramspec_lint.analysis.code import annotations, usage
-from paramspec_lint.analysis.code.scopes import Module, Scope, once_per_scope
+from paramspec_lint.analysis.code.scopes import Module, Scope, once_per_scope, position
 from paramspec_lint.analysis.decorating.evidence import is_handed_out
 from paramspec_lint.analysis.decorating.signatures import overloads_of
 from paramspec_lint.kinds.kind import KINDS, Kind
@@ -33,10 +33,10 @@ SITES = _SiteSearch()
 
 def find_sites(module: Module) -> Iterator[Kind]:
     """Outer sites first. A function that one site annotates is never the start of another."""
-    names = set(module.index.candidates(module.path))
+    found = [s for name in module.index.candidates(module.path) for s in module.find_all(name)]
     claimed: set[Scope] = set()
-    for scope in module.scope.definitions if names else ():
-        if scope.qualified_name not in names or scope in claimed or _is_stub(scope):
+    for scope in sorted(found, key=lambda scope: position(scope.node)):
+        if scope in claimed or _is_stub(scope):
             continue
         site = _site_at(scope)
         if site and (site.is_certain or _has_certain_namesakes(scope)) and _is_seen(scope):

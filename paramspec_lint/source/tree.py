@@ -9,12 +9,12 @@ Definition = Function | ast.ClassDef
 LOWERED_TYPE_PARAMETERS = "lowered_type_parameters"
 _LEAF_FIELDS = frozenset({"ctx", "op", "ops"})
 _LAST_BLOCK_FIRST = ("finalbody", "orelse", "cases", "handlers", "body")
-_ALL_BLOCKS: dict[type, list[str]] = {
+_BLOCKS: dict[type, list[str]] = {
     kind: fields
     for kind in (*ast.stmt.__subclasses__(), ast.ExceptHandler, ast.match_case)
-    if (fields := [field for field in _LAST_BLOCK_FIRST if field in vars(kind)["_fields"]])
+    if not issubclass(kind, Definition)
+    and (fields := [field for field in _LAST_BLOCK_FIRST if field in vars(kind)["_fields"]])
 }
-_OWN_BLOCKS = {kind: f for kind, f in _ALL_BLOCKS.items() if not issubclass(kind, Definition)}
 
 
 class TypeParameter(NamedTuple):
@@ -37,16 +37,15 @@ def type_parameters(node: ast.AST) -> tuple[TypeParameter, ...]:
     )
 
 
-def statements(block: Sequence[ast.AST], nested: bool = False) -> list[ast.AST]:
-    """Statements, handlers and cases in source order; those in definitions only if `nested`."""
-    blocks_of = _ALL_BLOCKS if nested else _OWN_BLOCKS
+def statements(block: Sequence[ast.AST]) -> list[ast.AST]:
+    """Statements, handlers and cases in source order, less those inside definitions."""
     found = []
     stack = list(reversed(block))
     while stack:
         node = stack.pop()
         found.append(node)
-        if type(node) in blocks_of:
-            for field in blocks_of[type(node)]:
+        if type(node) in _BLOCKS:
+            for field in _BLOCKS[type(node)]:
                 stack += getattr(node, field)[::-1]
     return found
 

@@ -11,6 +11,7 @@ from codemod.helpers import PLAIN, PLAIN_FIXED, POPS, commit, git, run
 from paramspec_lint import fix_source
 from paramspec_lint.index.index import Index
 from paramspec_lint.index.walk import blocks_of
+from paramspec_lint.source.outline import bodies_in, parse_outline
 from paramspec_lint.source.text import SourceText
 
 MANY = {f"pkg/m{number}.py": PLAIN if number % 2 else POPS for number in range(12)}
@@ -100,3 +101,16 @@ def test_a_warm_run_imports_nothing_heavy(project):
         "print({'libcst', 'mypy', 'multiprocessing', 'paramspec_lint.analysis'} & set(sys.modules))"
     )
     assert run(project.folder, sys.executable, "-c", script).stdout == "set()\n"
+
+
+def test_an_outline_reads_as_the_whole_tree():
+    library = Path(sysconfig.get_path("stdlib"))
+    texts = [(library / name).read_text("utf-8") for name in ("argparse.py", "_pydecimal.py")]
+    texts.append('class A:\n\tdef f(a):\n\t\ta = 1\n\n\t\t# é\n\t\treturn "é", """\n"""  # end\n')
+    texts.append("def f(\n): return (1,\n2,\n3,\n4)\nasync def g():\r\n a\r\n b\r\n c\r\n await é")
+    for text in texts:
+        whole = ast.parse(text)
+        outline = parse_outline(SourceText(text), bodies_in(whole))
+        assert ast.dump(outline, include_attributes=True) == ast.dump(
+            whole, include_attributes=True
+        )

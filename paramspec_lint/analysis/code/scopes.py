@@ -18,7 +18,7 @@ from paramspec_lint.source.text import SourceText, last_line
 _T = TypeVar("_T")
 ScopeNode = ast.Module | tree.Definition | ast.Lambda
 _BINDING_NOTHING = frozenset({ast.Expr, ast.If, ast.Return, ast.Assert, ast.Raise, ast.Pass})
-_SCOPES = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda})
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
@@ -56,15 +56,18 @@ class Module:
 
     def find(self, qualified_name: str) -> Scope | None:
         """Of several definitions with one name, the last."""
-        return self._by_name.get(qualified_name)
+        return next(reversed(self.find_all(qualified_name)), None)
+
+    def find_all(self, qualified_name: str) -> list[Scope]:
+        found = [self.scope]
+        for name in qualified_name.split("."):
+            bindings = (b for scope in found for b in scope.bindings.get(name, ()))
+            found = [b.scope.child(b.node) for b in bindings if isinstance(b.node, tree.Definition)]
+        return found
 
     def top_statement(self, node: ast.AST) -> ast.stmt:
         """The statement of the module's own body that holds a node."""
         return self.node.body[bisect.bisect_left(self.node.body, position(node), key=_end)]
-
-    @cached_property
-    def _by_name(self) -> dict[str, Scope]:
-        return {scope.qualified_name: scope for scope in self.scope.definitions}
 
     @cached_property
     def _guarded(self) -> tuple[set[ast.AST], set[ast.AST]]:
@@ -342,7 +345,7 @@ def once_per_scope(compute: Callable[[Scope], _T]) -> Callable[[Scope], _T | Non
 
 
 def _evaluated_children(node: ast.AST) -> Sequence[ast.AST]:
-    if type(node) not in _SCOPES:
+    if not isinstance(node, _SCOPES):
         return tree.children(node)
     if isinstance(node, ast.ClassDef):
         return (*node.decorator_list, *node.bases, *node.keywords)
