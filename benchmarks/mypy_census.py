@@ -57,7 +57,7 @@ def is_erased(found):
     found = types.get_proper_type(found)
     if isinstance(found, types.Instance):
         if getter := method_type(found, "__get__"):
-            return any(is_any(each) for each in returned(getter))
+            return any(map(is_any, returned(getter)[-1:]))  # The last overload is the instance's.
         return is_erased(method_type(found, "__call__"))
     if isinstance(found, types.CallableType):
         stars = found.var_arg(), found.kw_arg()

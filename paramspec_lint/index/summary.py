@@ -25,7 +25,9 @@ from paramspec_lint.source import tree
 
 _MOST_ALIASES = 3
 _MOST_VALUES = 8
-_ANNOTATION_READERS = frozenset({"get_type_hints", "get_annotations", "__annotations__"})
+_ANNOTATION_READERS = frozenset(
+    {"get_type_hints", "get_annotations", "__annotations__", "annotation", "return_annotation"}
+)
 
 
 class Decorated(TypedDict):

@@ -159,6 +159,8 @@ def _deferred(function: Scope, subject: ast.arg) -> list[ast.expr]:
     if subject is not function.arguments.vararg:
         return [v for v in values if flow_of(function).traits(v, subject.arg) & _ABSENT]
     bare = value_when_bare(function)
+    if bare and is_first(bare, function):
+        return [value for value in values if value is not bare]
     if not (isinstance(bare, ast.Call) and len(bare.args) == 1 and not bare.keywords):
         return []
     is_given = is_first(bare.args[0], function) or ast.unparse(bare.args[0]) == f"*{subject.arg}"
@@ -303,6 +305,7 @@ def _calls_itself_later(node: ast.expr, function: Scope, subject: ast.arg) -> bo
     """`partial(itself, ...)`, or a lambda or `def` that only calls it with the function."""
     node = without_cast(only_value(node, function)[0], function)
     own = [p for p in tree.positional(function.arguments) if p is not function.receiver]
+    own += filter(None, [function.arguments.vararg])
     if isinstance(node, ast.Call) and is_call_to(node, function, "functools.partial") and node.args:
         is_next = own[len(node.args) - 1 : len(node.args)] == [subject]
         return is_next and _is_itself(node.args[0], function)

@@ -51,7 +51,8 @@ def _entry(cls: Scope) -> Scope | None:
     for name in ("__get__", "__call__"):
         found = member(cls, name)
         if isinstance(found, Defined) and found.scope.is_function:
-            return found.scope if name == "__get__" or found.scope.arguments.vararg else None
+            is_open = found.scope.arguments.vararg or not annotations.return_type(found.scope)
+            return found.scope if name == "__get__" or is_open else None
     return None
 
 

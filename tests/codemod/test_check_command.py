@@ -265,3 +265,9 @@ def test_tells_a_decorator_in_a_class_body_from_a_method(project):
     project.write({"a.py": source})
     findings = json.loads(project.check("--output-format=json").stdout)
     assert [(f["name"], f["fixability"]) for f in findings] == [("Worker.on_loop", "manual")]
+
+
+def test_a_copy_of_the_arguments_is_no_false_paramspec(project):
+    project.write({"a.py": (ROOT / "fixtures/cases/false_paramspec_more_ways.py").read_text()})
+    findings = json.loads(project.check("--output-format=json").stdout)
+    assert [found["name"] for found in findings] == [f"f{number}" for number in range(1, 7)]

@@ -108,6 +108,8 @@ def needed_attributes(
     needed = {attribute.name: attribute.type for attribute in inherited}
     if (any(wraps) or inherited) and "__wrapped__" in used:
         needed["__wrapped__"] = ANY
+    if "cache_info" in needed and "cache_parameters" in used:
+        needed["cache_parameters"] = ANY_FUNCTION
     kinds: dict[str, set[Type | None]] = defaultdict(set)
     for store in stores:
         kinds[store.name].add(store.type)

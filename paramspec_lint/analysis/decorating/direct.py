@@ -25,6 +25,7 @@ from paramspec_lint.analysis.forwarding.wrappers import MOST_CASTS, Wrapper
 from paramspec_lint.index import shapes
 from paramspec_lint.model import types
 from paramspec_lint.model.effects import IDENTITY
+from paramspec_lint.model.forms import Form
 from paramspec_lint.source import tree
 
 _CALLED_BY_AT = ("__call__", "__new__")
@@ -118,6 +119,9 @@ def _is_decorator(decorator: Decorator, evidence: Evidence) -> bool:
     if evidence is Evidence.DECORATOR:
         is_used = decorator.scope.outer.is_function or usage.applications_of(decorator.scope)
         return any(o.related for o in outcomes) or bool(outcomes and is_used)
+    promised = Form(decorator.declared.takes or types.ANY, decorator.declared.gives or types.ANY)
+    if (promised.param_spec or promised.is_whole) and any(w.forwards for w in decorator.wrappers):
+        return True
     if wrappers := decorator.wrappers:
         return any(map(_passes_its_call_on, wrappers))
     return bool(outcomes) and all(outcome.related for outcome in outcomes)

@@ -13,6 +13,7 @@ from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Binding, Scope
 from paramspec_lint.analysis.code.tracking import reaching
 from paramspec_lint.analysis.decorating import delegates
+from paramspec_lint.analysis.decorating.bare_use import is_first
 from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.forwarding.routes import wrapper_roles
 from paramspec_lint.analysis.forwarding.wrappers import Wrapper, analyse_wrapper
@@ -105,6 +106,8 @@ class OutcomeReader:
             return found or [self._unknown(node, scope)]
         if isinstance(node, ast.Call):
             return self._call(node, scope)
+        if self._subject is scope.arguments.vararg and is_first(node, scope):
+            return [Outcome(IDENTITY, Seen.FUNCTION)]
         return [self._unknown(node, scope)]
 
     def _unknown(self, node: ast.expr, scope: Scope) -> Outcome:

@@ -14,6 +14,7 @@ from paramspec_lint.source import tree
 from paramspec_lint.source.text import Located
 
 _ADDS = "supplies an argument that callers leave out"
+_DROPS = "leaves out an argument that callers must pass"
 _RENAMES = "accepts keywords under other names than the function's"
 
 
@@ -44,13 +45,36 @@ def _changed_count(forward: Forward, roles: Roles) -> Obstacle | None:
         )
     bindings = [found.binding for found in reaching(spread[0], scope)]
     if [binding.node for binding in bindings] == [roles.scope.arguments.vararg]:
-        return _sure(forward.call, scope, _ADDS) if extra > 0 else None
+        return (
+            _sure(forward.call, scope, _ADDS if extra > 0 else _DROPS)
+            if extra > 0 or (extra and not _passes_by_keyword(forward))
+            else None
+        )
     if len(bindings) != 1 or extra or len(roles.scope.all_bindings_of(roles.args or "")) > 2:
         return None
     statement, value = bindings[0].statement, bindings[0].value
+    if value and ast.unparse(value) in (f"list({roles.args})", f"[*{roles.args}]"):
+        return _grown(spread[0].id, forward)
     if isinstance(statement, ast.AugAssign):
         value = ast.BinOp(statement.target, statement.op, statement.value)
     return _sure(bindings[0].node, scope, _ADDS) if value and _extends(value, roles) else None
+
+
+def _passes_by_keyword(forward: Forward) -> bool:
+    return any(keyword.arg for keyword in forward.keywords)
+
+
+def _grown(name: str, forward: Forward) -> Obstacle | None:
+    """A list of the arguments that gains one beside the call, and is used for nothing else."""
+    scope = forward.scope
+    block = scope.parents[scope.statement_of(forward.call) or forward.call]
+    holders = [where.parents[use] for use, where in scope.uses(name)]
+    methods = [holder for holder in holders if isinstance(holder, ast.Attribute)]
+    if len(methods) != 1 or methods[0].attr not in ("append", "insert"):
+        return None
+    statement = scope.statement_of(methods[0])
+    is_always_run = statement is not None and scope.parents[statement] is block
+    return _sure(methods[0], scope, _ADDS) if is_always_run else None
 
 
 def _extends(node: ast.expr, roles: Roles) -> bool:

@@ -106,7 +106,8 @@ def analyse_wrapper(roles: Roles, known_keywords: frozenset[str] = frozenset()) 
 def _returning_first(parameters: Parameters, evaluation: Evaluation) -> Parameters:
     """`return self` has a type only if the parameters can name that of `self`."""
     if parameters.receiver and parameters.unchanged and evaluation.body == FIRST_ARGUMENT:
-        return Parameters((FIRST_ARGUMENT,), (FIRST_ARGUMENT,))
+        # Tied to the method's own `self`, it would turn each subclass into the base class.
+        return Parameters((ANY,), (FIRST_ARGUMENT,))
     evaluation.body = types.absorbed(types.substitute(evaluation.body, {FIRST_ARGUMENT: ANY}))
     return parameters
 
