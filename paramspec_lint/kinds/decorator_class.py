@@ -20,6 +20,7 @@ from paramspec_lint.analysis.forwarding.forwarders import declared_call, outer_e
 from paramspec_lint.analysis.forwarding.routes import Route, wrapper_roles
 from paramspec_lint.analysis.forwarding.wrappers import Wrapper, analyse_wrapper
 from paramspec_lint.kinds.kind import Kind
+from paramspec_lint.kinds.storing_class import StoringClass
 from paramspec_lint.model import forms, standard, types
 from paramspec_lint.model.effects import Effect, Obstacle
 from paramspec_lint.model.forms import Declared, Form
@@ -33,9 +34,8 @@ from paramspec_lint.source import tree
 
 
 @dataclass(frozen=True, kw_only=True)
-class DecoratorClass(Kind):
+class DecoratorClass(StoringClass):
     rank = 60
-    stored: StoredFunction
     forwarder: Wrapper
     """Its `__call__`."""
     other_forwarders: tuple[Wrapper, ...]
@@ -83,10 +83,6 @@ class DecoratorClass(Kind):
         methods = (wrapper.scope for wrapper in (self.forwarder, *self.other_forwarders))
         maker = filter(None, [method_of(self.scope, "__new__")])
         return {self.scope, self.stored.constructor, *methods, *maker}
-
-    @property
-    def takes_function_in(self) -> tuple[ast.arg, ...]:
-        return (self.stored.subject,)
 
     @property
     def _metadata(self) -> tuple[str, ...]:

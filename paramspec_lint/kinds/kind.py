@@ -22,8 +22,9 @@ class Kind(Site):
     verb: ClassVar[str] = "decorates"
 
     def __init_subclass__(cls) -> None:
-        KINDS.append(cls)
-        KINDS.sort(key=lambda kind: kind.rank)
+        if hasattr(cls, "rank"):  # Without one, it is only a base of others.
+            KINDS.append(cls)
+            KINDS.sort(key=lambda kind: kind.rank)
 
     @classmethod
     def detect(cls, scope: Scope, sites: Sites) -> "Kind | None":

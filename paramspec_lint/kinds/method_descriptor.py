@@ -19,6 +19,7 @@ from paramspec_lint.analysis.decorating.stored import StoredFunction, stored_fun
 from paramspec_lint.analysis.forwarding.routes import wrapper_roles
 from paramspec_lint.analysis.forwarding.wrappers import analyse_wrapper
 from paramspec_lint.kinds.kind import Kind
+from paramspec_lint.kinds.storing_class import StoringClass
 from paramspec_lint.model import forms, types
 from paramspec_lint.model.effects import IDENTITY, Effect, Obstacle
 from paramspec_lint.model.forms import Declared, Form
@@ -32,11 +33,10 @@ _FORM = Form(types.function(types.concatenate((ANY,), P), R), types.function(P, 
 
 
 @dataclass(frozen=True, kw_only=True)
-class MethodDescriptor(Kind):
+class MethodDescriptor(StoringClass):
     """A function in front of it says `F -> F`, so the class changes only if it must be named."""
 
     rank = 64
-    stored: StoredFunction
     getter: Scope
     gives_itself: bool
     """The class gives the descriptor, and not the function."""
@@ -58,10 +58,6 @@ class MethodDescriptor(Kind):
     @property
     def claims(self) -> set[Scope]:
         return {self.scope, self.stored.constructor, self.getter}
-
-    @property
-    def takes_function_in(self) -> tuple[ast.arg, ...]:
-        return (self.stored.subject,)
 
     @cached_property
     def form(self) -> Form:

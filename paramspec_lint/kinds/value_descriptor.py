@@ -19,6 +19,7 @@ from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.decorating.stored import StoredFunction, stored_functions, unfit_target
 from paramspec_lint.index import shapes
 from paramspec_lint.kinds.kind import Kind
+from paramspec_lint.kinds.storing_class import StoringClass
 from paramspec_lint.model import forms, types
 from paramspec_lint.model.effects import Effect, Obstacle, Result
 from paramspec_lint.model.forms import Declared, Form
@@ -33,11 +34,10 @@ _NUMBERS = [types.Standard(name) for name in ("bool", "int", "float")]
 
 
 @dataclass(frozen=True, kw_only=True)
-class ValueDescriptor(Kind):
+class ValueDescriptor(StoringClass):
     """Its form gives a function without parameters, since only the result can be lost."""
 
     rank = 66
-    stored: StoredFunction
     getter: Scope
     on_class: Type | None = None
     """What the class gives, if not what an instance does."""
@@ -57,10 +57,6 @@ class ValueDescriptor(Kind):
     @property
     def claims(self) -> set[Scope]:
         return {self.scope, self.stored.constructor, self.getter}
-
-    @property
-    def takes_function_in(self) -> tuple[ast.arg, ...]:
-        return (self.stored.subject,)
 
     @cached_property
     def form(self) -> Form:

@@ -60,22 +60,22 @@ def _is_excluded(path: str, settings: SettingsFinder) -> bool:
     return any(each.covers(os.path.abspath(path), os.path.isdir(path)) for each in exclusions)
 
 
-class _Reached(NamedTuple):
+class _WalkedFile(NamedTuple):
     found: Found
     real_path: str
     is_link: bool = False
 
 
-def _under(path: str, settings: SettingsFinder, warn: Warn) -> Iterator[_Reached]:
+def _under(path: str, settings: SettingsFinder, warn: Warn) -> Iterator[_WalkedFile]:
     if is_force_excluded(path, settings):
         return
     if os.path.isdir(path):
         yield from _in_folder(path, settings, warn)
     elif not os.path.basename(path).startswith(_NOT_SOURCE):
-        yield _Reached(Found(path), os.path.realpath(path), os.path.islink(path))
+        yield _WalkedFile(Found(path), os.path.realpath(path), os.path.islink(path))
 
 
-def _in_folder(path: str, settings: SettingsFinder, warn: Warn) -> Iterator[_Reached]:
+def _in_folder(path: str, settings: SettingsFinder, warn: Warn) -> Iterator[_WalkedFile]:
     top = os.path.abspath(path)
     start = len(os.path.join(top, ""))
     as_named = "" if path == os.curdir else os.path.join(path, "")
@@ -89,17 +89,17 @@ def _in_folder(path: str, settings: SettingsFinder, warn: Warn) -> Iterator[_Rea
     for entry in _walk(top, exclusions, warn):
         if isinstance(entry, OSError):
             name = os.path.normpath(as_named + entry.filename[start:])
-            yield _Reached(Found(name, f"cannot list: {os_cause(entry)}"), entry.filename)
+            yield _WalkedFile(Found(name, f"cannot list: {os_cause(entry)}"), entry.filename)
             continue
         found = Found(as_named + entry.path[start:])
         if not entry.is_symlink():
-            yield _Reached(found, real_top + entry.path[start:])
+            yield _WalkedFile(found, real_top + entry.path[start:])
             continue
         target = os.path.realpath(entry)
         if not (belongs_to(target, top) or belongs_to(target, settings.for_file(entry.path).root)):
             warn(f"{found.path}: skipped, since it links to {shown(target)} outside the project")
         elif not (os.path.isdir(target) or _is_excluded(target, settings)):
-            yield _Reached(found, target, is_link=True)
+            yield _WalkedFile(found, target, is_link=True)
 
 
 def _walk(

@@ -19,7 +19,7 @@ from paramspec_lint.source import tree
 _NONE = ast.Constant(None)
 
 
-class Slot(NamedTuple):
+class CacheSlot(NamedTuple):
     """A place for a value, in words that are the same in each of the descriptor's methods."""
 
     holder: str
@@ -27,7 +27,7 @@ class Slot(NamedTuple):
 
 
 class Read(NamedTuple):
-    slot: Slot
+    slot: CacheSlot
     default: ast.expr | None = None
     """What it gives while the slot is empty."""
 
@@ -36,7 +36,7 @@ class KeptValues:
     def __init__(self, stored: StoredFunction, getter: Scope) -> None:
         self._stored = stored
         self._getter = getter
-        self._open: set[Slot] = set()
+        self._open: set[CacheSlot] = set()
 
     def is_result(self, node: ast.AST) -> bool:
         """Whether this calls the function with the instance or its class, or bound to one."""
@@ -68,7 +68,7 @@ class KeptValues:
             return types.NONE
         return types.union(self.type_of(value, use) for value in values_behind(use, self._getter))
 
-    def _type_in(self, slot: Slot, read: ast.expr) -> Type:
+    def _type_in(self, slot: CacheSlot, read: ast.expr) -> Type:
         if slot in self._open:
             return NEVER
         own = [value for value, _ in _writes(slot, self._getter)]
@@ -82,7 +82,7 @@ class KeptValues:
         is_mixed = any(not self._is_harmless(slot, *write) for write in foreign)
         return types.union([*found, *([ANY] if is_mixed else [])])
 
-    def _is_private(self, slot: Slot) -> bool:
+    def _is_private(self, slot: CacheSlot) -> bool:
         """Whether each decorated function has a slot of its own."""
         if slot.holder == "<self>" or slot.key == "<self>":
             return True
@@ -100,7 +100,7 @@ class KeptValues:
         is_given = any(value and tree.names_in(value) for value, _ in stores)
         return is_given or is_copied or attribute in self._stored.attributes
 
-    def _is_filled(self, slot: Slot, writes: list[ast.expr], read: ast.expr) -> bool:
+    def _is_filled(self, slot: CacheSlot, writes: list[ast.expr], read: ast.expr) -> bool:
         """The descriptor's own attribute starts as a placeholder, which must not get out."""
         if slot.holder != "<self>":
             return True
@@ -110,7 +110,7 @@ class KeptValues:
         is_tested = any((found := _read(n, getter)) and found.slot == slot for n in looked_at)
         return is_tested or not tests
 
-    def _is_harmless(self, slot: Slot, value: ast.expr, method: Scope) -> bool:
+    def _is_harmless(self, slot: CacheSlot, value: ast.expr, method: Scope) -> bool:
         """An assignment that is kept as it is counts as one to any attribute of that type."""
         if method is self._stored.constructor:
             return slot.holder == "<self>"
@@ -144,15 +144,15 @@ def _own_attributes_in(words: str) -> list[str]:
     return re.findall(r"<self>\.(\w+)", words)
 
 
-def _slot(holder: ast.expr, key: ast.expr, method: Scope) -> Slot:
-    return Slot(_words(holder, method), _words(key, method))
+def _slot(holder: ast.expr, key: ast.expr, method: Scope) -> CacheSlot:
+    return CacheSlot(_words(holder, method), _words(key, method))
 
 
 def _read(node: ast.expr, method: Scope) -> Read | None:
     if isinstance(node, ast.Subscript):
         return Read(_slot(node.value, node.slice, method))
     if isinstance(node, ast.Attribute):
-        return Read(Slot(_words(node.value, method), repr(node.attr)))
+        return Read(CacheSlot(_words(node.value, method), repr(node.attr)))
     if not isinstance(node, ast.Call) or node.keywords:
         return None
     match callee_name(node, method), node.func, node.args:
@@ -165,7 +165,7 @@ def _read(node: ast.expr, method: Scope) -> Read | None:
     return None
 
 
-def _writes(slot: Slot, method: Scope) -> Iterator[Use]:
+def _writes(slot: CacheSlot, method: Scope) -> Iterator[Use]:
     for node in method.statements:
         if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
             if Read(slot) in (_read(target, method) for target in tree.targets_of(node)):

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from paramspec_lint.baseline.observations import Function, SurveyedModule
+from paramspec_lint.checkers.diagnostics import Diagnostic
 from paramspec_lint.checkers.mypy.plugin.settings import PluginSettings
 
 Overlay = Mapping[str, bytes | None]
@@ -49,15 +50,7 @@ class Place:
 
 
 @dataclass(frozen=True)
-class MypyError:
-    """Lines and columns count from 1."""
-
-    path: str
-    line: int
-    column: int
-    code: str | None
-    message: str
-    notes: tuple[str, ...] = ()
+class MypyError(Diagnostic):
     involves: tuple[Place, ...] = ()
     """When traced: the `def` lines of the functions whose types reach this error."""
 

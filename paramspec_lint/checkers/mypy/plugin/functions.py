@@ -68,7 +68,7 @@ class _Scope(NamedTuple):
     is_nested: bool = False
 
 
-class _Search:
+class _FunctionSearch:
     def __init__(self, check_untyped_defs: bool, with_unchecked: bool) -> None:
         self._check_untyped_defs, self._with_unchecked = check_untyped_defs, with_unchecked
         self.nodes: list[FunctionNode] = []
@@ -119,7 +119,7 @@ def find_functions(
     tree: MypyFile, check_untyped_defs: bool, with_unchecked: bool
 ) -> list[FunctionNode]:
     """`with_unchecked` also finds the functions in bodies that mypy does not check."""
-    search = _Search(check_untyped_defs, with_unchecked)
+    search = _FunctionSearch(check_untyped_defs, with_unchecked)
     search.statements(tree.defs, _Scope())
     return search.nodes
 
