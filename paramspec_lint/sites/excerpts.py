@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from paramspec_lint.analysis.code.modules import Trees
 from paramspec_lint.analysis.code.scopes import Module
 from paramspec_lint.analysis.decorating.delegates import applied_by
 from paramspec_lint.errors import SourceError
@@ -17,13 +18,13 @@ from paramspec_lint.index.chains import IMPORTED
 from paramspec_lint.index.imports import Symbol
 from paramspec_lint.index.index import Index
 from paramspec_lint.index.locating import Locator, listing
-from paramspec_lint.index.store import Store
+from paramspec_lint.index.store import Record, Store
 from paramspec_lint.index.summary import Summary, summarise
 from paramspec_lint.model.effects import Effect
 from paramspec_lint.model.passing import with_keys
 from paramspec_lint.sites.search import SITES
 from paramspec_lint.source.disk import read_source
-from paramspec_lint.source.parsing import parse, room_to_recurse
+from paramspec_lint.source.parsing import room_to_recurse
 from paramspec_lint.source.text import SourceText
 
 _EXCERPT = os.path.join(os.devnull, "excerpt.py")
@@ -39,30 +40,28 @@ class Conclusion(NamedTuple):
     """The internal error that left it without an effect."""
 
 
-class _Parsed(NamedTuple):
-    module: Module
-    summary: Summary
-
-
 class ExcerptReader:
     """Takes each file to stay as it first saw it."""
 
     def __init__(self, overlay: Mapping[str, bytes | None]) -> None:
         """`overlay` has contents to read in place of the disk's, by real path."""
         self._overlay = overlay
-        self._parsed: dict[str, _Parsed | None] = {}
+        self._sources: dict[str, SourceText] = {}
+        self.summaries: dict[str, Summary | None] = {}
+        self.trees = Trees()
         self._listings: dict[str, frozenset[str]] = {}
 
     def conclusion(
         self, excerpt: str, roots: Sequence[str], files: Mapping[str, str]
     ) -> Conclusion:
         """`excerpt` ends with the function. Its imports are in `files` or under `roots`."""
+        self._sources[_EXCERPT] = SourceText(excerpt)
+        self.summaries.pop(_EXCERPT, None)
         project = _Reached(self, _NotingLocator(self, roots, files))
         effect, fault = None, ""
         try:
             with contextlib.suppress(SourceError), room_to_recurse():
-                self._parsed[_EXCERPT] = _parsed(SourceText(excerpt), _EXCERPT)
-                effect = _effect_in(project.home)
+                effect = _effect_in(project.home) if project.load(_EXCERPT) else None
         except Exception as error:  # A bug that one decorator brings out must not stop mypy.
             if os.environ.get("PARAMSPEC_LINT_TRACEBACK"):
                 raise
@@ -70,14 +69,14 @@ class ExcerptReader:
         project.close()
         return Conclusion(effect, project.store.read - {_EXCERPT}, project.locator.sought, fault)
 
-    def parsed(self, path: str) -> _Parsed | None:
-        if path not in self._parsed:
-            self._parsed[path] = None
+    def source(self, path: str) -> SourceText | None:
+        # A stub has no body to prove anything by, and some are huge.
+        if path not in self._sources and not path.endswith(".pyi"):
             with contextlib.suppress(SourceError):
                 content = self._overlay.get(path)
                 raw = read_source(path) if content is None else content
-                self._parsed[path] = _parsed(SourceText.decode(raw), path)
-        return self._parsed[path]
+                self._sources[path] = SourceText.decode(raw)
+        return self._sources.get(path)
 
     def names_in(self, folder: str) -> frozenset[str]:
         if folder not in self._listings:
@@ -88,11 +87,6 @@ class ExcerptReader:
             added = {name.partition(os.sep)[0] for name, text in own.items() if text is not None}
             self._listings[folder] = (listing(folder) - own.keys()) | added
         return self._listings[folder]
-
-
-def _parsed(source: SourceText, path: str) -> _Parsed:
-    node = parse(source.text)
-    return _Parsed(Module(source, node, path), summarise(node))
 
 
 def _effect_in(excerpt: Module) -> Effect | None:
@@ -119,8 +113,8 @@ class _Reached:
 
     def __init__(self, reader: ExcerptReader, locator: "_NotingLocator") -> None:
         self._reader = reader
-        self._modules: dict[str, Module] = {}
-        self.store = _NotingStore(reader)
+        self._modules: dict[str, Module | None] = {}
+        self.store = _NotingStore(self, reader.summaries)
         self.locator = locator
         self.index: Index = _ExcerptIndex(self.store, self.locator, [_EXCERPT])
 
@@ -131,30 +125,32 @@ class _Reached:
         return found
 
     def load(self, path: str) -> Module | None:
-        self.store.read.add(path)
-        parsed = self._reader.parsed(path)
-        if parsed is None:
-            return None
-        parsed.module.project = self
-        return self._modules.setdefault(path, parsed.module)
+        if path not in self._modules:
+            self._modules[path] = None
+            self.store.read.add(path)
+            with contextlib.suppress(SourceError):
+                if source := self._reader.source(path):
+                    module = self._modules[path] = self._reader.trees.take(path, source, Record())
+                    module.project = self
+        return self._modules[path]
 
     def close(self) -> None:
-        """What was concluded of a scope holds for this excerpt only."""
-        for module in self._modules.values():
-            for scope in module.scopes.values():
-                scope.memo.clear()
+        for module in filter(None, self._modules.values()):
+            self._reader.trees.put(module)
 
 
 class _NotingStore(Store):
-    def __init__(self, reader: ExcerptReader) -> None:
+    def __init__(self, project: _Reached, summaries: dict[str, Summary | None]) -> None:
         super().__init__({})
-        self._reader = reader
+        self._project, self._shared = project, summaries
         self.read: set[str] = set()
 
     def summary(self, path: str) -> Summary | None:
         self.read.add(path)
-        parsed = self._reader.parsed(path)
-        return parsed.summary if parsed else None
+        if path not in self._shared:
+            module = self._project.load(path)
+            self._shared[path] = summarise(module.node) if module else None
+        return self._shared[path]
 
 
 class _NotingLocator(Locator):

@@ -4,6 +4,7 @@
 the moment to plant markers, which the checker later hands to `get_function_hook`.
 """
 
+import functools
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NoReturn
 
@@ -155,9 +156,10 @@ class MarkerPlugin(Plugin):
         function, anything = self._builtin("function"), self._builtin("object")
         if not (function and anything):
             return
+        functions = functools.cache(lambda: self._functions(tree, analyzer.options))
         # Other modules see the types of one that is silenced.
         if self.restoration and not tree.is_stub:
-            decorated = [each for each in self._functions(tree, analyzer.options) if each.decorator]
+            decorated = [each for each in functions() if each.decorator]
             if decorated:
                 inner = (each.anchor for each in decorated if each.is_nested and each.checked)
                 Markers(_AHEAD, function, anything).plant_ahead(tree, inner)
@@ -165,7 +167,7 @@ class MarkerPlugin(Plugin):
             return
         markers = Markers(self.marker_name, function, anything)
         if not markers.are_in(tree):
-            nodes = self._functions(tree, analyzer.options)
+            nodes = functions()
             if nodes or self.wants_every_module:
                 markers.plant(tree, (node.anchor for node in nodes if node.reachable))
             # The daemon swaps nodes for their older selves before it checks them.

@@ -5,12 +5,13 @@ module has used comes out differently, so most edits to a decorator's file reche
 """
 
 import contextlib
+import gc
 import glob
 import json
 import os
 import pickle
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -101,7 +102,8 @@ class Memory:
 
     def _work_out(self, question: Question) -> "Effect | None":
         roots = (*question.roots, *self._search_path)
-        found = self._reader.conclusion(question.excerpt, roots, {HOME: question.home})
+        with _without_collecting():
+            found = self._reader.conclusion(question.excerpt, roots, {HOME: question.home})
         if found.fault:
             use = question.excerpt.partition("@")[2].splitlines()[0]
             note(f"@{use} was not restored: internal error ({found.fault}); please report this")
@@ -121,6 +123,21 @@ class Memory:
         from paramspec_lint.sites.excerpts import ExcerptReader
 
         return ExcerptReader(self._overlay)
+
+
+@contextlib.contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Syntax trees are many objects that all stay, so the garbage collector is spared them."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        # As mypy does with its own: this moves them to the oldest generation without a search.
+        gc.freeze()
+        gc.unfreeze()
+        if was_enabled:
+            gc.enable()
 
 
 def _size_of_tool() -> int:

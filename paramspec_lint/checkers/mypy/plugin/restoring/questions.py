@@ -40,12 +40,13 @@ class Questions:
                     self._imported_in_functions.add(name)
         self._assigned = set(_assigned(tree.defs))
         self._needed: set[_Import] = set()
+        self.about = functools.cache(self._about)
 
     def are_about(self, tree: MypyFile) -> bool:
         # The daemon keeps the module's node across edits, and replaces this list.
         return tree.defs is self._statements
 
-    def about(self, decorator: Expression, is_method: bool, in_full: bool) -> Question:
+    def _about(self, decorator: Expression, is_method: bool, in_full: bool) -> Question:
         """Unless `in_full`, the arguments of a factory are left out, as few depend on them."""
         self._needed.clear()
         use = f"@{self._source(decorator, in_full)}"
