@@ -16,7 +16,11 @@ from paramspec_lint.analysis.code.tracking import (
     only_value,
     reaching,
 )
-from paramspec_lint.analysis.decorating.bare_use import is_first, value_when_bare
+from paramspec_lint.analysis.decorating.bare_use import (
+    is_first,
+    takes_classes_as_options,
+    value_when_bare,
+)
 from paramspec_lint.analysis.decorating.decorators import (
     Decorator,
     Returned,
@@ -363,6 +367,10 @@ def _unfit_for_overloads(function: Scope, subject: ast.arg) -> Obstacle | None:
             return obstacle_at(earlier, function, "has a default and comes before the function")
     if subject is arguments.vararg and positional != [*filter(None, [function.receiver])]:
         return obstacle_at(positional[-1], function, "comes before the function")
+    if subject is arguments.vararg and takes_classes_as_options(function):
+        return obstacle_at(
+            subject, function, "may hold a class, which no type tells from a function"
+        )
     takes, others = _declared_kinds(function, subject)
     if (
         others

@@ -18,6 +18,7 @@ from paramspec_lint.analysis.decorating.kept_values import KeptValues
 from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.decorating.stored import StoredFunction, stored_functions, unfit_target
 from paramspec_lint.index import shapes
+from paramspec_lint.index.chains import is_call
 from paramspec_lint.kinds.kind import Kind
 from paramspec_lint.kinds.storing_class import StoringClass
 from paramspec_lint.model import forms, types
@@ -105,6 +106,7 @@ def _site(stored: StoredFunction, getter: Scope) -> ValueDescriptor:
         return site
     on_class, value, reason = _values(stored, getter)
     reason = stored.obstacle or unfit_target(cls) or _closed(stored) or reason
+    reason = reason or _other_descriptor(stored, getter)
     if not reason and _is_given_other_values(cls):
         value = types.union([value, ANY])
     unfit = generic_classes.cannot_be_generic(cls, {"__get__"})
@@ -146,6 +148,17 @@ def _closed(stored: StoredFunction) -> Obstacle | None:
     if is_function and types.is_loose(forms.halves(takes)[1]):
         return None
     return obstacle_at(stored.subject, stored.constructor, "is already annotated")
+
+
+def _other_descriptor(stored: StoredFunction, getter: Scope) -> Obstacle | None:
+    """Code that builds one by a call may hand it a `classmethod`, which is no `Callable`."""
+    results = [
+        call for call in getter.nodes(ast.Call) if KeptValues(stored, getter).is_result(call)
+    ]
+    if not all(isinstance(call.func, ast.Call) for call in results):
+        return None
+    is_built = any(is_call(mention.rest[0]) for mention in usage.mentions_of(stored.cls))
+    return obstacle_at(results[0], getter, "may bind what is no function") if is_built else None
 
 
 def _is_property(cls: Scope) -> bool:

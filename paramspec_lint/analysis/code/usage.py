@@ -30,6 +30,8 @@ class AttributeUse(NamedTuple):
     """It is `decorator(x).name`, where `x` may be no function."""
     may_be_a_namesake: bool = False
     """It is on some object's method of that name, and the function has no other attributes."""
+    is_on_plain_function: bool = False
+    """It is surely on a function to which no other decorator can have given it."""
 
 
 def _key(definition: Scope) -> tuple[str, str]:
@@ -73,6 +75,12 @@ def wraps_only_methods(wrapper: Scope) -> bool:
     )
 
 
+def wraps_decorators(decorator: Scope) -> bool:
+    """Whether a function under it is itself seen after an `@`."""
+    index = decorator.module.index
+    return any(index.applications(*a.target) for a in applications_of(decorator))
+
+
 def wraps_a_stand_in(decorator: Scope) -> bool:
     """Whether a checker may compare a method under it with one of another class."""
     methods = (a.target for a in applications_of(decorator) if a.is_method and a.is_direct)
@@ -104,7 +112,14 @@ def attributes_used(decorator: Scope) -> list[AttributeUse]:
         is_on_result = application.is_direct and set(application.above) <= standard.PASSES_THROUGH
         is_plain = set(application.below) <= standard.PASSES_THROUGH
         uses = _attribute_after(mention, 0, is_on_result)
-        found += [use._replace(may_be_a_namesake=is_plain and not mention.is_sure) for use in uses]
+        is_function = is_plain and is_on_result and not application.is_class
+        found += [
+            use._replace(
+                may_be_a_namesake=is_plain and not mention.is_sure,
+                is_on_plain_function=is_function and mention.is_sure,
+            )
+            for use in uses
+        ]
     for calls, maker in enumerate((decorator, decorator.outer), 1):
         if maker.parent and not isinstance(maker.node, ast.Lambda):
             is_made = calls == 1 or maker.is_function or decorator.name == "__call__"

@@ -102,7 +102,7 @@ def needed_attributes(
 
     `inherited` come from other decorators, and `wraps` says of each result whether it is new.
     """
-    uses = usage.attributes_used(decorator) if stores or inherited or any(wraps) else []
+    uses = usage.attributes_used(decorator)
     used = {use.name for use in uses if use.is_on_result}
     retyped = {use.name for use in uses if use.is_stored}
     needed = {attribute.name: attribute.type for attribute in inherited}
@@ -127,7 +127,7 @@ def needed_attributes(
         Attribute(n, kind) for n, kind in needed.items() if n not in standard.FUNCTION_ATTRIBUTES
     ]
     # Only a function that comes back as it is keeps what it had before.
-    for use in uses if found or any(wraps) else ():
+    for use in uses if found or any(wraps) else (u for u in uses if u.is_on_plain_function):
         if use.may_be_a_namesake or (use.is_on_call and not (found or all(wraps))):
             continue
         if use.is_on_result and use.name not in {*needed, *standard.FUNCTION_ATTRIBUTES}:

@@ -11,6 +11,7 @@ from paramspec_lint.model import standard
 from paramspec_lint.source import tree
 
 _TRUE_OF_FUNCTIONS = ("builtins.callable", "inspect.isfunction", "inspect.isroutine")
+_ONLY_FUNCTIONS = ("inspect.isfunction", "inspect.isroutine", "types.FunctionType")
 _FUNCTION_CLASSES = ("types.FunctionType", "typing.Callable")
 
 
@@ -60,6 +61,16 @@ def _holds(test: ast.expr, function: Scope) -> bool | None:
         return _of_a_function(test, function)
     size = _size(test, function)
     return None if size is None else size > 0
+
+
+def takes_classes_as_options(function: Scope) -> bool:
+    """Whether it asks for a plain function, and keeps other callables among its options."""
+    asked = [part for test in function.conditions for part in ast.walk(test)]
+    names = {external_name(part, function) for part in asked if isinstance(part, ast.expr)}
+    vararg, bare = function.arguments.vararg, value_when_bare(function)
+    if not (vararg and bare) or names.isdisjoint(_ONLY_FUNCTIONS):
+        return False
+    return any(use not in (*asked, *ast.walk(bare)) for use, _ in function.uses(vararg.arg))
 
 
 def is_first(node: ast.expr, function: Scope) -> bool:

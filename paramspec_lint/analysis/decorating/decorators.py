@@ -18,6 +18,8 @@ from paramspec_lint.model.forms import Declared
 from paramspec_lint.model.types import R
 from paramspec_lint.source import tree
 
+_MANAGERS = ("ContextManager", "AsyncContextManager")
+
 
 @dataclass(frozen=True)
 class Returned:
@@ -92,6 +94,9 @@ def analyse_decorator(
     if outcomes and all(_replaces_it(outcome) for outcome in outcomes):
         reason = obstacle_at(function.definition, function, "replaces the function with another")
         effect = replace(effect, obstacle=effect.obstacle or reason)
+    if types.arguments_of(effect.result.gives, *_MANAGERS) and usage.wraps_decorators(function):
+        reason = obstacle_at(function.definition, function, "makes context managers that decorate")
+        effect = replace(effect, result=effects.unknown_result(reason))
     holders = reader.holders()
     if effect.instance:
         effect = replace(
@@ -100,6 +105,8 @@ def analyse_decorator(
     elif not function.module.project.is_for_annotations:
         # The plugin allows any attribute, but cannot follow one that changes the signature.
         changed = attributes.signature_store(function, holders | reader.returned_through)
+        effect = replace(effect, obstacle=effect.obstacle or changed)
+    elif changed := attributes.signature_store(function, holders):
         effect = replace(effect, obstacle=effect.obstacle or changed)
     elif not effect.obstacle:
         wrappers = reader.returned_through - holders

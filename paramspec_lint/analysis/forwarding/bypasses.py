@@ -4,6 +4,7 @@ import ast
 import itertools
 from collections.abc import Container, Iterator
 
+from paramspec_lint.analysis.code.calls import function_behind, parameter_for
 from paramspec_lint.analysis.code.exits import flow_of
 from paramspec_lint.analysis.code.names import callee_name
 from paramspec_lint.analysis.code.obstacles import obstacle_at
@@ -25,7 +26,11 @@ def bypass(roles: Roles, forwards: list[Forward], known: Container[str | None]) 
                 handler.type, roles.scope, "may catch the error of a call that is wrong"
             )
     calls = [forward.call for forward in forwards if forward.scope is roles.scope]
-    found = calls and (_returning(roles, calls, known) or _skipping(roles, calls, known))
+    found = calls and (
+        _returning(roles, calls, known)
+        or _skipping(roles, calls, known)
+        or _forgiving(roles, calls)
+    )
     return (
         obstacle_at(found, roles.scope, "accepts calls that the function never sees")
         if found
@@ -44,8 +49,12 @@ def _returning(
     for statement in flow_of(scope).returns:
         for value in tree.branches(statement.value) if statement.value else [statement]:
             inside = set(ast.walk(value))
+            if isinstance(value, ast.expr) and _calls_itself_for_each(value, scope):
+                return value
             if inside.intersection(calls) or _follows(statement, reached, scope):
                 continue
+            if tree.is_name(value, "NotImplemented"):
+                continue  # The interpreter then asks the other operand, as checkers do.
             if isinstance(value, ast.Subscript) and _tests_shape(value, roles, known):
                 return value
             hands_on = any(isinstance(node, ast.Starred) for node in inside)
@@ -56,6 +65,27 @@ def _returning(
                     hands_on and _depends_on_arguments(test, roles)
                 ):
                     return test
+    return None
+
+
+def _calls_itself_for_each(value: ast.expr, scope: Scope) -> bool:
+    """As in `[wrapper(item) for item in items]`, which takes a collection in place of one item."""
+    loops = (n for n in ast.walk(value) if isinstance(n, ast.comprehension))
+    return any(loops) and scope.name in tree.names_in(value)
+
+
+def _forgiving(roles: Roles, calls: list[ast.Call]) -> ast.expr | None:
+    """A handler that makes an answer of the `TypeError` from a wrong call, as in currying."""
+    for node in roles.scope.nodes(ast.Try):
+        tried = {part for statement in node.body for part in ast.walk(statement)}
+        for handler in node.handlers if tried.intersection(calls) else ():
+            parts = set(ast.walk(handler))
+            gives_up = isinstance(handler.body[-1], ast.Raise) and not any(
+                isinstance(part, ast.Return) for part in parts
+            )
+            if handler.type and "TypeError" in tree.names_in(handler.type):
+                if not (gives_up or parts.intersection(calls)):
+                    return handler.type
     return None
 
 
@@ -123,6 +153,8 @@ def _tests_shape(test: ast.expr, roles: Roles, known: Container[str | None]) -> 
         if isinstance(node, ast.Call) and tree.last_name(node.func) in ("isinstance", "len"):
             if _mentions_arguments(test, roles) or any(_is_argument(a, roles) for a in node.args):
                 return True
+        if isinstance(node, ast.Call) and node.args and _asks_for_a_type(node, roles):
+            return True
         if isinstance(node, ast.Compare) and any(map(tree.is_none, (node.left, *node.comparators))):
             is_searched = (
                 node is not test
@@ -134,6 +166,26 @@ def _tests_shape(test: ast.expr, roles: Roles, known: Container[str | None]) -> 
             ):
                 return True
     return _is_argument(test, roles)
+
+
+def _asks_for_a_type(call: ast.Call, roles: Roles) -> bool:
+    """`type(x)`, `hasattr(x, "__iter__")`, or a predicate that tests `x` in such a way."""
+    name = callee_name(call, roles.scope)
+    is_protocol = (tree.string_value(call.args[-1]) or "").startswith("__")
+    if name in ("builtins.type", "builtins.callable") or (
+        name == "builtins.hasattr" and is_protocol
+    ):
+        return _is_argument(call.args[0], roles)
+    given = [argument for argument in call.args if _is_argument(argument, roles)]
+    predicate = function_behind(call.func, roles.scope) if given else None
+    if predicate is None or predicate.scope in (roles.scope, *roles.callers):
+        return False
+    named = tuple(filter(None, (parameter_for(argument, call, predicate) for argument in given)))
+    inner = Roles(
+        predicate.scope, roles.is_subject, named, None, None, (*roles.callers, roles.scope)
+    )
+    answers = (value for value in predicate.scope.return_values if not isinstance(value, ast.Name))
+    return any(_tests_shape(answer, inner, ()) for answer in answers)
 
 
 def _keyword_asked(node: ast.AST, kwargs: str | None) -> ast.expr | None:

@@ -261,6 +261,8 @@ class Evaluation:
             self.checkable = False
         if owner is not scope or found[0].binding.annotation:
             self.checkable = False
+        if types.carried(result) and any(map(_is_given_an_attribute, owner.uses(node.id))):
+            return self._unknown(node, scope, "has attributes that its class lacks")
         # A container may have been added to since it was made.
         touched = len(owner.uses(node.id)) > 1
         return types.union(_loosened(m) if touched else m for m in types.members(result))
@@ -317,6 +319,11 @@ class Evaluation:
         self._open.discard(holder.value)
         self.checkable = False
         return types.union([*found, *([NONE] if is_get else [])])
+
+
+def _is_given_an_attribute(use: Use) -> bool:
+    holder = use[1].parents[use[0]]
+    return isinstance(holder, ast.Attribute) and isinstance(holder.ctx, ast.Store)
 
 
 def _loosened(term: Type) -> Type:
