@@ -21,6 +21,7 @@ Source = Chain | ast.expr | ast.arg
 """What a name is given: an import or a definition, a value, or an argument."""
 
 _UNKNOWN: Chain = (UNKNOWN,)
+_MOST_NESTED = 4
 _NO_NODES = {"ctx", "op", "ops", "type_comment", "conversion", "is_async", "simple", "str"}
 _NO_NODES |= {"arg", "name", "rest", "kwd_attrs", "annotation"}
 _LEAVES = (ast.Name, ast.Constant, ast.MatchSingleton, ast.Global, ast.Nonlocal, ast.alias)
@@ -39,6 +40,7 @@ _BINDING = frozenset(
     {
         *(ast.Assign, ast.AnnAssign, ast.For, ast.AsyncFor, ast.withitem, ast.ExceptHandler),
         *(ast.Return, ast.Global),
+        *(ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp),
     }
 )
 _OPENING = frozenset(
@@ -64,6 +66,8 @@ class Block:
         self.returned: list[ast.expr] = []
         self.imports: list[Chain] = []
         self.declared_global: list[str] = []
+        self.inline_names: dict[str, list[ast.expr]] = {}
+        """The lambdas and comprehensions that have a variable of each name."""
         self.children: list[Block] = []
         self.decorator_blocks: list[Block] = []
 
@@ -119,12 +123,22 @@ def _follow(node: Any, block: Block, stack: list[Any]) -> None:
             node = node.func
         else:
             break
-    if kind is ast.Name:
+    if kind is ast.Name and not (node.id in block.inline_names and _is_inline(node, block)):
         steps.append(node.id)
     else:
         steps.append(UNKNOWN)
         stack.append(node)
     block.chains.add(tuple(steps[::-1]))
+
+
+def _is_inline(name: ast.Name, block: Block) -> bool:
+    """Whether it is a variable of a lambda or comprehension around it."""
+    return any(
+        (holder.lineno, holder.col_offset)
+        <= (name.lineno, name.col_offset)
+        < (holder.end_lineno or 0, holder.end_col_offset or 0)
+        for holder in block.inline_names[name.id][-_MOST_NESTED:]
+    )
 
 
 def _open(node: ast.stmt, block: Block, stack: list[Any]) -> None:
@@ -174,6 +188,12 @@ def _bind(node: ast.AST, block: Block) -> None:
         block.bind(node.name, _UNKNOWN)
     elif isinstance(node, ast.Global):
         block.declared_global += node.names
+    elif isinstance(node, ast.Lambda):
+        for parameter in tree.all_parameters(node.args):
+            block.inline_names.setdefault(parameter.arg, []).append(node)
+    elif isinstance(node, ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp):
+        for name in (name for loop in node.generators for name in tree.names_in(loop.target)):
+            block.inline_names.setdefault(name, []).append(node)
 
 
 def _items(iterated: ast.expr, block: Block) -> list[ast.expr | None]:
