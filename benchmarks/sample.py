@@ -16,14 +16,20 @@ from typing import NamedTuple
 from packages import scratch_copy, sources, tool
 
 PINS = [
-    *("flask-restx==1.3.0", "flask-caching==2.3.0", "flask-appbuilder==4.5.3", "rq==2.1.0"),
-    *("dramatiq==1.17.1", "praw==7.8.1", "keystoneauth1==5.9.1", "python-novaclient==18.7.0"),
-    *("oslo.concurrency==6.2.0", "pecan==1.5.1", "mne==1.9.0", "gpytorch==1.13"),
-    *("datasets==3.2.0", "hypothesis==6.123.2", "pwntools==4.13.1", "beets==2.2.0"),
-    *("boto==2.49.0", "wagtail==6.3.1", "pyinfra==3.1.1", "traitlets==5.14.3"),
-    *("holoviews==1.20.0", "pytools==2024.1.21", "webob==1.8.9", "nameko==2.14.1"),
-    *("kazoo==2.10.0", "jaraco.functools==4.1.0", "testtools==2.7.2", "ase==3.24.0"),
-    *("monty==2024.10.21", "pytorch-ignite==0.5.1", "mmengine==0.10.5", "pyglet==2.0.20"),
+    *("flask-security==5.5.2", "flask-admin==1.6.1", "flask-login==0.6.3"),
+    *("flask-socketio==5.5.0", "python-socketio==5.12.0", "pytelegrambotapi==4.26.0"),
+    *("apscheduler==3.11.0", "marshmallow==3.23.2", "webargs==8.6.0"),
+    *("oslo.messaging==15.0.0", "oslo.versionedobjects==3.5.0", "taskflow==5.10.0"),
+    *("neutron-lib==3.16.0", "geopandas==1.0.1", "seaborn==0.13.2"),
+    *("pyvista==0.44.2", "nipype==1.9.2", "nilearn==0.11.1"),
+    *("numpyro==0.16.1", "flax==0.10.2", "chex==0.1.88"),
+    *("timm==1.0.12", "pytorch-lightning==2.5.0", "ansible-core==2.18.1"),
+    *("pylint==3.3.3", "streamlink==7.1.1", "elasticsearch==7.17.12"),
+    *("django-cms==4.1.4", "django-oscar==3.2.5", "trac==1.6"),
+    *("sqlobject==3.12.0", "pydash==8.0.4", "eth-utils==5.1.0"),
+    *("vcrpy==7.0.0", "behave==1.2.6", "pika==1.3.2"),
+    *("locust==2.32.5", "errbot==6.2.0", "sopel==8.0.1"),
+    *("kafka-python==2.0.2", "ibis-framework==9.5.0"),
 ]
 FIXED = re.compile(r"^(.+\.py):(\d+): fixed `([^`]+)`", re.MULTILINE)
 MOST_USES = 6
@@ -35,6 +41,12 @@ class Rewrite(NamedTuple):
     line: int
     name: str
     code: str
+
+    @property
+    def outline(self):
+        """Its place and its outer headers, whatever the names of the type variables."""
+        headers = re.findall(r"^(?:async def|def|class) .*", self.code, re.MULTILINE)
+        return *self[:4], re.sub(r"\b_?([PRT])\d?\b|\w+\.", r"\1", " ".join(headers))
 
 
 def without_docstrings(node):
@@ -103,14 +115,16 @@ def main():
     parser.add_argument("pins", nargs="*", default=PINS, help="such as attrs==24.3.0")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument(
-        "--older", metavar="COMMAND", help="also draw from the sites that this paramspec-fix leaves"
+        "--older",
+        metavar="COMMAND",
+        help="also draw from what this paramspec-fix types otherwise, or leaves",
     )
     arguments, shown = parser.parse_args(), set()
     found = [each for pin in arguments.pins for each in rewrites(pin, tool("paramspec-fix"))]
     print_sample("All rewrites", found, 200, arguments.seed, shown)
     if arguments.older:
-        old = {each[:4] for pin in arguments.pins for each in rewrites(pin, arguments.older)}
-        new = [each for each in found if each[:4] not in old]
+        old = {each.outline for pin in arguments.pins for each in rewrites(pin, arguments.older)}
+        new = [each for each in found if each.outline not in old]
         print_sample("New rewrites", new, 100, arguments.seed, shown)
 
 

@@ -66,6 +66,9 @@ class DecoratorClass(StoringClass):
         is_shown_through = binder and binder.keeps_attributes
         declared = Declared(stored.declared, declared_call(call))
         unfit = generic_classes.cannot_be_generic(scope, {"__call__"})
+        if isinstance(stored.declared, Variable):
+            phrase = "has a type variable, from which `__call__` cannot take its parameters"
+            unfit = unfit or obstacle_at(stored.subject, stored.constructor, phrase)
         return cls(
             scope=scope,
             effect=effect,

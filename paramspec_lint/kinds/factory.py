@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from paramspec_lint.analysis.code import annotations, usage
+from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.decorating.decorators import (
     Decorator,
@@ -19,8 +20,9 @@ from paramspec_lint.analysis.decorating.returned_decorators import (
 from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.forwarding.wrappers import Wrapper
 from paramspec_lint.kinds.kind import Kind, decorator_type
-from paramspec_lint.model import forms
-from paramspec_lint.model.forms import Form
+from paramspec_lint.model import forms, types
+from paramspec_lint.model.effects import Obstacle
+from paramspec_lint.model.forms import Declared, Form
 from paramspec_lint.model.types import ANY_FUNCTION
 from paramspec_lint.planning import casts, coroutines
 from paramspec_lint.planning.decorators import plan_decorator
@@ -56,6 +58,7 @@ class Factory(Kind):
             effect=replace(effect, obstacle=effect.obstacle or missing_return(scope) or clash),
             seen=seen,
             declared=declared,
+            edit_obstacle=_local_variable(scope, declared),
             is_certain=is_applied or made.is_certain,
             decorators=tuple(made.decorators),
             returned=tuple(made.values),
@@ -87,3 +90,13 @@ class Factory(Kind):
     def suggestion(self, form: Form, gives: str) -> str:
         options = "..." if tree.all_parameters(self.scope.arguments) else ""
         return f"def {self.scope.name}({options}) -> {decorator_type(form, gives)}"
+
+
+def _local_variable(factory: Scope, declared: Declared) -> Obstacle | None:
+    """A type variable that is made in the factory's body does not exist for its signature."""
+    variables = types.variables(*filter(None, (declared.takes, declared.gives)))
+    bindings = (
+        found for variable in variables for found in factory.bindings.get(variable.name, ())
+    )
+    phrase = "makes a type variable that must move to the module's level first"
+    return next((obstacle_at(found.node, factory, phrase) for found in bindings), None)

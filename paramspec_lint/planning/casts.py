@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from paramspec_lint.analysis.code import annotations
 from paramspec_lint.analysis.code.exits import flow_of
 from paramspec_lint.analysis.code.imports import is_cast
+from paramspec_lint.analysis.code.names import is_call_to
 from paramspec_lint.analysis.code.narrowing import Trait
 from paramspec_lint.analysis.code.scopes import Scope, Use
 from paramspec_lint.analysis.code.tracking import conditions_over
@@ -183,8 +184,17 @@ def _for_function(uses: Iterable[Use], wrappers: list[Wrapper], form: Form) -> I
         if isinstance(call, ast.Call) and call.func is use:
             if call in unclean or not (is_open or call in fine):
                 yield Cast(use, scope, _loosened(form, scope))
+        elif not (is_open or call in fine) and _is_bound_in_part(use, call, scope):
+            yield Cast(use, scope, ANY)
     if any(not variable.declared for variable in types.variables(forms.halves(form.takes)[1])):
         yield from _to_any(use for wrapper in clean for use in wrapper.inspected)
+
+
+def _is_bound_in_part(use: ast.expr, call: ast.AST, scope: Scope) -> bool:
+    """mypy checks `partial(fn, 1)` as it would a call."""
+    if not (isinstance(call, ast.Call) and is_call_to(call, scope, "functools.partial")):
+        return False
+    return call.args[:1] == [use] and len(call.args) + len(call.keywords) > 1
 
 
 def _loosened(form: Form, caller: Scope) -> Type:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from paramspec_lint.analysis.code import annotations, calls, usage
 from paramspec_lint.analysis.code.evident import evident_type
 from paramspec_lint.analysis.code.imports import without_cast
-from paramspec_lint.analysis.code.names import Defined, resolve
+from paramspec_lint.analysis.code.names import Defined, is_call_to, resolve
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.model import standard, types
@@ -63,6 +63,22 @@ def signature_store(decorator: Scope, names: Iterable[str]) -> Obstacle | None:
     return next((obstacle_at(s.node, s.scope, "changes the signature") for s in found), None)
 
 
+def hidden_attribute(
+    decorator: Scope, holders: Iterable[str], kept: Iterable[Attribute]
+) -> Obstacle | None:
+    """A sign that the function has attributes of its own, which a Protocol of `kept` would hide."""
+    stores = (store for name in holders for store in stores_on(name, decorator, on_wrapper=False))
+    known = {*standard.FUNCTION_ATTRIBUTES, *(a.name for a in kept), *(s.name for s in stores)}
+    for use, scope in (use for name in sorted(holders) for use in decorator.uses(name)):
+        holder = scope.parents[use]
+        if isinstance(holder, ast.Attribute) and holder.attr not in known and holder.attr[0] != "_":
+            return obstacle_at(holder, scope, "shows that it has attributes of its own")
+    for application in usage.applications_of(decorator):
+        if {*standard.CACHES, "functools.singledispatch"}.intersection(application.below):
+            return usage.obstacle_in(application, decorator, "is on a function with attributes")
+    return None
+
+
 def _stored_type(statement: ast.AST, scope: Scope) -> Type | None:
     if isinstance(statement, ast.AugAssign):
         is_count = evident_type(statement.value, scope) == types.Standard("int")
@@ -73,13 +89,13 @@ def _stored_type(statement: ast.AST, scope: Scope) -> Type | None:
 def _value_type(value: ast.expr, scope: Scope) -> Type:
     if isinstance(value, ast.Constant):
         return ANY if value.value is None else evident_type(value, scope) or ANY
-    if isinstance(value, ast.Lambda):
+    if isinstance(value, ast.Lambda) or is_call_to(value, scope, "functools.partial"):
         return ANY_FUNCTION
     owner = scope.owner(value.id) if isinstance(value, ast.Name) else None
     if not (owner and isinstance(value, ast.Name)):
         return ANY
     found = resolve(value, scope)
-    if isinstance(found, Defined) and found.scope.is_function and not found.scope.decorators:
+    if isinstance(found, Defined) and found.scope.is_function and calls.is_faithful(found.scope):
         return ANY_FUNCTION
     annotation = owner.bindings[value.id][0].annotation
     declared = annotations.read_annotation(annotation, owner) if annotation else ANY
@@ -147,7 +163,8 @@ def _is_offered(store: AttributeStore, decorator: Scope, always_wraps: bool) -> 
         return False
     is_method = store.type == ANY_FUNCTION
     if not store.on_wrapper:
-        return is_method and (decorator.outer.is_function or bool(usage.applications_of(decorator)))
+        is_made = decorator.outer.is_function or decorator.name == "__call__"
+        return is_method and (is_made or bool(usage.applications_of(decorator)))
     # `if hasattr(fn, "calls"): return fn` shows that the attribute is meant to be there either way.
     is_always_there = always_wraps and not store.is_conditional
     return is_method or is_always_there or _is_asked_for(store.name, decorator)

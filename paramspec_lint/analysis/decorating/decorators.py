@@ -183,6 +183,8 @@ def _with_attributes(
     ]
     wraps = [bool(outcome.wrapper) or not outcome.effect.is_identity for outcome in outcomes]
     found, obstacle = attributes.needed_attributes(function, stores, effect.attributes, wraps)
+    if found and any(outcome.effect == IDENTITY for outcome in outcomes):
+        obstacle = attributes.hidden_attribute(function, holders, found)
     if found and not effect.parameters.unchanged and not obstacle:
         changed = obstacle_at(function.definition, function, "sets attributes and adds parameters")
         obstacle = effect.parameters.obstacle or (changed if effect.parameters.gives else None)

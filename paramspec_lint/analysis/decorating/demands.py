@@ -51,7 +51,7 @@ def _demand(use: ast.expr, scope: Scope, decorator: Decorator, sites: Sites) -> 
     if isinstance(holder, ast.Assign) and isinstance(holder.targets[0], ast.Name):
         return _suited(holder.targets[0].id in decorator.holders)
     if container := containers.container_of(use, scope):
-        return _suited(containers.holds_anything(container, scope))
+        return _suited(containers.holds_anything(container, scope) or _is_untyped(container, scope))
     if isinstance(holder, ast.Compare) and isinstance(holder.ops[0], ast.In | ast.NotIn):
         return _suited(
             holder.left is use and containers.holds_anything(holder.comparators[0], scope)
@@ -78,7 +78,7 @@ def _is_untyped(node: ast.expr, scope: Scope) -> bool:
         # What a decorator or a helper returns may be about to get a type.
         is_candidate = callee.scope.arguments.vararg or delegates.may_decorate(node, scope)
         return not (callee.scope.return_annotation or is_candidate)
-    if isinstance(node, ast.Call | ast.Attribute):
+    if isinstance(node, ast.Call | ast.Attribute | ast.Subscript):
         return _is_untyped(node.func if isinstance(node, ast.Call) else node.value, scope)
     found = [r.binding for r in reaching(node, scope)] if isinstance(node, ast.Name) else []
     return bool(found) and all(

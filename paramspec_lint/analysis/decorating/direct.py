@@ -76,6 +76,8 @@ def _decorator(
         return None
     effect, is_known = decorator.effect, evidence >= Evidence.FUNCTION
     if _gives_back_any_type(decorator):
+        if evidence is not Evidence.DECORATOR and _is_one_value_of_several(function, subject):
+            return None
         demands = demands_of(decorator, sites)
         unsuited = tuple(use for use, demand in demands.items() if demand is not Demand.ANYTHING)
         is_known |= Demand.FUNCTION in demands.values()
@@ -88,6 +90,12 @@ def _decorator(
             )
     effect = replace(effect, obstacle=effect.obstacle or other_values(function, subject))
     return replace(decorator, effect=effect, is_certain=is_known)
+
+
+def _is_one_value_of_several(function: Scope, subject: ast.arg) -> bool:
+    """As in `validate(obj, value)`, which may ask for a callable but decorates nothing."""
+    is_hinted = shapes.sounds_like_a_function(subject.arg) or usage.applications_of(function)
+    return subject is not open_parameters(function)[0] and not is_hinted
 
 
 def _gives_back_any_type(decorator: Decorator) -> bool:

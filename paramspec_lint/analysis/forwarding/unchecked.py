@@ -19,13 +19,19 @@ def is_untyped(node: ast.expr, scope: Scope, roles: Roles) -> bool:
         return is_untyped(node.func, scope, roles)
     if not isinstance(node, ast.Name) or roles.is_subject(node, scope):
         return False
-    found = [reach.binding for reach in reaching(node, scope)]
-    return bool(found) and all(
-        binding.node in tree.named_parameters(binding.scope.arguments)
-        and binding.node is not binding.scope.receiver
-        and isinstance(binding.node, ast.arg)
-        and annotations.parameter_type(binding.scope, binding.node) in (None, types.ANY)
-        for binding in found
+    is_as_given = all(isinstance(reach.binding.node, ast.arg) for reach in reaching(node, scope))
+    return is_as_given and is_untyped_parameter(node, scope)
+
+
+def is_untyped_parameter(name: ast.Name, scope: Scope) -> bool:
+    owner = scope.owner(name.id)
+    if not (owner and owner.is_function):
+        return False
+    return any(
+        parameter.arg == name.id
+        and annotations.parameter_type(owner, parameter) in (None, types.ANY)
+        for parameter in tree.named_parameters(owner.arguments)
+        if parameter is not owner.receiver
     )
 
 

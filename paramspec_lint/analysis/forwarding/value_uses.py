@@ -18,7 +18,11 @@ from paramspec_lint.analysis.code.tracking import (
 from paramspec_lint.analysis.forwarding.caches import stored_values
 from paramspec_lint.analysis.forwarding.results import Evaluation
 from paramspec_lint.analysis.forwarding.routes import Forward, Roles, Route
-from paramspec_lint.analysis.forwarding.unchecked import is_unchecked_argument, is_untyped
+from paramspec_lint.analysis.forwarding.unchecked import (
+    is_unchecked_argument,
+    is_untyped,
+    is_untyped_parameter,
+)
 from paramspec_lint.model import standard, types
 from paramspec_lint.source import tree
 
@@ -165,6 +169,8 @@ def _suits_any_result(use: ast.expr, scope: Scope, roles: Roles) -> bool:
         places = [t for t in holder.targets if isinstance(use, ast.Name) or not _is_variable(t)]
         return all(not _is_variable(t) and is_untyped(t, scope, roles) for t in places)
     if isinstance(use, ast.Name) and Trait.OF_A_CLASS in flow_of(scope).traits(use, use.id):
+        return True
+    if isinstance(use, ast.Name) and is_untyped_parameter(use, scope):
         return True
     is_whole = calls.receiving_call(use, scope) is not None
     return suits_any_object(use, scope) or (is_whole and is_unchecked_argument(use, scope, roles))
