@@ -31,11 +31,15 @@ class _SiteSearch:
 SITES = _SiteSearch()
 
 
+def candidates_in(module: Module) -> list[Scope]:
+    found = (s for name in module.index.candidates(module.path) for s in module.find_all(name))
+    return sorted(found, key=lambda scope: position(scope.node))
+
+
 def find_sites(module: Module) -> Iterator[Kind]:
     """Outer sites first. A function that one site annotates is never the start of another."""
-    found = [s for name in module.index.candidates(module.path) for s in module.find_all(name)]
     claimed: set[Scope] = set()
-    for scope in sorted(found, key=lambda scope: position(scope.node)):
+    for scope in candidates_in(module):
         if scope in claimed or _is_stub(scope):
             continue
         site = _site_at(scope)

@@ -67,7 +67,8 @@ def parse_outline(source: SourceText, bodies: list[tuple[int, ...]]) -> ast.Modu
         indent = lines[body.first_line - 1][: body.column]
         if indent.isspace() and body.end_column > body.column:
             # A name that ends where the body did keeps the position of all that holds it.
-            blank = ["\n"] * (body.last_line - body.first_line)
+            # After a line that ends in a lone CR, a lone LF would not be a line of its own.
+            blank = ["\r\n"] * (body.last_line - body.first_line)
             lines[body.first_line - 1 : body.last_line] = [
                 *blank,
                 f"{indent:_<{body.end_column}}\n",

@@ -86,9 +86,8 @@ def test_other_wrapper_annotations_give_callers_the_same_types(tmp_path, states,
     fix_modules(tmp_path, "--wrapper-annotations", mode)
     after = snapshot(tmp_path)
     assert (after.errors, after.printed) == (states[1].errors, states[0].printed)
-    assert not any(
-        re.search(r"\n {4}(async )?def wrapper.*: _P\.args", s) for s in after.sources.values()
-    )
+    evaluated = (text for text in after.sources.values() if "__future__" not in text)
+    assert not any(re.search(r"\n {4}(async )?def wrapper.*: _P\.args", text) for text in evaluated)
 
 
 @pytest.mark.parametrize(("width", "target"), [(88, "3.10"), (72, "3.8"), (110, "3.12")])

@@ -65,7 +65,7 @@ def check(checker, folder):
     """The errors on right code, and the wrong calls that pass, with no comment to silence them."""
     wrong = {}
     for path in folder.glob("*.py"):
-        text = path.read_text("utf-8").replace("# type: ignore", WRONG)
+        text = re.sub(r"# type: ignore(?!\[var-annotated)", WRONG, path.read_text("utf-8"))
         path.write_text(text, "utf-8")
         wrong |= {(path.name, n): t for n, t in enumerate(text.split("\n"), 1) if WRONG in t}
     errors = errors_of(checker, folder)

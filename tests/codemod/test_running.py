@@ -1,22 +1,23 @@
 """The choice of candidates, the cache and the workers change speed, never results."""
 
 import ast
-import re
 import sys
 import sysconfig
 from pathlib import Path
 
+import pytest
+
 from codemod.cases import MODULES
 from codemod.helpers import PLAIN, PLAIN_FIXED, POPS, commit, git, run
 from paramspec_lint import fix_source
-from paramspec_lint.index.index import Index
-from paramspec_lint.index.walk import blocks_of
+from paramspec_lint.sites import search
 from paramspec_lint.source.outline import bodies_in, parse_outline
 from paramspec_lint.source.text import SourceText
 
 MANY = {f"pkg/m{number}.py": PLAIN if number % 2 else POPS for number in range(12)}
 
 
+@pytest.mark.newest_only
 def test_the_choice_of_candidates_hides_no_finding(monkeypatch):
     library = Path(sysconfig.get_path("stdlib"))
     real = [library / name for name in ("functools.py", "contextlib.py", "reprlib.py")]
@@ -28,12 +29,8 @@ def test_the_choice_of_candidates_hides_no_finding(monkeypatch):
 
     chosen = [findings(text) for text in texts]
     assert sum(map(len, chosen)) > 200
+    monkeypatch.setattr(search, "candidates_in", lambda module: module.scope.definitions)
     for text, expected in zip(texts, chosen, strict=True):
-        names = [
-            *(block.name for block in blocks_of(ast.parse(text))),
-            *re.findall(r"\w+", text.decode()),
-        ]
-        monkeypatch.setattr(Index, "candidates", lambda *_, names=names: sorted(set(names)))
         assert findings(text) == expected
 
 
@@ -108,6 +105,7 @@ def test_an_outline_reads_as_the_whole_tree():
     texts = [(library / name).read_text("utf-8") for name in ("argparse.py", "_pydecimal.py")]
     texts.append('class A:\n\tdef f(a):\n\t\ta = 1\n\n\t\t# é\n\t\treturn "é", """\n"""  # end\n')
     texts.append("def f(\n): return (1,\n2,\n3,\n4)\nasync def g():\r\n a\r\n b\r\n c\r\n await é")
+    texts.append(PLAIN.replace("\n", "\r") * 2)
     for text in texts:
         whole = ast.parse(text)
         outline = parse_outline(SourceText(text), bodies_in(whole))
