@@ -30,6 +30,7 @@ def bypass(roles: Roles, forwards: list[Forward], known: Container[str | None]) 
         _returning(roles, calls, known)
         or _skipping(roles, calls, known)
         or _forgiving(roles, calls)
+        or _expecting_an_error(roles, calls)
     )
     return (
         obstacle_at(found, roles.scope, "accepts calls that the function never sees")
@@ -87,6 +88,27 @@ def _forgiving(roles: Roles, calls: list[ast.Call]) -> ast.expr | None:
                 if not (gives_up or parts.intersection(calls)):
                     return handler.type
     return None
+
+
+def _expecting_an_error(roles: Roles, calls: list[ast.Call]) -> ast.expr | None:
+    """A test's helper, whose call must fail, and may well fail for its arguments."""
+    scope = roles.scope
+    for call in calls:
+        for holder in scope.ancestors(call):
+            for item in holder.items if isinstance(holder, ast.With) else ():
+                if "TypeError" in tree.names_in(item.context_expr):
+                    return item.context_expr
+            if isinstance(holder, ast.Try) and holder.orelse and _fails(holder.orelse[-1], scope):
+                caught = {tree.last_name(handler.type) for handler in holder.handlers}
+                return call if caught & {"", "Exception", "BaseException"} else None
+    return None
+
+
+def _fails(statement: ast.stmt, scope: Scope) -> bool:
+    last_call = getattr(statement, "value", None)
+    return (
+        isinstance(statement, ast.Raise) or callee_name(last_call, scope) in standard.NEVER_RETURNS
+    )
 
 
 def _is_first_try(value: ast.expr, calls: list[ast.Call], scope: Scope) -> bool:
