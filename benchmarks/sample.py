@@ -16,20 +16,15 @@ from typing import NamedTuple
 from packages import scratch_copy, sources, tool
 
 PINS = [
-    *("flask-security==5.5.2", "flask-admin==1.6.1", "flask-login==0.6.3"),
-    *("flask-socketio==5.5.0", "python-socketio==5.12.0", "pytelegrambotapi==4.26.0"),
-    *("apscheduler==3.11.0", "marshmallow==3.23.2", "webargs==8.6.0"),
-    *("oslo.messaging==15.0.0", "oslo.versionedobjects==3.5.0", "taskflow==5.10.0"),
-    *("neutron-lib==3.16.0", "geopandas==1.0.1", "seaborn==0.13.2"),
-    *("pyvista==0.44.2", "nipype==1.9.2", "nilearn==0.11.1"),
-    *("numpyro==0.16.1", "flax==0.10.2", "chex==0.1.88"),
-    *("timm==1.0.12", "pytorch-lightning==2.5.0", "ansible-core==2.18.1"),
-    *("pylint==3.3.3", "streamlink==7.1.1", "elasticsearch==7.17.12"),
-    *("django-cms==4.1.4", "django-oscar==3.2.5", "trac==1.6"),
-    *("sqlobject==3.12.0", "pydash==8.0.4", "eth-utils==5.1.0"),
-    *("vcrpy==7.0.0", "behave==1.2.6", "pika==1.3.2"),
-    *("locust==2.32.5", "errbot==6.2.0", "sopel==8.0.1"),
-    *("kafka-python==2.0.2", "ibis-framework==9.5.0"),
+    *("mlflow==2.19.0", "wandb==0.19.1", "python-telegram-bot==13.15", "obspy==1.4.1"),
+    *("sunpy==6.0.4", "metpy==1.6.3", "pennylane==0.39.0", "cirq-core==1.4.1"),
+    *("accelerate==1.2.1", "tensorboard==2.18.0", "keystone==26.0.0", "glance==29.0.0"),
+    *("ironic==27.0.0", "octavia==15.0.0", "openstacksdk==4.2.0", "buildbot==4.2.0"),
+    *("ckan==2.11.1", "pyramid==2.0.2", "cornice==6.1.0", "eve==2.1.0"),
+    *("dvc==3.58.0", "distributed==2024.12.1", "modin==0.32.0", "pyqtgraph==0.13.7"),
+    *("spyder==6.0.3", "kombu==5.4.2", "cassandra-driver==3.29.2", "tooz==6.3.0"),
+    *("pyroute2==0.8.1", "plumbum==1.9.0", "hyperspy==2.2.0", "yt==4.4.0"),
+    *("param==2.2.0", "panel==1.5.5"),
 ]
 FIXED = re.compile(r"^(.+\.py):(\d+): fixed `([^`]+)`", re.MULTILINE)
 MOST_USES = 6
