@@ -128,6 +128,7 @@ PASSES_THROUGH = UNBINDING | IDENTITIES | IDENTITY_FACTORIES | {OVERLOAD}
 # Under these, a function still takes and returns what its body says.
 FAITHFUL = UNBINDING | CACHES | IDENTITY_FACTORIES | _in("typing", "final override")
 NOT_CALLABLE = PROPERTIES | _in("builtins", "str bytes int dict list tuple") | {"types.ModuleType"}
+INCLUDES_NONE = {"builtins.object", "types.NoneType", "typing.Hashable", "collections.abc.Hashable"}
 
 # What a checker grants to any `Callable`, and the part of that which `wraps` leaves.
 WRAPPED_ATTRIBUTES = frozenset(

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from codemod.cases import MODULES, header
 from codemod.helpers import PLAIN, PLAIN_FIXED, fixed, mypy_errors, run, write
 
 SWALLOWS = """\
@@ -156,9 +157,7 @@ def test_uses_pep_695_where_the_file_does():
 
 @pytest.mark.skipif(sys.version_info < (3, 12), reason="needs PEP 695 at run time")
 def test_pep_695_output_of_every_case_passes_mypy(tmp_path):
-    from codemod.test_cases import CASES, header
-
-    for path in CASES:
+    for path in (path for path in MODULES if header(path, "expect") != "inert"):
         source = path.read_text(encoding="utf-8") + "\n\ndef same[X](x: X) -> X:\n    return x\n"
         write(tmp_path, {path.name: fixed(source, unsafe_fixes=bool(header(path, "flags")))})
     assert mypy_errors(tmp_path) == {}

@@ -2,10 +2,11 @@
 
 import ast
 import itertools
+from collections.abc import Iterable
 
 from paramspec_lint.analysis.code import annotations
 from paramspec_lint.analysis.code.calls import is_faithful
-from paramspec_lint.analysis.code.flow import Exit, Flow
+from paramspec_lint.analysis.code.flow import Exit, Flow, Swallowing
 from paramspec_lint.analysis.code.imports import imported_definition, is_imported_class
 from paramspec_lint.analysis.code.names import (
     Defined,
@@ -58,10 +59,10 @@ class _Surroundings:
         is_asked = self._matters(call) and not _is_aside(call, scope)
         return exit_of(call, scope) if is_asked else Exit.RETURNS
 
-    def swallows(self, manager: ast.expr, scope: Scope) -> bool:
+    def swallows(self, manager: ast.expr, scope: Scope) -> Swallowing:
         if not self._matters(manager):
-            return False
-        return swallows(manager, scope) or _enters_a_swallower(manager, scope)
+            return Swallowing.NO
+        return swallows(manager, scope) or _swallowing_of_entered(manager, scope)
 
     def exit_of_manager(self, manager: ast.expr, scope: Scope) -> Exit:
         return _exit_of_manager(manager, scope) if self._matters(manager) else Exit.RETURNS
@@ -154,38 +155,44 @@ def _exit_of_manager(manager: ast.expr, scope: Scope) -> Exit:
     return Exit.RETURNS if is_standard(callee_name(manager, scope)) else Exit.PERHAPS_NEVER
 
 
-def swallows(manager: ast.expr, scope: Scope, depth: int = 0) -> bool:
-    """Whether a `with` can end an error and carry on. As for checkers, an unknown one cannot."""
+def swallows(manager: ast.expr, scope: Scope, depth: int = 0) -> Swallowing:
+    """As for checkers, an unknown manager does not."""
     if depth > 4:
-        return False
+        return Swallowing.NO
     if isinstance(manager, ast.IfExp):
-        return any(swallows(branch, scope, depth + 1) for branch in tree.branches(manager))
+        return _most(swallows(branch, scope, depth + 1) for branch in tree.branches(manager))
     if isinstance(manager, ast.Name) and (owner := scope.owner(manager.id)):
-        values = [b for b in owner.all_bindings_of(manager.id) if b.value]
+        values = [(b.value, b.scope) for b in owner.all_bindings_of(manager.id) if b.value]
         if values:
-            return any(b.value and swallows(b.value, b.scope, depth + 1) for b in values)
+            return _most(swallows(value, where, depth + 1) for value, where in values)
     if closers := _closers(manager, scope):
-        return any(map(_may_return_true, closers))
+        return Swallowing.YES if any(map(_may_return_true, closers)) else Swallowing.NO
     found = resolve(manager, scope)
     if not isinstance(found, Value):
-        return False
+        return Swallowing.NO
     if not isinstance(found.node, ast.Call):
-        return found.node is not manager and swallows(found.node, found.scope, depth + 1)
+        is_other = found.node is not manager
+        return swallows(found.node, found.scope, depth + 1) if is_other else Swallowing.NO
     callee = resolve(found.node.func, found.scope)
     if isinstance(callee, Defined) and callee.scope.is_function:
         function = callee.scope
         if is_generator(function):
-            return bool(_catches_at_yield(function))
-        return any(swallows(value, function, depth + 1) for value in function.return_values)
-    return isinstance(callee, External) and callee.name in standard.SWALLOWS_ERRORS
+            return _catching_at_yield(function) or Swallowing.NO
+        return _most(swallows(value, function, depth + 1) for value in function.return_values)
+    is_known = isinstance(callee, External) and callee.name in standard.SWALLOWS_ERRORS
+    return Swallowing.YES if is_known else Swallowing.NO
 
 
-def _enters_a_swallower(manager: ast.expr, scope: Scope) -> bool:
-    return standard.MAKERS.get(callee_name(manager, scope)) == standard.EXIT_STACK and any(
-        callee_name(call, scope) in standard.ENTERS
-        and any(swallows(argument, scope) for argument in call.args)
-        for call in scope.nodes(ast.Call)
-    )
+def _most(found: Iterable[Swallowing]) -> Swallowing:
+    return max(found, default=Swallowing.NO)
+
+
+def _swallowing_of_entered(manager: ast.expr, scope: Scope) -> Swallowing:
+    """Of all that an `ExitStack` may enter."""
+    if standard.MAKERS.get(callee_name(manager, scope)) != standard.EXIT_STACK:
+        return Swallowing.NO
+    enters = (call for call in scope.nodes(ast.Call) if callee_name(call, scope) in standard.ENTERS)
+    return _most(swallows(argument, scope) for call in enters for argument in call.args)
 
 
 def _may_return_true(closer: Scope) -> bool:
@@ -214,17 +221,16 @@ def _hands_on(value: ast.expr, closer: Scope) -> bool:
 
 
 @once_per_scope
-def _catches_at_yield(function: Scope) -> bool:
-    completing = flow_of(function).completing_handlers
+def _catching_at_yield(function: Scope) -> Swallowing:
+    completing, found = flow_of(function).handlers, []
     for point in function.nodes(ast.Yield):
         steps = [point, *function.ancestors(point)]
         for inner, holder in itertools.pairwise(steps):
             if isinstance(holder, ast.Try) and inner in holder.body:
                 for handler in holder.handlers:
-                    own = tree.statements(handler.body)
-                    if handler in completing or any(isinstance(n, ast.Return) for n in own):
-                        return True
+                    returns = any(isinstance(n, ast.Return) for n in tree.statements(handler.body))
+                    ending = completing.get(handler, Swallowing.NO)
+                    found.append(Swallowing.YES if returns else ending)
             elif isinstance(holder, ast.With | ast.AsyncWith):
-                if any(swallows(item.context_expr, function) for item in holder.items):
-                    return True
-    return False
+                found += [swallows(item.context_expr, function) for item in holder.items]
+    return _most(found)

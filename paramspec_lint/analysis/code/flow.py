@@ -5,7 +5,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 from typing import NamedTuple, Protocol
 
 from paramspec_lint.analysis.code.names import callee_name
@@ -25,12 +25,21 @@ class Exit(Enum):
     NEVER_AND_SAYS_SO = auto()
 
 
+class Swallowing(IntEnum):
+    """Whether a `with` can end an error and carry on."""
+
+    NO = 0
+    PERHAPS = 1
+    """It catches the error, and then runs unknown code that may raise another."""
+    YES = 2
+
+
 class Surroundings(Protocol):
     """What a function's paths depend on outside its own body."""
 
     def exit_of(self, call: ast.expr, scope: Scope) -> Exit: ...
 
-    def swallows(self, manager: ast.expr, scope: Scope) -> bool: ...
+    def swallows(self, manager: ast.expr, scope: Scope) -> Swallowing: ...
 
     def exit_of_manager(self, manager: ast.expr, scope: Scope) -> Exit: ...
 
@@ -77,7 +86,8 @@ class Flow:
                 self._made_by[binding.statement].append(binding)
         self._before: dict[ast.AST, PathState] = {}
         self._loops: list[_Loop] = []
-        self.completing_handlers: set[ast.ExceptHandler] = set()
+        self.handlers: dict[ast.ExceptHandler, Swallowing] = {}
+        """Those that can run to their end."""
         self.has_doubtful_handler = False
         """One may or may not raise again."""
         self.outwits_checkers = False
@@ -232,9 +242,14 @@ class Flow:
 
     def _with(self, node: ast.With | ast.AsyncWith, state: PathState) -> PathState | None:
         end = self._block(node.body, state)
-        if any(self._surroundings.swallows(item.context_expr, self._scope) for item in node.items):
-            return _joined([end, self._maybe_after(node.body, state)])
-        return end
+        managers = (item.context_expr for item in node.items)
+        swallowing = max(self._surroundings.swallows(each, self._scope) for each in managers)
+        if not swallowing:
+            return end
+        if swallowing is Swallowing.PERHAPS:
+            self.has_doubtful_handler = True
+            state = replace(state, doubt=node)
+        return _joined([end, self._maybe_after(node.body, state)])
 
     def _match(self, node: ast.Match, state: PathState) -> PathState | None:
         ends = [self._block(case.body, self._bind(case, state)) for case in node.cases]
@@ -260,8 +275,9 @@ class Flow:
             assert isinstance(handler, ast.ExceptHandler)
             ends.append(handled := self._handler(handler, failed))
             if handled:
-                self.completing_handlers.add(handler)
-                self.has_doubtful_handler |= handled.doubt is not failed.doubt
+                is_doubtful = handled.doubt is not failed.doubt
+                self.handlers[handler] = Swallowing.PERHAPS if is_doubtful else Swallowing.YES
+                self.has_doubtful_handler |= is_doubtful
         anywhere = self._maybe_after([*handlers, *parts["orelse"]], failed)
         end = _joined(ends)
         if self._block(parts["finalbody"], anywhere) is None or end is None:

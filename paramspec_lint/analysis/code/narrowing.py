@@ -4,7 +4,8 @@ import ast
 from enum import Enum, auto
 
 from paramspec_lint.analysis.code.calls import function_behind
-from paramspec_lint.analysis.code.names import callee_name
+from paramspec_lint.analysis.code.imports import is_imported_class
+from paramspec_lint.analysis.code.names import Defined, External, callee_name, resolve
 from paramspec_lint.analysis.code.scopes import Scope, once_per_scope
 from paramspec_lint.index.locating import is_standard
 from paramspec_lint.model import standard
@@ -99,6 +100,8 @@ def _called(test: ast.Call, outcome: bool, scope: Scope) -> list[Trait]:
         return []
     if name == "builtins.isinstance" and tree.is_name(test.args[-1], "str"):
         return [Trait.NOT_NONE, Trait.NOT_CALLABLE, Trait.STRING]
+    if name == "builtins.isinstance" and not _rules_out_none(test.args[-1], scope):
+        return [Trait.OF_A_CLASS]
     if name in ("builtins.isinstance", "inspect.isclass"):
         return [Trait.NOT_NONE, Trait.OF_A_CLASS]
     if name == "inspect.isfunction":
@@ -107,6 +110,22 @@ def _called(test: ast.Call, outcome: bool, scope: Scope) -> list[Trait]:
     is_asked = tree.last_name(test.args[0]) in _wrapped_names(scope)
     trait = _kind_of_function(test, scope) if is_asked else None
     return [trait] if trait else []
+
+
+def _rules_out_none(classes: ast.expr, scope: Scope) -> bool:
+    """For the last argument of `isinstance`. A variable may hold `object` or `NoneType`."""
+    if isinstance(classes, ast.Tuple):
+        return all(_rules_out_none(each, scope) for each in classes.elts)
+    if isinstance(classes, ast.BinOp):
+        return _rules_out_none(classes.left, scope) and _rules_out_none(classes.right, scope)
+    if not isinstance(classes, ast.Name | ast.Attribute):
+        return False
+    if is_imported_class(classes, scope):
+        return True
+    found = resolve(classes, scope)
+    if isinstance(found, External):
+        return is_standard(found.name) and found.name not in standard.INCLUDES_NONE
+    return isinstance(found, Defined)
 
 
 def _wrapped_names(scope: Scope) -> set[str]:

@@ -3,13 +3,15 @@
 import ast
 
 from paramspec_lint.analysis.code import annotations, calls
-from paramspec_lint.analysis.code.names import Instance, callee_name, resolve
+from paramspec_lint.analysis.code.names import Instance, callee_name, external_name, resolve
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.tracking import suits_any_object
 from paramspec_lint.model import standard, types
 from paramspec_lint.model.types import Type
 from paramspec_lint.source import tree
 
+_BARE = {f"builtins.{name}" for name in ("list", "set", "dict")}
+_BARE |= {f"typing.{name}" for name in ("List", "Set", "Dict")}
 _COLLECTING = {name.rpartition(".")[2] for name in standard.COLLECTS}
 
 
@@ -36,9 +38,15 @@ def _declared(container: ast.expr, scope: Scope) -> list[Type] | None:
         places = (
             _attribute_places(holder.of, container.attr) if isinstance(holder, Instance) else []
         )
-    found = [annotations.read_annotation(node, where) for node, _, where in places if node]
+    found = [_read(node, where) for node, _, where in places if node]
     is_known = bool(found) or (bool(places) and all(_is_empty(value) for _, value, _ in places))
     return found if is_known else None
+
+
+def _read(annotation: ast.expr, scope: Scope) -> Type:
+    """A container without arguments holds anything."""
+    is_bare = external_name(annotation, scope) in _BARE
+    return types.ANY if is_bare else annotations.read_annotation(annotation, scope)
 
 
 def _attribute_places(
