@@ -16,15 +16,20 @@ from typing import NamedTuple
 from packages import scratch_copy, sources, tool
 
 PINS = [
-    *("mlflow==2.19.0", "wandb==0.19.1", "python-telegram-bot==13.15", "obspy==1.4.1"),
-    *("sunpy==6.0.4", "metpy==1.6.3", "pennylane==0.39.0", "cirq-core==1.4.1"),
-    *("accelerate==1.2.1", "tensorboard==2.18.0", "keystone==26.0.0", "glance==29.0.0"),
-    *("ironic==27.0.0", "octavia==15.0.0", "openstacksdk==4.2.0", "buildbot==4.2.0"),
-    *("ckan==2.11.1", "pyramid==2.0.2", "cornice==6.1.0", "eve==2.1.0"),
-    *("dvc==3.58.0", "distributed==2024.12.1", "modin==0.32.0", "pyqtgraph==0.13.7"),
-    *("spyder==6.0.3", "kombu==5.4.2", "cassandra-driver==3.29.2", "tooz==6.3.0"),
-    *("pyroute2==0.8.1", "plumbum==1.9.0", "hyperspy==2.2.0", "yt==4.4.0"),
-    *("param==2.2.0", "panel==1.5.5"),
+    *("cinder==25.0.0", "openstack-heat==23.0.0", "manila==19.0.0", "designate==19.0.0"),
+    *("magnum==19.0.0", "barbican==19.0.0", "mistral==19.0.0", "oslo.db==17.0.0"),
+    *("oslo.utils==8.0.0", "os-brick==6.9.0", "python-cinderclient==9.6.0"),
+    *("apache-libcloud==3.8.0", "mrjob==0.7.4", "awswrangler==3.10.1", "sagemaker==2.237.1"),
+    *("clearml==1.17.0", "fastai==2.7.18", "fastcore==1.7.28", "monai==1.4.0"),
+    *("torchmetrics==1.6.1", "kornia==0.7.4", "pyro-ppl==1.9.1", "pymc==5.20.0", "arviz==0.20.0"),
+    *("sktime==0.35.0", "biopython==1.84", "MDAnalysis==2.8.0", "pymatgen==2024.11.13"),
+    *("qcodes==0.50.1", "plasmapy==2024.10.0", "librosa==0.10.2.post1", "music21==9.3.0"),
+    *("napari==0.5.5", "vispy==0.14.3", "kivy==2.3.0", "urwid==2.6.16", "cmd2==2.5.8"),
+    *("mongoengine==0.29.1", "pony==0.7.19", "djangorestframework==3.15.2", "mezzanine==6.0.0"),
+    *("sanic==24.6.0", "falcon==4.0.2", "hug==2.6.1", "autobahn==24.4.2", "circuits==3.2.3"),
+    *("tweepy==4.14.0", "jira==3.8.0", "python-gitlab==5.3.0", "docker==7.1.0", "moto==5.0.24"),
+    *("angr==9.2.133", "scapy==2.6.1", "netmiko==4.5.0", "cliff==4.8.0", "mercurial==6.9"),
+    *("scons==4.8.1",),
 ]
 FIXED = re.compile(r"^(.+\.py):(\d+): fixed `([^`]+)`", re.MULTILINE)
 MOST_USES = 6
