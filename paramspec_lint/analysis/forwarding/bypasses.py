@@ -27,7 +27,8 @@ def bypass(roles: Roles, forwards: list[Forward], known: Container[str | None]) 
             )
     calls = [forward.call for forward in forwards if forward.scope is roles.scope]
     found = calls and (
-        _returning(roles, calls, known)
+        _returned_partial(roles.scope, calls)
+        or _returning(roles, calls, known)
         or _skipping(roles, calls, known)
         or _forgiving(roles, calls)
         or _expecting_an_error(roles, calls)
@@ -37,6 +38,14 @@ def bypass(roles: Roles, forwards: list[Forward], known: Container[str | None]) 
         if found
         else None
     )
+
+
+def _returned_partial(scope: Scope, calls: list[ast.Call]) -> ast.expr | None:
+    """Whoever gets it may bring the arguments that are missing."""
+    returned = (branch for value in scope.return_values for branch in tree.branches(value))
+    values = (only_value(branch, scope)[0] for branch in returned)
+    partials = [call for call in calls if callee_name(call, scope) == "functools.partial"]
+    return next((value for value in values if value in partials), None)
 
 
 def _returning(
