@@ -87,15 +87,25 @@ class Erasers:
 
     def of(self, function):
         found = []
-        for expression in function.decorators if is_erased(function.var.type) else ():
-            if any(map(is_erased, returned(self.types.get(expression)))):
-                chain = list(self.definitions(expression, set()))
-                own = [node for node in chain if node.fullname.startswith(self.prefix)]
-                # A variable that only holds a library's decorator is not the package's own.
-                if chain and chain[0] in own and not all(isinstance(n, nodes.Var) for n in own):
-                    names = [(node.fullname, isinstance(node, nodes.TypeInfo)) for node in own]
-                    found.append({"name": own[0].fullname, "definitions": names})
+        for expression in self.erasing(function) if is_erased(function.var.type) else ():
+            chain = list(self.definitions(expression, set()))
+            own = [node for node in chain if node.fullname.startswith(self.prefix)]
+            # A variable that only holds a library's decorator is not the package's own.
+            if chain and chain[0] in own and not all(isinstance(n, nodes.Var) for n in own):
+                names = [(node.fullname, isinstance(node, nodes.TypeInfo)) for node in own]
+                found.append({"name": own[0].fullname, "definitions": names})
         return found
+
+    def erasing(self, function):
+        typed = [(each, self.types.get(each)) for each in function.decorators]
+        found = [each for each, callee in typed if any(map(is_erased, returned(callee)))]
+        if found or {nodes.ARG_STAR, nodes.ARG_STAR2} <= set(function.func.arg_kinds):
+            return found
+        # Precise overloads erase too, if a function with an `Any` in its type fits two of them.
+        return [each for each, _ in typed if self.is_overloaded(each)]
+
+    def is_overloaded(self, expression):
+        return isinstance(self.referent(expression), nodes.OverloadedFuncDef)
 
     def definitions(self, expression, seen):
         """What a decorator's name refers to, then what that is made by or inherits from."""

@@ -126,9 +126,9 @@ class OptionalParentheses(Kind):
         elif not declared_on(scope, subject.arg):
             wanted[subject.arg] = ANY
         if not declared_on(scope, RETURN):
-            # An item of `*args` is `Any`, and so is what a decorator makes of it.
+            # An item of `*args` or an unknown option is `Any`, and so is what is made of it.
             is_any = subject is scope.arguments.vararg or self.returns_none
-            is_any |= self.effect.takes_anything
+            is_any |= self.effect.takes_anything or (self.option == ANY and form.is_whole)
             wanted[RETURN] = ANY if is_any else ANY_FUNCTION
         plan.annotate(scope, wanted)
         plan_wrappers(plan, self.direct, form if is_narrowed else None)

@@ -1,19 +1,26 @@
-"""Keep pyright from reporting that the overload for a function overlaps the one for options.
+"""Keep checkers from stumbling where the overload for a function overlaps the one for options.
 
 An option of unknown type might be a function, and no type says "not callable". The order of the
-overloads settles that. Each spelling here takes the same calls, in a shape that pyright accepts.
+overloads settles that. Each spelling here takes the same calls, in a shape that a checker needs.
 """
 
 import ast
 from dataclasses import replace
 
+from paramspec_lint.analysis.code import annotations, usage
+from paramspec_lint.analysis.code.names import definition_at
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.model import forms, types
+from paramspec_lint.model.forms import Form
 from paramspec_lint.model.options import PYRIGHTS
 from paramspec_lint.model.types import ANY, ANY_FUNCTION, OBJECT, Type, Variable
 from paramspec_lint.planning.plan import Plan
 from paramspec_lint.planning.signature import RETURN, Signature, declared_on
+from paramspec_lint.source import tree
+
+_OPTION = Variable("T")
+_BARE_GENERICS = {"callable", "dict", "list", "set", "tuple", "type"}
 
 
 def kept_apart(
@@ -22,7 +29,13 @@ def kept_apart(
     """`given` are the overloads that take the function in `subject`, and come first."""
     arguments, keywords = function.arguments, function.arguments.kwarg
     is_variadic = subject is arguments.vararg
-    if without.annotations[subject.arg] != ANY or (plan.form.is_whole and not is_variadic):
+    if without.annotations[subject.arg] != ANY:
+        return [*given, without]
+    if not plan.checkers & PYRIGHTS and _keeps_signature(plan.form) and _meets_any(function):
+        # mypy gives up on a function with an `Any` in it that fits two overloads, unless both
+        # take it as the same type. pyright would warn of a variable that stands only once.
+        return [*_as_whole(plan, function, subject, given), _with(without, {subject.arg: _OPTION})]
+    if plan.form.is_whole and not is_variadic:
         return [*given, without]
     has_open_keywords = bool(keywords) and types.is_loose(_keyword_type(function))
     shares_keywords = given[0].takes_keywords
@@ -41,6 +54,27 @@ def kept_apart(
     return [*_as_whole(plan, function, subject, given), without]
 
 
+def _keeps_signature(form: Form) -> bool:
+    is_generic = all(isinstance(half, Variable) for half in forms.halves(form.takes))
+    return form.is_whole or (form.takes == form.gives and is_generic)
+
+
+def _meets_any(decorator: Scope) -> bool:
+    """Whether it stands without parentheses on a function whose type plainly holds an `Any`."""
+    applications = usage.applied_to_functions(decorator, calls=1)
+    targets = (definition_at(application.target, decorator) for application in applications)
+    return any(_holds_any(target) for target in targets if target and target.is_function)
+
+
+def _holds_any(function: Scope) -> bool:
+    parameters = (p for p in tree.all_parameters(function.arguments) if p is not function.receiver)
+    declared = [annotations.parameter_type(function, parameter) for parameter in parameters]
+    return any(
+        found is None or ANY in types.parts(found) or forms.shown(found).lower() in _BARE_GENERICS
+        for found in (*declared, annotations.return_type(function))
+    )
+
+
 def _keyword_type(function: Scope) -> Type | None:
     keywords = function.arguments.kwarg
     return declared_on(function, keywords.arg) if keywords else None
@@ -53,13 +87,11 @@ def _with(stub: Signature, annotations: dict[str, Type]) -> Signature:
 def _as_whole(
     plan: Plan, function: Scope, subject: ast.arg, given: list[Signature]
 ) -> list[Signature]:
-    """pyright lets `F -> F` overlap, which will do if the function keeps its signature."""
+    """Checkers let `F -> F` overlap, which will do if the function keeps its signature."""
     form = plan.form
     if form.is_whole:
         return given
-    if form.takes != form.gives or not all(
-        isinstance(h, Variable) for h in forms.halves(form.takes)
-    ):
+    if not _keeps_signature(form):
         phrase = "holds a function or an option, and pyright would reject the overloads for that"
         plan.obstacle = obstacle_at(subject, function, phrase)
         return given
