@@ -22,6 +22,7 @@ from paramspec_lint.model import forms
 from paramspec_lint.model.effects import IDENTITY
 from paramspec_lint.model.forms import Declared, Form
 from paramspec_lint.model.types import ANY
+from paramspec_lint.planning.overlaps import unknown_option
 from paramspec_lint.planning.overloads import ways_to_call
 from paramspec_lint.planning.plan import Plan
 from paramspec_lint.planning.signature import RETURN
@@ -75,8 +76,9 @@ class Registrar(Kind):
         return True
 
     def plan(self, plan: Plan) -> None:
-        stubs = ways_to_call(self.scope, self.subjects, ANY, plan.form, plan.form)
-        plan.overloads[self.scope] = list(stubs)
+        *given, without = ways_to_call(self.scope, self.subjects, ANY, plan.form, plan.form)
+        without.annotations[self.subjects[0].arg] = unknown_option(plan, self.scope)
+        plan.overloads[self.scope] = [*given, without]
         plan.annotate(self.scope, dict.fromkeys((*(s.arg for s in self.subjects), RETURN), ANY))
 
     def suggestion(self, form: Form, gives: str) -> str:

@@ -19,7 +19,6 @@ from paramspec_lint.planning.plan import Plan
 from paramspec_lint.planning.signature import RETURN, Signature, declared_on
 from paramspec_lint.source import tree
 
-_OPTION = Variable("T")
 _BARE_GENERICS = {"callable", "dict", "list", "set", "tuple", "type"}
 
 
@@ -31,10 +30,8 @@ def kept_apart(
     is_variadic = subject is arguments.vararg
     if without.annotations[subject.arg] != ANY:
         return [*given, without]
-    if not plan.checkers & PYRIGHTS and _keeps_signature(plan.form) and _meets_any(function):
-        # mypy gives up on a function with an `Any` in it that fits two overloads, unless both
-        # take it as the same type. pyright would warn of a variable that stands only once.
-        return [*_as_whole(plan, function, subject, given), _with(without, {subject.arg: _OPTION})]
+    if (option := unknown_option(plan, function)) != ANY:
+        return [*_as_whole(plan, function, subject, given), _with(without, {subject.arg: option})]
     if plan.form.is_whole and not is_variadic:
         return [*given, without]
     has_open_keywords = bool(keywords) and types.is_loose(_keyword_type(function))
@@ -52,6 +49,15 @@ def kept_apart(
         by_position = replace(without, required=(subject.arg,), positional_to=subject.arg)
         return [*given, by_position, replace(without, keyword_from=subject.arg)]
     return [*_as_whole(plan, function, subject, given), without]
+
+
+def unknown_option(plan: Plan, function: Scope) -> Type:
+    """The type of such an option, in the overload that returns a decorator."""
+    # mypy gives up on a function with an `Any` in it that fits two overloads, unless both take it
+    # as the same type. pyright would warn of a variable that stands only once.
+    if not plan.checkers & PYRIGHTS and _keeps_signature(plan.form) and _meets_any(function):
+        return Variable("T")
+    return ANY
 
 
 def _keeps_signature(form: Form) -> bool:
