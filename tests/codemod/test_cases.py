@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from mypy.version import __version__ as mypy_version
 
 from codemod.cases import MODULES, copy_modules, findings, fix_modules, header, unreported
 from codemod.helpers import mypy_errors, run
@@ -59,6 +60,8 @@ def states(tmp_path_factory):
 @pytest.mark.parametrize("path", MODULES, ids=lambda path: path.stem)
 @shares_states
 def test_case(path, states):
+    if header(path, "needs") == "mypy 2" and mypy_version.startswith("1."):
+        pytest.skip("this mypy rejects the true type")
     before, after = states
     name, expected = path.name, header(path, "expect")
     assert "raised " not in before.printed[name]

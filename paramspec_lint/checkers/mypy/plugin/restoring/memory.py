@@ -15,11 +15,10 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-import paramspec_lint
+from paramspec_lint import version
 from paramspec_lint.checkers.mypy.plugin.notes import note
 from paramspec_lint.checkers.mypy.plugin.restoring.file_states import FileStates, Overlay
 from paramspec_lint.source.disk import digest
-from paramspec_lint.version import __version__
 
 if TYPE_CHECKING:
     from paramspec_lint.model.effects import Effect
@@ -50,7 +49,7 @@ class Memory:
     def __init__(self, folder: str | None, search_path: Sequence[str], overlay: Overlay) -> None:
         """Without a folder, it lasts as long as the process."""
         self._search_path, self._overlay = search_path, overlay
-        name = digest(ascii((__version__, _size_of_tool(), search_path)).encode())[:12]
+        name = digest(ascii((version.__version__, _size_of_tool(), search_path)).encode())[:12]
         self._path = folder and os.path.join(folder, f"paramspec-lint.{name}.db")
         self._noted: set[tuple[Question, str]] = set()
         self.refresh()
@@ -142,7 +141,7 @@ def _without_collecting() -> Iterator[None]:
 
 def _size_of_tool() -> int:
     """Two installs from git can differ under one version number, and their times always do."""
-    top = os.path.dirname(paramspec_lint.__file__)
+    top = os.path.dirname(version.__file__)
     paths = glob.glob(os.path.join(glob.escape(top), "**", "*.py"), recursive=True)
     return sum(map(os.path.getsize, paths))
 
