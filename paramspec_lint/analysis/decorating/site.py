@@ -79,6 +79,11 @@ class Site:
             # Its Protocol says no more than its body does, and is not there before the first run.
             plain = forms.derive(self.effect, Declared(self.declared.takes))
             return replace(forms.effect_of(plain, lost), attributes=self.effect.attributes)
+        takes, gives = self.declared.takes, self.declared.gives
+        if self.effect.whole and takes and not (types.is_portable(takes) or types.variables(takes)):
+            # The bound of its `F` can be written in its own module, though not in this one.
+            unbound = Declared(None, None if gives == takes else gives)
+            return forms.effect_of(forms.derive(self.effect, unbound), lost)
         return forms.effect_of(self.form, lost)
 
     @cached_property
