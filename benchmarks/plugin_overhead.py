@@ -50,8 +50,8 @@ def main() -> int:
         print("|---|---|---|---|---|")
         passed = [measure_restoring(package, arguments.repeat) for package in arguments.packages]
         return 0 if all(passed) else 1
-    print("| Package | Flags | Entries | Lines of output | Same | mypy | With the plugin | Ratio |")
-    print("|---|---|---|---|---|---|---|---|")
+    print("| Package | Flags | Lines of output | Same | mypy | With the plugin | Ratio |")
+    print("|---|---|---|---|---|---|---|")
     passed = [measure(package, arguments.repeat) for package in arguments.packages]
     return 0 if all(passed) else 1
 
@@ -64,7 +64,6 @@ def measure(package: str, repeat: int) -> bool:
         (project / "mypy.ini").write_text(config + "plugins = paramspec_lint.mypy_plugin\n")
         command = [tool("paramspec-lint"), "baseline"]
         subprocess.run(command, cwd=project, check=True, stdout=subprocess.DEVNULL)
-        entries = (project / "paramspec-baseline.txt").read_bytes().count(b"\n") - 1
         for mode, flags in MODES.items():
             pairs = [side_by_side(project, flags) for _ in range(repeat)]
             plain, plugin = (mean(run.seconds for run in runs) for runs in zip(*pairs, strict=True))
@@ -72,7 +71,7 @@ def measure(package: str, repeat: int) -> bool:
             for line in list(difflib.unified_diff(without, beside, n=0, lineterm=""))[:20]:
                 print(line, file=sys.stderr)
             print(
-                f"| {PINS[package]} | {mode} | {entries:,} | {len(without):,} "
+                f"| {PINS[package]} | {mode} | {len(without):,} "
                 f"| {sameness(without, beside)} "
                 f"| {plain:.1f} s | {plugin:.1f} s | {plugin / plain:.3f} |",
                 flush=True,
