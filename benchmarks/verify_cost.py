@@ -49,6 +49,11 @@ def errors(run: Timed) -> Counter[tuple[str, str]]:
     return Counter((path, gist) for path, _, gist in steady_errors(run.output))
 
 
+def by_code(found: Counter[tuple[str, str]]) -> Counter[tuple[str, str]]:
+    """An old error that quotes a function's type gets other words when that type comes back."""
+    return Counter((path, message.rpartition("[")[2]) for path, message in found.elements())
+
+
 def measure(package: str, flags: list[str], show_output: bool) -> bool:
     with scratch_copy(PINS[package]) as folder:
         (folder / "mypy.ini").write_text(f"[mypy]\nfiles = {package}\n")
@@ -56,7 +61,8 @@ def measure(package: str, flags: list[str], show_output: bool) -> bool:
         command = [tool("paramspec-fix"), "--verify", "--no-cache", *flags, package]
         verify = timed(command, folder, (0, 2))  # One bad file does not stop the others.
         after = cold_mypy(folder)
-    added = errors(after) - errors(before)
+    changed = errors(after) - errors(before)
+    added = by_code(changed) - by_code(errors(before) - errors(after))
     ratio = verify.wall / before.wall
     print(PINS[package])
     for line in verify.output.splitlines()[0 if show_output else -2 :]:
@@ -65,8 +71,8 @@ def measure(package: str, flags: list[str], show_output: bool) -> bool:
     print(f"  --verify           {verify.wall:6.1f} s, {verify.cpu:6.1f} s of CPU")
     print(f"  ratio              {ratio:6.1f}    {verify.cpu / before.cpu:6.1f}")
     print(f"  mypy errors: {errors(before).total():,} before, {errors(after).total():,} after")
-    print(f"  new errors: {added.total()}", flush=True)
-    for path, message in added:
+    print(f"  new errors: {added.total()}; reworded: {changed.total() - added.total()}", flush=True)
+    for path, message in changed:
         print(f"    {path}: {message}")
     return not verify.status and not added and ratio <= MOST_TIMES_MYPY
 
