@@ -98,6 +98,10 @@ class OptionalParentheses(Kind):
         return () if self.returns_none else (self.direct.subject,)
 
     @property
+    def may_get_function_in(self) -> tuple[ast.arg, ...]:
+        return (self.direct.subject,)
+
+    @property
     def makes_decorator(self) -> bool:
         return True
 

@@ -1,6 +1,7 @@
 """Decorators that others are built from: the project's, installed ones and standard ones."""
 
 import ast
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from paramspec_lint.analysis.code import annotations, calls, imports
@@ -257,10 +258,12 @@ def _instance(
     return Delegate(replace(effect, instance=named))
 
 
-def _with_arguments(node: ast.expr, scope: Scope, sites: Sites, given: int) -> Delegate | None:
+def _with_arguments(
+    node: ast.expr, scope: Scope, sites: Sites, given: int, keywords: Sequence[ast.keyword] = ()
+) -> Delegate | None:
     """A function whose next positional argument, after `given`, is the decorated one."""
     callee = _callee(node, scope, sites)
-    if not (callee and callee.scope.is_function):
+    if not (callee and callee.scope.is_function) or _needs_more(callee, given + 1, keywords):
         return None
     site = _site_of(callee, node, sites)
     following = next(iter(calls.open_parameters(callee)[given:]), callee.scope.arguments.vararg)
@@ -273,6 +276,13 @@ def _with_arguments(node: ast.expr, scope: Scope, sites: Sites, given: int) -> D
     return None
 
 
+def _needs_more(callee: Defined, positional: int, keywords: Sequence[ast.keyword]) -> bool:
+    arguments, named = callee.scope.arguments, {keyword.arg for keyword in keywords}
+    left = [*calls.open_parameters(callee)[positional:], *arguments.kwonlyargs]
+    is_spread = None in named
+    return not (is_spread or all(p.arg in named or tree.default_of(arguments, p) for p in left))
+
+
 def _made_by(call: ast.Call, scope: Scope, sites: Sites) -> Delegate | None:
     name = callee_name(call, scope)
     if not (name or may_decorate(call, scope)):
@@ -281,7 +291,7 @@ def _made_by(call: ast.Call, scope: Scope, sites: Sites) -> Delegate | None:
         target, *given = call.args
         if any(isinstance(argument, ast.Starred) for argument in call.args):
             return None
-        found = _with_arguments(target, scope, sites, len(given))
+        found = _with_arguments(target, scope, sites, len(given), call.keywords)
         found = found or _partial_of_class(call, scope, sites)
         # Older mypy loses the type variables of a generic function under `partial`.
         return found and replace(found, is_typed=False)
@@ -307,7 +317,7 @@ def _from_factory(call: ast.Call, scope: Scope, sites: Sites) -> Delegate | None
     if not (callee and callee.scope.is_function):
         return None
     site = _site_of(callee, call.func, sites)
-    subjects = site.takes_function_in[:1] if site else ()
+    subjects = site.may_get_function_in if site else ()
     for argument in calls.given_arguments(call) if subjects else ():
         is_subject = calls.parameter_for(argument, call, callee) in subjects
         if isinstance(argument, ast.Starred) or (

@@ -55,6 +55,9 @@ def evidence_for(function: Scope, parameter: ast.arg, sites: Sites) -> Evidence:
 
 def _is_for_classes(function: Scope, parameter: ast.arg, is_applied: bool) -> bool:
     """For a parameter that no `@` line is seen to give a function."""
+    bases = (base for inner in function.nodes(ast.ClassDef) for base in inner.bases)
+    if any(tree.is_name(base, parameter.arg) for base in bases):
+        return True
     is_named = shapes.sounds_like_a_class(parameter.arg)
     has_closures = len(function.family) > 1
     if is_applied:

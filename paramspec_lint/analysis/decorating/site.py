@@ -52,6 +52,11 @@ class Site:
         return ()
 
     @property
+    def may_get_function_in(self) -> tuple[ast.arg, ...]:
+        """A call that fills one of these parameters may give something else than a decorator."""
+        return self.takes_function_in
+
+    @property
     def runs_function_in(self) -> ast.arg | None:
         """The parameter in which it is given a function to call at once."""
         return None
