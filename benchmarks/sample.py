@@ -16,20 +16,19 @@ from typing import NamedTuple
 from packages import scratch_copy, sources, tool
 
 PINS = [
-    *("cinder==25.0.0", "openstack-heat==23.0.0", "manila==19.0.0", "designate==19.0.0"),
-    *("magnum==19.0.0", "barbican==19.0.0", "mistral==19.0.0", "oslo.db==17.0.0"),
-    *("oslo.utils==8.0.0", "os-brick==6.9.0", "python-cinderclient==9.6.0"),
-    *("apache-libcloud==3.8.0", "mrjob==0.7.4", "awswrangler==3.10.1", "sagemaker==2.237.1"),
-    *("clearml==1.17.0", "fastai==2.7.18", "fastcore==1.7.28", "monai==1.4.0"),
-    *("torchmetrics==1.6.1", "kornia==0.7.4", "pyro-ppl==1.9.1", "pymc==5.20.0", "arviz==0.20.0"),
-    *("sktime==0.35.0", "biopython==1.84", "MDAnalysis==2.8.0", "pymatgen==2024.11.13"),
-    *("qcodes==0.50.1", "plasmapy==2024.10.0", "librosa==0.10.2.post1", "music21==9.3.0"),
-    *("napari==0.5.5", "vispy==0.14.3", "kivy==2.3.0", "urwid==2.6.16", "cmd2==2.5.8"),
-    *("mongoengine==0.29.1", "pony==0.7.19", "djangorestframework==3.15.2", "mezzanine==6.0.0"),
-    *("sanic==24.6.0", "falcon==4.0.2", "hug==2.6.1", "autobahn==24.4.2", "circuits==3.2.3"),
-    *("tweepy==4.14.0", "jira==3.8.0", "python-gitlab==5.3.0", "docker==7.1.0", "moto==5.0.24"),
-    *("angr==9.2.133", "scapy==2.6.1", "netmiko==4.5.0", "cliff==4.8.0", "mercurial==6.9"),
-    *("scons==4.8.1",),
+    *("nova==30.0.0", "neutron==25.0.0", "swift==2.34.0", "trove==22.0.0", "zaqar==19.0.0"),
+    *("python-watcher==13.0.0", "masakari==18.0.0", "senlin==16.0.0", "horizon==25.1.0"),
+    *("tempest==41.0.0", "rally==4.1.0", "oslo.service==3.6.0", "oslo.log==6.2.0"),
+    *("python-neutronclient==11.4.0", "kedro==0.19.10", "gensim==4.3.3", "statsmodels==0.14.4"),
+    *("pytensor==2.26.4", "nibabel==5.3.2", "pyomo==6.8.2", "cvxpy==1.6.0", "qutip==5.1.0"),
+    *("scanpy==1.10.4", "anndata==0.11.1", "shapely==2.0.6", "satpy==0.53.0"),
+    *("scitools-iris==3.11.1", "bokeh==3.6.2", "altair==5.5.0", "datashader==0.16.3"),
+    *("diffusers==0.32.1", "botorch==0.12.0", "tensordict==0.6.2", "torch-geometric==2.6.1"),
+    *("gymnasium==1.0.0", "alembic==1.14.0", "pyzmq==26.2.0", "gevent==24.11.1"),
+    *("eventlet==0.38.2", "bottle==0.13.2", "django-extensions==3.2.3", "jupyter-server==2.15.0"),
+    *("jupyterhub==5.2.1", "ipyparallel==9.0.0", "jedi==0.19.2", "astroid==3.3.8", "rope==1.13.0"),
+    *("invoke==2.2.0", "yt-dlp==2024.12.23", "spotipy==2.24.0", "mastodon.py==1.8.1"),
+    *("pyvisa==1.14.1", "h5py==3.12.1", "zarr==2.18.4", "fsspec==2024.12.0"),
 ]
 FIXED = re.compile(r"^(.+\.py):(\d+): fixed `([^`]+)`", re.MULTILINE)
 MOST_USES = 6
