@@ -16,19 +16,25 @@ from typing import NamedTuple
 from packages import scratch_copy, sources, tool
 
 PINS = [
-    *("nova==30.0.0", "neutron==25.0.0", "swift==2.34.0", "trove==22.0.0", "zaqar==19.0.0"),
-    *("python-watcher==13.0.0", "masakari==18.0.0", "senlin==16.0.0", "horizon==25.1.0"),
-    *("tempest==41.0.0", "rally==4.1.0", "oslo.service==3.6.0", "oslo.log==6.2.0"),
-    *("python-neutronclient==11.4.0", "kedro==0.19.10", "gensim==4.3.3", "statsmodels==0.14.4"),
-    *("pytensor==2.26.4", "nibabel==5.3.2", "pyomo==6.8.2", "cvxpy==1.6.0", "qutip==5.1.0"),
-    *("scanpy==1.10.4", "anndata==0.11.1", "shapely==2.0.6", "satpy==0.53.0"),
-    *("scitools-iris==3.11.1", "bokeh==3.6.2", "altair==5.5.0", "datashader==0.16.3"),
-    *("diffusers==0.32.1", "botorch==0.12.0", "tensordict==0.6.2", "torch-geometric==2.6.1"),
-    *("gymnasium==1.0.0", "alembic==1.14.0", "pyzmq==26.2.0", "gevent==24.11.1"),
-    *("eventlet==0.38.2", "bottle==0.13.2", "django-extensions==3.2.3", "jupyter-server==2.15.0"),
-    *("jupyterhub==5.2.1", "ipyparallel==9.0.0", "jedi==0.19.2", "astroid==3.3.8", "rope==1.13.0"),
-    *("invoke==2.2.0", "yt-dlp==2024.12.23", "spotipy==2.24.0", "mastodon.py==1.8.1"),
-    *("pyvisa==1.14.1", "h5py==3.12.1", "zarr==2.18.4", "fsspec==2024.12.0"),
+    *("ceilometer==23.0.0", "aodh==19.0.0", "tacker==12.0.0", "openstack-placement==12.0.0"),
+    *("kuryr-kubernetes==10.0.0", "vitrage==13.0.0", "blazar==14.0.0", "cloudkitty==21.0.0"),
+    *("zun==14.0.0", "sushy==5.3.0", "ovsdbapp==2.9.0", "os-ken==2.10.0"),
+    *("tensorflow-probability==0.25.0", "keras==3.7.0", "dm-haiku==0.0.13", "optax==0.2.4"),
+    *("equinox==0.11.11", "gluonts==0.16.0", "darts==0.32.0", "sentence-transformers==3.3.1"),
+    *("peft==0.14.0", "trl==0.13.0", "torchvision==0.20.1", "torchaudio==2.5.1", "torchrl==0.6.0"),
+    *("pytorch-forecasting==1.2.0", "imbalanced-learn==0.13.0", "featuretools==1.31.0"),
+    *("woodwork==0.31.0", "pyjanitor==0.30.0", "pandera==0.22.1", "great-expectations==1.3.0"),
+    *("prefect==3.1.11", "dagster==1.9.6", "metaflow==2.13", "parsl==2024.12.23", "toil==7.0.0"),
+    *("qiskit==1.3.1", "pyquil==4.16.0", "cartopy==0.24.1", "iminuit==2.30.1", "lmfit==1.3.2"),
+    *("unyt==3.0.3", "gwpy==3.0.10", "photutils==2.0.2", "specutils==1.19.0", "brian2==2.8.0"),
+    *("neo==0.13.4", "pynwb==2.8.3", "hdmf==3.14.6", "orange3==3.38.1", "manim==0.18.1"),
+    *("moviepy==2.1.1", "textual==1.0.0", "pyrogram==2.0.106", "telethon==1.38.1"),
+    *("slack-bolt==1.22.0", "connexion==3.1.0", "quart==0.20.0", "flask-jwt-extended==4.7.1"),
+    *("flask-smorest==0.45.0", "django-debug-toolbar==4.4.6", "graphene==3.4.3"),
+    *("strawberry-graphql==0.256.1", "tortoise-orm==0.23.0", "motor==3.6.0", "aiocache==0.12.3"),
+    *("dogpile.cache==1.3.3", "ldap3==2.9.1", "dulwich==0.22.7", "gitpython==3.1.43"),
+    *("mitmproxy==11.0.2", "napalm==5.0.0", "nornir==3.4.1", "meson==1.6.1", "numba==0.60.0"),
+    *("cython==3.0.11",),
 ]
 FIXED = re.compile(r"^(.+\.py):(\d+): fixed `([^`]+)`", re.MULTILINE)
 MOST_USES = 6

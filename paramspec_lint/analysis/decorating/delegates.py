@@ -319,7 +319,10 @@ def _from_factory(call: ast.Call, scope: Scope, sites: Sites) -> Delegate | None
     site = _site_of(callee, call.func, sites)
     subjects = site.may_get_function_in if site else ()
     for argument in calls.given_arguments(call) if subjects else ():
-        is_subject = calls.parameter_for(argument, call, callee) in subjects
+        parameter = calls.parameter_for(argument, call, callee)
+        if parameter is None and argument in call.args:
+            parameter = callee.scope.arguments.vararg
+        is_subject = parameter in subjects
         if isinstance(argument, ast.Starred) or (
             is_subject and not isinstance(argument, ast.Constant)
         ):

@@ -109,7 +109,9 @@ class Site:
         is_copy = self.form.gives == self.declared.gives and self.seen != self.declared
         connects = set(types.variables(self.form.takes)) & set(types.variables(self.form.gives))
         is_function = types.arguments_of(self.form.gives, "Callable") or self.form.is_whole
-        if is_copy and not (connects and is_function):
+        # Nor are they if the wrapper is not seen to bear out what they say of the parameters.
+        is_doubtful = self.gains_parameters and self.effect.parameters.obstacle
+        if is_copy and (is_doubtful or not (connects and is_function)):
             return False
         return self.gains_parameters or (self.gains_result and self._result_is_worth_it)
 

@@ -37,6 +37,7 @@ _DEMANDS: dict[Variable, Type] = {
     helper_types.ENTERED: types.generic("ContextManager", R),
     helper_types.ASYNC_ENTERED: types.generic("AsyncContextManager", R),
 }
+_ELSEWHERE = (Route.OPAQUE, Route.THREAD, Route.FUTURE, Route.DETACHED, Route.PARTIAL)
 # Each look at an argument or the result needs one, and more would bury the code.
 MOST_CASTS = 2
 
@@ -150,7 +151,9 @@ def _result(
     used = [variable for variable in types.variables(evaluation.call) if variable in _DEMANDS]
     direct = [f for f in forwards if f.route is Route.DIRECT]
     reason = evaluation.obstacle
-    if len(used) > 1 or (used and used != [CALLED] and is_tested(direct, evaluation)):
+    # Awaited on one path and handed to a thread or a stranger on another, it may be a plain `def`.
+    is_mixed = any(map(is_awaited, direct)) and any(f.route in _ELSEWHERE for f in forwards)
+    if is_mixed or len(used) > 1 or (used and used != [CALLED] and is_tested(direct, evaluation)):
         shown = forwards[0]
         reason = obstacle_at(shown.call, shown.scope, "gives a result that is used in several ways")
         values: dict[Variable, Type] = dict.fromkeys(used, ANY)
