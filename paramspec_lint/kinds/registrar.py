@@ -23,7 +23,7 @@ from paramspec_lint.model.effects import IDENTITY
 from paramspec_lint.model.forms import Declared, Form
 from paramspec_lint.model.types import ANY
 from paramspec_lint.planning.overlaps import unknown_option
-from paramspec_lint.planning.overloads import ways_to_call
+from paramspec_lint.planning.overloads import plan_passed_defaults, ways_to_call
 from paramspec_lint.planning.plan import Plan
 from paramspec_lint.planning.signature import RETURN
 from paramspec_lint.source import tree
@@ -79,6 +79,8 @@ class Registrar(Kind):
         *given, without = ways_to_call(self.scope, self.subjects, ANY, plan.form, plan.form)
         without.annotations[self.subjects[0].arg] = unknown_option(plan, self.scope)
         plan.overloads[self.scope] = [*given, without]
+        for subject in self.subjects:
+            plan_passed_defaults(plan, self.scope, subject)
         plan.annotate(self.scope, dict.fromkeys((*(s.arg for s in self.subjects), RETURN), ANY))
 
     def suggestion(self, form: Form, gives: str) -> str:
