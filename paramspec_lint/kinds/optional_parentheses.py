@@ -110,7 +110,7 @@ class OptionalParentheses(Kind):
         for decorator in self.inner:
             plan_decorator(plan, decorator)
         plan.overloads[scope] = self._overloads(plan)
-        plan_passed_defaults(plan, scope, subject)
+        plan_passed_defaults(plan, scope, (subject,))
         # A wrapper that is made before the test for None could not call an optional function.
         is_narrowed = self.option == NONE and all(
             Trait.NOT_NONE in flow_of(scope).traits(wrapper.scope.node, subject.arg)

@@ -79,8 +79,7 @@ class Registrar(Kind):
         *given, without = ways_to_call(self.scope, self.subjects, ANY, plan.form, plan.form)
         without.annotations[self.subjects[0].arg] = unknown_option(plan, self.scope)
         plan.overloads[self.scope] = [*given, without]
-        for subject in self.subjects:
-            plan_passed_defaults(plan, self.scope, subject)
+        plan_passed_defaults(plan, self.scope, self.subjects)
         plan.annotate(self.scope, dict.fromkeys((*(s.arg for s in self.subjects), RETURN), ANY))
 
     def suggestion(self, form: Form, gives: str) -> str:

@@ -46,7 +46,7 @@ def ways_to_call(
     yield Signature(absent | {RETURN: types.decorator(made.takes, made.gives)})
 
 
-def plan_passed_defaults(plan: Plan, function: Scope, subject: ast.arg) -> None:
+def plan_passed_defaults(plan: Plan, function: Scope, subjects: tuple[ast.arg, ...]) -> None:
     """For `def alias(name, fn=None): return register(name, fn)`, in the same module.
 
     pyright and pyrefly take that `fn` for None, and would infer that `alias` gives a decorator.
@@ -59,7 +59,7 @@ def plan_passed_defaults(plan: Plan, function: Scope, subject: ast.arg) -> None:
                 continue
             callee = calls.function_behind(call.func, scope)
             for given in calls.given_arguments(call):
-                is_subject = callee and calls.parameter_for(given, call, callee) is subject
+                is_subject = callee and calls.parameter_for(given, call, callee) in subjects
                 if is_subject and _is_untested_default(given, scope):
                     plan.casts.append(Cast(given, scope, ANY, is_for_mypy=False))
 
