@@ -2,7 +2,7 @@
 
 from mypy.plugin import Plugin
 
-from paramspec_lint.checkers.mypy.plugin.reporting_plugin import ReportingPlugin
+from paramspec_lint.plugin.reporting_plugin import ReportingPlugin
 
 # mypy drops its cache when a plugin's `__version__` changes.
 from paramspec_lint.version import __version__ as __version__

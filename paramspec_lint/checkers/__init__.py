@@ -1,1 +1,1 @@
-"""The type checkers that a project may use, and the mypy plugin."""
+"""The type checkers that `--verify`, `report`, `baseline` and `diff` run."""

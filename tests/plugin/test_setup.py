@@ -5,12 +5,12 @@ import sys
 
 import pytest
 
-from paramspec_lint.checkers.mypy.plugin.settings import read_settings
 from paramspec_lint.errors import ParamspecLintError
+from paramspec_lint.plugin.settings import read_settings
 from plugin.projects import BASELINE, ERASING
 
 DEAF_PLUGIN = """
-from paramspec_lint.checkers.mypy.plugin.reporting_plugin import ReportingPlugin
+from paramspec_lint.plugin.reporting_plugin import ReportingPlugin
 
 class Deaf(ReportingPlugin):
     def {hook}(self, fullname):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from paramspec_lint.baseline.observations import Function, SurveyedModule
 from paramspec_lint.checkers.diagnostics import Diagnostic
-from paramspec_lint.checkers.mypy.plugin.settings import PluginSettings
+from paramspec_lint.plugin.settings import PluginSettings
 
 Overlay = Mapping[str, bytes | None]
 """Contents that mypy is to see in place of the disk's, by path. None hides a file."""

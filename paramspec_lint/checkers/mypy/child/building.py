@@ -20,10 +20,10 @@ from paramspec_lint.checkers.mypy.child.statement_index import StatementIndex
 from paramspec_lint.checkers.mypy.child.survey_plugin import SurveyPlugin
 from paramspec_lint.checkers.mypy.child.tracing import trace
 from paramspec_lint.checkers.mypy.child.unresolved import unresolved_imports, unresolved_warnings
-from paramspec_lint.checkers.mypy.plugin.marker_plugin import start_restoring
-from paramspec_lint.checkers.mypy.plugin.settings import read_settings
 from paramspec_lint.checkers.mypy.results import Checked, MypyError, Request, shown_path
 from paramspec_lint.errors import ParamspecLintError
+from paramspec_lint.plugin.marker_plugin import start_restoring
+from paramspec_lint.plugin.settings import read_settings
 from paramspec_lint.project.locations import is_installed, is_standard_library
 
 _IMPORT_ERROR = re.compile(r"\bimport-(?:not-found|untyped)\b")

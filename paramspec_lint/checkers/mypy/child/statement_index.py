@@ -34,8 +34,8 @@ from mypy.nodes import (
 from mypy.server.subexpr import get_subexpressions
 from mypy.types import UnionType, get_proper_type
 
-from paramspec_lint.checkers.mypy.plugin.functions import blocks_of
 from paramspec_lint.checkers.mypy.results import Place, shown_path
+from paramspec_lint.plugin.functions import blocks_of
 
 
 @dataclass(frozen=True)

@@ -11,15 +11,15 @@ from mypy.options import Options
 
 from paramspec_lint.baseline.observations import DecoratorUse, Definition, Function, SurveyedModule
 from paramspec_lint.checkers.mypy.child.statement_index import StatementIndex
-from paramspec_lint.checkers.mypy.plugin.codes import CODES
-from paramspec_lint.checkers.mypy.plugin.functions import FunctionNode
-from paramspec_lint.checkers.mypy.plugin.marker_plugin import MarkerPlugin
-from paramspec_lint.checkers.mypy.plugin.observing import observe
 from paramspec_lint.checkers.mypy.results import shown_path
+from paramspec_lint.plugin.codes import CODES
+from paramspec_lint.plugin.functions import FunctionNode
+from paramspec_lint.plugin.marker_plugin import MarkerPlugin
+from paramspec_lint.plugin.observing import observe
 from paramspec_lint.project.locations import is_within
 
 if TYPE_CHECKING:
-    from paramspec_lint.checkers.mypy.plugin.restoring.restoration import Restoration
+    from paramspec_lint.plugin.restoring.restoration import Restoration
 
 
 @dataclass

@@ -23,9 +23,9 @@ from mypy.server.subexpr import get_subexpressions
 from paramspec_lint.checkers.diagnostics import Diagnostic
 from paramspec_lint.checkers.mypy.child.statement_index import StatementIndex
 from paramspec_lint.checkers.mypy.child.type_flow import TypeFlow
-from paramspec_lint.checkers.mypy.plugin.functions import blocks_of
 from paramspec_lint.checkers.mypy.results import shown_path
 from paramspec_lint.checkers.trials import Distance, Fix, FixSpan, NewError, canonical, fix_at
+from paramspec_lint.plugin.functions import blocks_of
 
 _DEFINITIONS = (ClassDef, Decorator, FuncDef, OverloadedFuncDef)
 _UNREACHABLE = "Statement is unreachable"

@@ -19,8 +19,8 @@ from mypy.server.subexpr import get_subexpressions
 from mypy.types import Instance, Type, UnionType, get_proper_type
 
 from paramspec_lint.checkers.mypy.child.statement_index import StatementIndex
-from paramspec_lint.checkers.mypy.plugin.decorator_sources import member_node
 from paramspec_lint.checkers.mypy.results import MypyError, Place
+from paramspec_lint.plugin.decorator_sources import member_node
 
 _CONSTRUCTORS = ("__init__", "__new__")
 

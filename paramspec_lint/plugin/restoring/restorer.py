@@ -4,11 +4,11 @@ from mypy.checker import TypeChecker
 from mypy.nodes import Decorator, Expression, RefExpr
 from mypy.types import AnyType, CallableType, Instance, Overloaded, Type, get_proper_type
 
-from paramspec_lint.checkers.mypy.plugin.losses import bound_member, loss_between
-from paramspec_lint.checkers.mypy.plugin.restoring import callables
-from paramspec_lint.checkers.mypy.plugin.restoring.memory import Memory
-from paramspec_lint.checkers.mypy.plugin.restoring.questions import Questions
 from paramspec_lint.model.effects import Effect
+from paramspec_lint.plugin.losses import bound_member, loss_between
+from paramspec_lint.plugin.restoring import callables
+from paramspec_lint.plugin.restoring.memory import Memory
+from paramspec_lint.plugin.restoring.questions import Questions
 
 _BINDINGS = (
     *("builtins.staticmethod", "builtins.classmethod", "builtins.property"),

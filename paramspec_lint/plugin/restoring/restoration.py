@@ -6,11 +6,11 @@ from mypy.checker import TypeChecker
 from mypy.modulefinder import get_search_dirs, mypy_path
 from mypy.options import Options
 
-from paramspec_lint.checkers.mypy.plugin.functions import FunctionNode
-from paramspec_lint.checkers.mypy.plugin.restoring.file_states import Overlay
-from paramspec_lint.checkers.mypy.plugin.restoring.memory import Memory
-from paramspec_lint.checkers.mypy.plugin.restoring.planting import Hook, Planter
-from paramspec_lint.checkers.mypy.plugin.restoring.restorer import Restorer
+from paramspec_lint.plugin.functions import FunctionNode
+from paramspec_lint.plugin.restoring.file_states import Overlay
+from paramspec_lint.plugin.restoring.memory import Memory
+from paramspec_lint.plugin.restoring.planting import Hook, Planter
+from paramspec_lint.plugin.restoring.restorer import Restorer
 
 
 class Restoration:

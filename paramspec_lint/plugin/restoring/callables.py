@@ -30,11 +30,11 @@ from mypy.types import (
 )
 
 from paramspec_lint.baseline.observations import Loss
-from paramspec_lint.checkers.mypy.plugin.losses import bound_member, loss_between
-from paramspec_lint.checkers.mypy.plugin.restoring.parameters import Slot, behind, widened
-from paramspec_lint.checkers.mypy.plugin.restoring.terms import result_type, type_for, unknown
 from paramspec_lint.model.effects import Effect
 from paramspec_lint.model.passing import Layers
+from paramspec_lint.plugin.losses import bound_member, loss_between
+from paramspec_lint.plugin.restoring.parameters import Slot, behind, widened
+from paramspec_lint.plugin.restoring.terms import result_type, type_for, unknown
 
 _OPEN_FUNCTION = "<decorated function>"
 

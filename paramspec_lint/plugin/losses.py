@@ -17,7 +17,7 @@ from mypy.types import (
 )
 
 from paramspec_lint.baseline.observations import Loss
-from paramspec_lint.checkers.mypy.plugin.type_text import normalized
+from paramspec_lint.plugin.type_text import normalized
 
 COROUTINES = ("typing.Coroutine", "types.CoroutineType")
 _CARRIER_MODULES = ("typing", "types", "contextlib", "asyncio", "_asyncio", "concurrent")

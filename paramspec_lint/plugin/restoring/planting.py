@@ -20,12 +20,12 @@ from mypy.nodes import (
 from mypy.plugin import FunctionContext
 from mypy.types import AnyType, CallableType, Overloaded, Type, get_proper_type
 
-from paramspec_lint.checkers.mypy.plugin.applying import call_decorator
-from paramspec_lint.checkers.mypy.plugin.decorator_names import reference
-from paramspec_lint.checkers.mypy.plugin.functions import FunctionNode
-from paramspec_lint.checkers.mypy.plugin.restoring.callables import restored_overload
-from paramspec_lint.checkers.mypy.plugin.restoring.restorer import Restorer, is_method
-from paramspec_lint.checkers.mypy.plugin.restoring.terms import unknown
+from paramspec_lint.plugin.applying import call_decorator
+from paramspec_lint.plugin.decorator_names import reference
+from paramspec_lint.plugin.functions import FunctionNode
+from paramspec_lint.plugin.restoring.callables import restored_overload
+from paramspec_lint.plugin.restoring.restorer import Restorer, is_method
+from paramspec_lint.plugin.restoring.terms import unknown
 
 Hook = Callable[[FunctionContext], Type]
 # mypy reads some of these for itself, and none loses a type by mistake.

@@ -25,20 +25,20 @@ from mypy.types import Instance, NoneType, Type, UninhabitedType
 from mypy.version import __version__ as mypy_version
 
 from paramspec_lint.baseline.observations import Definition
-from paramspec_lint.checkers.mypy.plugin.functions import FunctionNode, find_functions
-from paramspec_lint.checkers.mypy.plugin.markers import Markers, module_marker_name
-from paramspec_lint.checkers.mypy.plugin.outline import Outline
+from paramspec_lint.plugin.functions import FunctionNode, find_functions
+from paramspec_lint.plugin.markers import Markers, module_marker_name
+from paramspec_lint.plugin.outline import Outline
 from paramspec_lint.project.locations import is_installed, is_standard_library
 
 if TYPE_CHECKING:
-    from paramspec_lint.checkers.mypy.plugin.restoring.restoration import Restoration
+    from paramspec_lint.plugin.restoring.restoration import Restoration
 
 _AHEAD = "paramspec_lint.ahead"
 
 
 def start_restoring(options: Options, overlay: Mapping[str, bytes | None]) -> "Restoration":
     # Only those who turn the setting on pay for its imports.
-    from paramspec_lint.checkers.mypy.plugin.restoring.restoration import Restoration
+    from paramspec_lint.plugin.restoring.restoration import Restoration
 
     return Restoration(options, overlay)
 

@@ -10,8 +10,8 @@ from mypy import nodes
 from mypy.nodes import Expression, MypyFile
 from mypy.util import correct_relative_import
 
-from paramspec_lint.checkers.mypy.plugin.functions import blocks_of
-from paramspec_lint.checkers.mypy.plugin.restoring.memory import HOME, Question
+from paramspec_lint.plugin.functions import blocks_of
+from paramspec_lint.plugin.restoring.memory import HOME, Question
 from paramspec_lint.project.locations import is_standard_library
 
 _UNKNOWN = "_unknown_"

@@ -16,8 +16,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from paramspec_lint import version
-from paramspec_lint.checkers.mypy.plugin.notes import note
-from paramspec_lint.checkers.mypy.plugin.restoring.file_states import FileStates, Overlay
+from paramspec_lint.plugin.notes import note
+from paramspec_lint.plugin.restoring.file_states import FileStates, Overlay
 from paramspec_lint.source.disk import digest
 
 if TYPE_CHECKING:

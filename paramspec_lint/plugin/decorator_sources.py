@@ -23,7 +23,7 @@ from mypy.types import (
 )
 
 from paramspec_lint.baseline.observations import Declaration, DecoratorSource, Origin
-from paramspec_lint.checkers.mypy.plugin.decorator_names import (
+from paramspec_lint.plugin.decorator_names import (
     imported_name,
     is_unresolved,
     reference,

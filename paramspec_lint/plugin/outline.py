@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from mypy.nodes import Context, MypyFile
 
 from paramspec_lint.baseline.observations import Definition
-from paramspec_lint.checkers.mypy.plugin.definitions import define
-from paramspec_lint.checkers.mypy.plugin.functions import FunctionNode
+from paramspec_lint.plugin.definitions import define
+from paramspec_lint.plugin.functions import FunctionNode
 
 
 class Outline:

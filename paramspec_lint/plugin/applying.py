@@ -8,7 +8,7 @@ from mypy.checker import TypeChecker
 from mypy.nodes import ARG_POS, Context, Expression, MemberExpr, RefExpr, TempNode
 from mypy.types import Type
 
-from paramspec_lint.checkers.mypy.plugin.compat import drop_all_messages
+from paramspec_lint.plugin.compat import drop_all_messages
 
 
 @dataclass(frozen=True)

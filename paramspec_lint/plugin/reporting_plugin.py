@@ -13,16 +13,16 @@ from paramspec_lint.baseline.entries import Entry
 from paramspec_lint.baseline.observations import Definition
 from paramspec_lint.baseline.pairing import pair
 from paramspec_lint.baseline.rules import GuardRule, Violation, erasures, judge
-from paramspec_lint.checkers.mypy.plugin import compat
-from paramspec_lint.checkers.mypy.plugin.codes import CODES
-from paramspec_lint.checkers.mypy.plugin.daemon import before_each_check
-from paramspec_lint.checkers.mypy.plugin.expectations import load_expectations
-from paramspec_lint.checkers.mypy.plugin.functions import FunctionNode
-from paramspec_lint.checkers.mypy.plugin.marker_plugin import MarkerPlugin, start_restoring
-from paramspec_lint.checkers.mypy.plugin.notes import note
-from paramspec_lint.checkers.mypy.plugin.observing import comment_lines, observe
-from paramspec_lint.checkers.mypy.plugin.outline import Outline
-from paramspec_lint.checkers.mypy.plugin.shortcuts import cannot_break_a_rule
+from paramspec_lint.plugin import compat
+from paramspec_lint.plugin.codes import CODES
+from paramspec_lint.plugin.daemon import before_each_check
+from paramspec_lint.plugin.expectations import load_expectations
+from paramspec_lint.plugin.functions import FunctionNode
+from paramspec_lint.plugin.marker_plugin import MarkerPlugin, start_restoring
+from paramspec_lint.plugin.notes import note
+from paramspec_lint.plugin.observing import comment_lines, observe
+from paramspec_lint.plugin.outline import Outline
+from paramspec_lint.plugin.shortcuts import cannot_break_a_rule
 
 _COLUMNS = 160
 

@@ -17,23 +17,23 @@ from mypy.types import (
 )
 
 from paramspec_lint.baseline.observations import DecoratorUse, Loss, Origin, OwnClass
-from paramspec_lint.checkers.mypy.plugin.applying import Applied, apply, type_of
-from paramspec_lint.checkers.mypy.plugin.decorator_names import (
+from paramspec_lint.plugin.applying import Applied, apply, type_of
+from paramspec_lint.plugin.decorator_names import (
     imported_name,
     resolved_name,
     without_line,
     written_name,
 )
-from paramspec_lint.checkers.mypy.plugin.decorator_sources import find_source
-from paramspec_lint.checkers.mypy.plugin.functions import FunctionNode, called_decorators
-from paramspec_lint.checkers.mypy.plugin.losses import loss_between
-from paramspec_lint.checkers.mypy.plugin.probes import probe_like
-from paramspec_lint.checkers.mypy.plugin.signatures import decorator_digest, plain_text, text_beside
-from paramspec_lint.checkers.mypy.plugin.type_text import TypeWriter
+from paramspec_lint.plugin.decorator_sources import find_source
+from paramspec_lint.plugin.functions import FunctionNode, called_decorators
+from paramspec_lint.plugin.losses import loss_between
+from paramspec_lint.plugin.probes import probe_like
+from paramspec_lint.plugin.signatures import decorator_digest, plain_text, text_beside
+from paramspec_lint.plugin.type_text import TypeWriter
 from paramspec_lint.project.locations import is_installed, is_standard_library
 
 if TYPE_CHECKING:
-    from paramspec_lint.checkers.mypy.plugin.restoring.restorer import Restorer
+    from paramspec_lint.plugin.restoring.restorer import Restorer
 
 # mypy does not call these. It marks the function, and binds it differently.
 _BINDINGS = {

@@ -4,9 +4,9 @@ from mypy.checker import TypeChecker
 
 from paramspec_lint.baseline.entries import Entry
 from paramspec_lint.baseline.observations import Definition
-from paramspec_lint.checkers.mypy.plugin.applying import type_of, unobserved
-from paramspec_lint.checkers.mypy.plugin.functions import FunctionNode
-from paramspec_lint.checkers.mypy.plugin.signatures import decorator_digest
+from paramspec_lint.plugin.applying import type_of, unobserved
+from paramspec_lint.plugin.functions import FunctionNode
+from paramspec_lint.plugin.signatures import decorator_digest
 
 
 def cannot_break_a_rule(

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from paramspec_lint.baseline.following import follow
 from paramspec_lint.baseline.project_text import ProjectText
 from paramspec_lint.baseline.storage import Baseline, by_file, read_baseline
-from paramspec_lint.checkers.mypy.plugin.settings import PluginSettings, read_settings
 from paramspec_lint.errors import ParamspecLintError
+from paramspec_lint.plugin.settings import PluginSettings, read_settings
 
 
 @dataclass(frozen=True)

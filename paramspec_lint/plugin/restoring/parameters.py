@@ -6,9 +6,9 @@ from typing import NamedTuple, TypeGuard
 from mypy.nodes import ARG_NAMED, ARG_NAMED_OPT, ARG_OPT, ARG_POS, ARG_STAR, ARG_STAR2, ArgKind
 from mypy.types import AnyType, Type, get_proper_type
 
-from paramspec_lint.checkers.mypy.plugin.restoring.terms import or_none, unknown
 from paramspec_lint.model import types as terms
 from paramspec_lint.model.passing import Action, Key, Named, Passed, Passing
+from paramspec_lint.plugin.restoring.terms import or_none, unknown
 
 TypeFor = Callable[[terms.Type], Type]
 _OPTIONAL = {ARG_POS: ARG_OPT, ARG_NAMED: ARG_NAMED_OPT}

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from mypy.nodes import ARG_POS, CallExpr, Context, Expression, ExpressionStmt, MypyFile, TempNode
 from mypy.types import CallableType, Instance, NoneType, Type, get_proper_type
 
-from paramspec_lint.checkers.mypy.plugin.functions import Anchor
+from paramspec_lint.plugin.functions import Anchor
 
 _ALARM = "paramspec-lint, which checked nothing because this mypy did not call its hook"
 

@@ -4,7 +4,7 @@ from mypy.checker import TypeChecker
 from mypy.nodes import ARG_NAMED_OPT, ARG_STAR2
 from mypy.types import CallableType, Instance, get_proper_type
 
-from paramspec_lint.checkers.mypy.plugin.losses import (
+from paramspec_lint.plugin.losses import (
     COROUTINES,
     has_known_parameter,
     has_known_result,

@@ -5,8 +5,8 @@ from mypy.types import CallableType, Instance, Type, get_proper_type
 
 from paramspec_lint.baseline.digests import digest
 from paramspec_lint.baseline.templates import SignatureText
-from paramspec_lint.checkers.mypy.plugin.losses import bound_member, payload
-from paramspec_lint.checkers.mypy.plugin.type_text import TypeWriter, normalized
+from paramspec_lint.plugin.losses import bound_member, payload
+from paramspec_lint.plugin.type_text import TypeWriter, normalized
 
 
 def signature_of(function: CallableType) -> SignatureText:

@@ -8,8 +8,8 @@ from mypy.types import CallableType, RawExpressionType, Type, TypeList, UnboundT
 
 from paramspec_lint.baseline.digests import digest
 from paramspec_lint.baseline.observations import Definition
-from paramspec_lint.checkers.mypy.plugin.decorator_names import resolved_name
-from paramspec_lint.checkers.mypy.plugin.functions import FunctionNode
+from paramspec_lint.plugin.decorator_names import resolved_name
+from paramspec_lint.plugin.functions import FunctionNode
 
 
 def define(nodes: Sequence[FunctionNode]) -> list[Definition]:

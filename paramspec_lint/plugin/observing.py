@@ -6,16 +6,16 @@ from mypy.checker import TypeChecker
 from mypy.types import CallableType
 
 from paramspec_lint.baseline.observations import Definition, Function, Loss
-from paramspec_lint.checkers.mypy.plugin.applying import unobserved
-from paramspec_lint.checkers.mypy.plugin.codes import CODES
-from paramspec_lint.checkers.mypy.plugin.daemon import depend_on_call_methods
-from paramspec_lint.checkers.mypy.plugin.functions import FunctionNode
-from paramspec_lint.checkers.mypy.plugin.losses import declared_halves
-from paramspec_lint.checkers.mypy.plugin.signatures import signature_of
-from paramspec_lint.checkers.mypy.plugin.stacks import Stack
+from paramspec_lint.plugin.applying import unobserved
+from paramspec_lint.plugin.codes import CODES
+from paramspec_lint.plugin.daemon import depend_on_call_methods
+from paramspec_lint.plugin.functions import FunctionNode
+from paramspec_lint.plugin.losses import declared_halves
+from paramspec_lint.plugin.signatures import signature_of
+from paramspec_lint.plugin.stacks import Stack
 
 if TYPE_CHECKING:
-    from paramspec_lint.checkers.mypy.plugin.restoring.restoration import Restoration
+    from paramspec_lint.plugin.restoring.restoration import Restoration
 
 
 def observe(
