@@ -6,6 +6,8 @@ behaviour is judged. A `# flags:` line is for paramspec-fix, and `# findings:` l
 must report. A `# type: ignore[code]` marks a wrong call that mypy must come to reject. A folder's
 `installed/` stands for third-party code. `# needs: mypy 2` and `# needs: no pyright` mark a case
 that meets a limit in docs/forms.md otherwise.
+
+fixtures/expected has each case's output in full. Run `scripts/update-expected` after adding one.
 """
 
 import json
