@@ -165,16 +165,25 @@ def test_a_script_needs_no_name_that_could_be_imported(project):
 def test_an_edit_that_changes_no_fact_rechecks_no_user(shop):
     shop.mypy(*FLAGS)
     shop.replace("tools.py", "    return wrapper", "    print()\n    return wrapper")
-    assert "Metadata fresh for views" in shop.mypy(*FLAGS, "-v").err
+    log = shop.mypy(*FLAGS, "-v").err
+    assert "Metadata fresh for views" in log and "Metadata fresh for inner" in log
 
 
 @pytest.mark.newest_only
-def test_a_damaged_memory_is_replaced(shop, tmp_path):
+def test_a_damaged_cache_counts_as_empty(shop, tmp_path):
     assert places(shop.mypy(*FLAGS)) == AT_FIRST
-    (database,) = (tmp_path / "cache").glob("paramspec-lint.*")
-    database.write_bytes(b"damaged" * 100)
+    records = list((tmp_path / "cache" / "paramspec-lint").glob("[0-9a-f]*"))
+    assert len(records) == 2
+    for record in records:
+        record.write_bytes(record.read_bytes()[:-40] + bytes(40))
     shop.replace("tools.py", "timeout", "retries")
     assert places(shop.mypy(*FLAGS)) == AFTER_THE_EDIT
+
+
+def test_a_shadow_file_is_read_in_place_of_the_saved_one(shop):
+    shop.write("../buffer.py", TAKING.replace("timeout", "retries"))
+    assert places(shop.mypy(*FLAGS, "--shadow-file", "tools.py", "../buffer.py")) == AFTER_THE_EDIT
+    assert places(shop.mypy(*FLAGS)) == AT_FIRST
 
 
 def test_the_setting_is_read_from_pyproject_and_needs_no_libcst(shop):
@@ -185,7 +194,7 @@ def test_the_setting_is_read_from_pyproject_and_needs_no_libcst(shop):
     run = shop.mypy(".", *flags, PYTHONPROFILEIMPORTTIME="1")
     assert (shop.folder / "new" / ".gitignore").exists()
     assert places(run) == AT_FIRST
-    assert "sqlite3" in run.err and "libcst" not in run.err
+    assert "restoring.memory" in run.err and "libcst" not in run.err
     shop.write("pyproject.toml", config + 'restore-types = "sometimes"\n')
     run = shop.mypy(".")
     assert "pyproject.toml: `restore-types` must be true or false" in run.out + run.err

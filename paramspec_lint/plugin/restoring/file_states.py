@@ -2,15 +2,16 @@
 
 import contextlib
 import functools
-import json
 import os
 from collections.abc import Iterable, Mapping
 
 from paramspec_lint.errors import SourceError
-from paramspec_lint.source.disk import digest, read_source, stamp_of
+from paramspec_lint.source.disk import Stamp, digest, read_source, stamp_of
 
 Overlay = Mapping[str, bytes | None]
 """Contents that mypy sees in place of the disk's, by real path. None hides a file."""
+Grounds = tuple[list[tuple[str, Stamp, str]], list[tuple[str, bool]]]
+"""The stamp and digest of each file that was read, and whether each that was sought was there."""
 
 
 class FileStates:
@@ -22,19 +23,21 @@ class FileStates:
         self._digest = functools.cache(self._read_digest)
         self._exists = functools.cache(self._look_for)
 
-    def grounds(self, read: Iterable[str], sought: Iterable[str]) -> str:
+    def grounds(self, read: Iterable[str], sought: Iterable[str]) -> Grounds:
         files = [(path, self._stamp(path), self._digest(path)) for path in read]
-        return json.dumps((files, [(path, self._exists(path)) for path in sought]))
+        return files, [(path, self._exists(path)) for path in sought]
 
-    def still_hold(self, grounds: str) -> bool:
-        files, sought = json.loads(grounds)
+    def still_hold(self, grounds: Grounds) -> bool:
+        files, sought = grounds
         return all(self._exists(path) == was_there for path, was_there in sought) and all(
             (stamp and self._stamp(path) == stamp) or self._digest(path) == content
             for path, stamp, content in files
         )
 
-    def _read_stamp(self, path: str) -> list[int]:
-        return [] if path in self._overlay else list(stamp_of(path))
+    def _read_stamp(self, path: str) -> Stamp:
+        if path in self._overlay:
+            return ()
+        return stamp_of(path)
 
     def _read_digest(self, path: str) -> str:
         if path in self._overlay:

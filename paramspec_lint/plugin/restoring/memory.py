@@ -1,40 +1,27 @@
 """Remember what each decorator does, and tell mypy's cache when that has changed.
 
-mypy rechecks a module when its key changes. The key stays the same until a conclusion that the
-module has used comes out differently, so most edits to a decorator's file recheck nothing more.
+mypy rechecks a module when its key changes. The key stays the same until an answer that the module
+has used comes out differently, so most edits to a decorator's file recheck nothing more. Each
+module has a cache file of its own, so the workers of a parallel run need no lock.
 """
 
 import contextlib
 import gc
-import glob
-import json
 import os
-import pickle
-import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from paramspec_lint import version
 from paramspec_lint.plugin.notes import note
-from paramspec_lint.plugin.restoring.file_states import FileStates, Overlay
+from paramspec_lint.plugin.restoring.file_states import FileStates, Grounds, Overlay
+from paramspec_lint.project import cache
 from paramspec_lint.source.disk import digest
 
 if TYPE_CHECKING:
     from paramspec_lint.model.effects import Effect
     from paramspec_lint.sites.excerpts import ExcerptReader
 
-# In a database, since the workers of a parallel run all write to it.
-_TABLES = """
-PRAGMA synchronous = OFF;
-PRAGMA journal_mode = MEMORY;
-CREATE TABLE IF NOT EXISTS answers (question TEXT PRIMARY KEY, effect BLOB, grounds TEXT);
-CREATE TABLE IF NOT EXISTS uses (question TEXT, module BLOB, PRIMARY KEY (question, module));
-CREATE TABLE IF NOT EXISTS keys (module BLOB PRIMARY KEY, key TEXT);
-"""
 HOME = "_home_"
-_EVERY_MODULE = b""
-_PATIENCE_SECONDS = 600
 
 
 class Question(NamedTuple):
@@ -45,76 +32,99 @@ class Question(NamedTuple):
     """Where to look for modules, before mypy's search path."""
 
 
+class _Answer(NamedTuple):
+    encoded_effect: Any
+    grounds: Grounds
+
+
+class _Record(NamedTuple):
+    """What the types of one module rest on."""
+
+    key: str
+    """Empty if there is no record, so that mypy rechecks a module whose record was lost."""
+    answers: dict[Question, _Answer]
+
+
 class Memory:
-    def __init__(self, folder: str | None, search_path: Sequence[str], overlay: Overlay) -> None:
-        """Without a folder, it lasts as long as the process."""
-        self._search_path, self._overlay = search_path, overlay
-        name = digest(ascii((version.__version__, _size_of_tool(), search_path)).encode())[:12]
-        self._path = folder and os.path.join(folder, f"paramspec-lint.{name}.db")
-        self._noted: set[tuple[Question, str]] = set()
+    def __init__(
+        self, mypy_cache: str, search_path: Sequence[str], read_overlay: Callable[[], Overlay]
+    ) -> None:
+        # Nothing can be saved under the null device, which is how mypy's cache is turned off.
+        self._folder = os.path.join(mypy_cache, "paramspec-lint")
+        self._search_path, self._read_overlay = search_path, read_overlay
+        self._records: dict[str, _Record] = {}
         self.refresh()
 
     def refresh(self) -> None:
         """Look at the files again. Until then they are taken to stay as they were first seen."""
+        self._overlay = self._read_overlay()
         self._states = FileStates(self._overlay)
+        self._answers: dict[Question, _Answer] = {}
         self._effects: dict[Question, Effect | None] = {}
-        self._keys: dict[bytes, str] = {}
+        self._current: set[str] = set()
         vars(self).pop("_reader", None)
 
     def key_for(self, path: str) -> str:
-        self._bring_up_to_date()
-        return self._keys[_EVERY_MODULE] + self._keys.get(_name_of(path), "")
+        return f"restored {self._record(path).key}"
+
+    def enrol(self, path: str) -> None:
+        """Give a module its key now, since mypy may write that down before it checks any body."""
+        if not self._record(path).key:
+            self._keep(path, _Record(_new_key(), {}))
 
     def effect(self, question: Question, user: str) -> "Effect | None":
         """`user` is the path of the module whose types will rest on the answer."""
-        self._bring_up_to_date()
-        with self._database as database:
-            if (question, user) not in self._noted:
-                self._noted.add((question, user))
-                use = json.dumps(question), _name_of(user)
-                database.execute("INSERT OR IGNORE INTO uses VALUES (?, ?)", use)
+        self.enrol(user)
+        key, answers = self._record(user)
+        if question not in answers:
+            self._keep(user, _Record(key, {**answers, question: self._answer(question)}))
         if question not in self._effects:
-            self._effects[question] = self._answer(question)
+            self._effects[question] = cache.decode(self._answers[question].encoded_effect)
         return self._effects[question]
 
-    def _answer(self, question: Question) -> "Effect | None":
-        with self._database as database:
-            query = "SELECT effect FROM answers WHERE question = ?"
-            rows = database.execute(query, (json.dumps(question),)).fetchall()
-            return _unpickled(rows[0][0]) if rows else self._work_out(question)
+    def _record(self, path: str) -> _Record:
+        path = os.path.abspath(path)
+        if path not in self._records:
+            key, rows = cache.load(self._folder, self._file_name(path)) or ("", [])
+            self._records[path] = _Record(key, {Question(*q): _Answer(*a) for q, a in rows})
+        if path not in self._current:
+            self._current.add(path)
+            self._bring_up_to_date(path)
+        return self._records[path]
 
-    def _bring_up_to_date(self) -> None:
-        """Ask again each question whose answer rests on a file that has changed."""
-        if self._keys:
+    def _bring_up_to_date(self, path: str) -> None:
+        key, old = self._records[path]
+        new = {question: self._answer(question, answer) for question, answer in old.items()}
+        if new == old:
             return
-        with self._database as database:
-            database.execute("BEGIN IMMEDIATE")
-            first = _EVERY_MODULE, _new_key()
-            database.execute("INSERT OR IGNORE INTO keys VALUES (?, ?)", first)
-            for text, before, grounds in database.execute("SELECT * FROM answers").fetchall():
-                if not self._states.still_hold(grounds):
-                    excerpt, home, roots = json.loads(text)
-                    if self._work_out(Question(excerpt, home, tuple(roots))) != _unpickled(before):
-                        users = "REPLACE INTO keys SELECT module, ? FROM uses WHERE question = ?"
-                        database.execute(users, (_new_key(), text))
-            self._keys = dict(database.execute("SELECT * FROM keys"))
+        if any(_effects_differ(old[question], new[question]) for question in old):
+            key = _new_key()
+        self._keep(path, _Record(key, new))
 
-    def _work_out(self, question: Question) -> "Effect | None":
+    def _keep(self, path: str, record: _Record) -> None:
+        path = os.path.abspath(path)
+        self._records[path] = record
+        rows = [(tuple(question), tuple(answer)) for question, answer in record.answers.items()]
+        cache.save(self._folder, self._file_name(path), (record.key, rows))
+
+    def _file_name(self, path: str) -> str:
+        return digest(ascii((path, self._search_path)).encode())
+
+    def _answer(self, question: Question, earlier: _Answer | None = None) -> _Answer:
+        if question in self._answers:
+            return self._answers[question]
+        if earlier and self._states.still_hold(earlier.grounds):
+            return self._answers.setdefault(question, earlier)
+        return self._answers.setdefault(question, self._work_out(question))
+
+    def _work_out(self, question: Question) -> _Answer:
         roots = (*question.roots, *self._search_path)
         with _without_collecting():
             found = self._reader.conclusion(question.excerpt, roots, {HOME: question.home})
         if found.fault:
             use = question.excerpt.partition("@")[2].splitlines()[0]
             note(f"@{use} was not restored: internal error ({found.fault}); please report this")
-        grounds = self._states.grounds(found.read, found.sought)
-        row = json.dumps(question), pickle.dumps(found.effect), grounds
-        self._database.execute("REPLACE INTO answers VALUES (?, ?, ?)", row)
-        return found.effect
-
-    @cached_property
-    def _database(self) -> sqlite3.Connection:
-        # Older mypy puts no `.gitignore` in a cache folder that is there when the plugin is loaded.
-        return _connect(self._path)
+        return _Answer(cache.encode(found.effect), self._states.grounds(found.read, found.sought))
 
     @cached_property
     def _reader(self) -> "ExcerptReader":
@@ -122,6 +132,10 @@ class Memory:
         from paramspec_lint.sites.excerpts import ExcerptReader
 
         return ExcerptReader(self._overlay)
+
+
+def _effects_differ(old: _Answer, new: _Answer) -> bool:
+    return bool(cache.decode(old.encoded_effect) != cache.decode(new.encoded_effect))
 
 
 @contextlib.contextmanager
@@ -137,43 +151,6 @@ def _without_collecting() -> Iterator[None]:
         gc.unfreeze()
         if was_enabled:
             gc.enable()
-
-
-def _size_of_tool() -> int:
-    """Two installs from git can differ under one version number, and their times always do."""
-    top = os.path.dirname(version.__file__)
-    paths = glob.glob(os.path.join(glob.escape(top), "**", "*.py"), recursive=True)
-    return sum(map(os.path.getsize, paths))
-
-
-def _connect(path: str | None) -> sqlite3.Connection:
-    """One that starts empty has new keys, so that mypy checks again all that rested on the last."""
-    if path:
-        try:
-            os.makedirs(os.path.dirname(path), exist_ok=True)
-            return _opened(path)
-        except (OSError, sqlite3.Error):
-            with contextlib.suppress(OSError):
-                os.remove(path)
-    return _opened(":memory:")
-
-
-def _opened(path: str) -> sqlite3.Connection:
-    database = sqlite3.connect(path, timeout=_PATIENCE_SECONDS)
-    database.executescript(_TABLES)
-    # One that can be read and not written is of no use.
-    with database:
-        database.execute("DELETE FROM keys WHERE key IS NULL")
-    return database
-
-
-def _unpickled(data: bytes) -> "Effect | None":
-    effect: Effect | None = pickle.loads(data)
-    return effect
-
-
-def _name_of(path: str) -> bytes:
-    return os.fsencode(os.path.abspath(path))
 
 
 def _new_key() -> str:

@@ -1,5 +1,6 @@
 """All that a plugin needs to restore types through one run of mypy, or one daemon."""
 
+import contextlib
 import os
 
 from mypy.checker import TypeChecker
@@ -15,20 +16,30 @@ from paramspec_lint.plugin.restoring.restorer import Restorer
 
 class Restoration:
     def __init__(self, options: Options, overlay: Overlay) -> None:
-        folder = None if options.cache_dir == os.devnull else options.cache_dir
-        real = {os.path.realpath(path): content for path, content in overlay.items()}
-        self.memory = Memory(folder, _search_path(options), real)
+        self.memory = Memory(
+            options.cache_dir, _search_path(options), lambda: _with_shadow_files(overlay, options)
+        )
         self.restorer = Restorer(self.memory)
         self.hooks: dict[str, Hook] = {}
 
     def plant(self, nodes: list[FunctionNode], checker: TypeChecker) -> None:
+        self.memory.enrol(checker.tree.path)
         planter = Planter(self.restorer, self.hooks, checker)
         for node in nodes:
             planter.plant(node)
 
 
+def _with_shadow_files(overlay: Overlay, options: Options) -> Overlay:
+    """Add the buffers that an editor passes with `--shadow-file`, and make all paths real."""
+    contents = dict(overlay)
+    for path, shadow in options.shadow_file or ():
+        with contextlib.suppress(OSError), open(shadow, "rb") as file:  # mypy reports that itself.
+            contents[path] = file.read()
+    return {os.path.realpath(path): content for path, content in contents.items()}
+
+
 def _search_path(options: Options) -> list[str]:
-    """As mypy's own, less its stubs."""
+    """Return mypy's own search path, less its stubs."""
     installed = [folder for part in get_search_dirs(options.python_executable) for folder in part]
     folders = [*mypy_path(), *options.mypy_path, os.getcwd(), *installed]
     return list(dict.fromkeys(map(os.path.realpath, folders)))

@@ -15,10 +15,10 @@ from paramspec_lint.index.locating import listing
 from paramspec_lint.index.store import Record, Store
 from paramspec_lint.model.findings import Finding, Fixability
 from paramspec_lint.model.options import Options
+from paramspec_lint.project import cache
 from paramspec_lint.project.extent import Extent
 from paramspec_lint.source.disk import digest
 from paramspec_lint.source.text import Edit
-from paramspec_lint.workflows.running import cache_files
 from paramspec_lint.workflows.running.job import Job
 from paramspec_lint.workflows.running.report import FileReport
 
@@ -44,6 +44,7 @@ class Cache:
     def __init__(self, extent: Extent, is_enabled: bool) -> None:
         self._extent = extent
         self._is_enabled = is_enabled
+        self._folder = os.path.join(extent.root, ".paramspec_cache")
         self._name = digest(os.fsencode(extent.folder))[:12]
         self._records = {path: Record(*r) for path, r in (self._load("index") or {}).items()}
         self.store = Store(self._records)
@@ -51,11 +52,9 @@ class Cache:
         self._has_news = False
 
     def _load(self, part: str) -> Any:
-        return (
-            cache_files.load(self._extent.root, f"{self._name}.{part}")
-            if self._is_enabled
-            else None
-        )
+        if not self._is_enabled:
+            return None
+        return cache.load(self._folder, f"{self._name}.{part}")
 
     @functools.cached_property
     def _generation(self) -> bytes:
@@ -108,19 +107,19 @@ class Cache:
     def save(self) -> None:
         if not self._is_enabled:
             return
-        root, records = self._extent.root, self.store.records
+        records = self.store.records
         if any(self._records.get(path) != record for path, record in records.items()):
             others = {
                 p: r for p, r in self._records.items() if p not in records and os.path.exists(p)
             }
             data = {path: tuple(record) for path, record in (others | records).items()}
-            cache_files.save(root, f"{self._name}.index", data)
+            cache.save(self._folder, f"{self._name}.index", data)
         if self._has_news:
             entries = self._reports["entries"]
             self._reports["entries"] = {
                 path: entries[path] for path in entries if path in self._extent.files
             }
-            cache_files.save(root, f"{self._name}.reports", self._reports)
+            cache.save(self._folder, f"{self._name}.reports", self._reports)
 
 
 @functools.cache
