@@ -1,9 +1,11 @@
 """Ten times the input may cost at most eleven times the processor time, on each axis.
 
+A run is stopped after a minute of processor time. Arguments choose the axes whose titles hold them.
 The last row gives the memory for one very large file, against what `ast.parse` needs for it.
 """
 
 import contextlib
+import math
 import sys
 import tempfile
 from pathlib import Path
@@ -12,6 +14,7 @@ from packages import print_heading, print_row
 from timing import COLD, PARSE_ALL, PATCH, cost_of
 
 MOST_GROWTH = 11
+MOST_SECONDS = 60
 DECORATOR = """
 def logged{n}(fn):
     def wrapper(*args, **kwargs):
@@ -50,6 +53,26 @@ def branches(count):
     return {"a": "MODE = 0\n" + decorator(0).replace("        return fn(*args, **kwargs)\n", tests)}
 
 
+def rebindings(count):
+    """Each test doubles what the function may be, unless paths are joined."""
+    tests = "".join(f"    if ON[{n}]:\n        fn = logged0(fn)\n" for n in range(count))
+    layered = decorator(1).replace("(fn):\n", f"(fn):\n{tests}")
+    return {"a": "ON = []\n" + decorator(0) + layered + USE.format(n=0, decorator=1)}
+
+
+def result_copies(count):
+    """Each test doubles the ways in which the result gets to the last name."""
+    branch = (
+        "        if ON[{0}]:\n            result{1} = result{0}\n"
+        "        else:\n            result{1} = result{0}\n"
+    )
+    body = "        result0 = fn(*args, **kwargs)\n"
+    body += "".join(branch.format(n, n + 1) for n in range(count))
+    body += f"        return result{count}\n"
+    copying = decorator(0).replace("        return fn(*args, **kwargs)\n", body)
+    return {"a": "ON = []\n" + copying + USE.format(n=0, decorator=0)}
+
+
 def modules(count):
     return {f"m{n}": decorator(n) + USE.format(n=n, decorator=n) for n in range(count)}
 
@@ -73,6 +96,8 @@ AXES = {
     "Decorators in a file": (decorators, 200),
     "Decorators with an attribute, in a file": (with_attributes, 100),
     "`elif` branches in a wrapper": (branches, 90),
+    "Branches that wrap the function again": (rebindings, 5),
+    "Branches that copy the result": (result_copies, 5),
     "Modules": (modules, 100),
     "Uses of one decorator": (uses, 2000),
     "A chain of re-exports": (lambda count: chain(count, "logged0"), 100),
@@ -92,8 +117,12 @@ def project(sources):
 
 
 def seconds(sources):
+    """Returns infinity for a run that had to be stopped."""
     with project(sources) as folder:
-        return cost_of(folder, [*PATCH, "."]).processor_seconds
+        try:
+            return cost_of(folder, [*PATCH, "."], MOST_SECONDS).processor_seconds
+        except TimeoutError:
+            return math.inf
 
 
 def large_file():
@@ -104,15 +133,22 @@ def large_file():
     return {"a": "".join(map(plain.format, range(111_700))) + decorators(20)["a"]}
 
 
-def main():
+def main(words):
     print_heading("Axis", "Sizes", "Times", "Ratio")
     worst = 0
     for title, (make, size) in AXES.items():
+        if words and not any(word in title for word in words):
+            continue
         few, many = seconds(make(size)), seconds(make(10 * size))
-        print_row(
-            title, f"{size:,}, {10 * size:,}", f"{few:.2g} s, {many:.3g} s", f"{many / few:.1f}"
-        )
-        worst = max(worst, many / few)
+        ratio = many / min(few, MOST_SECONDS)
+        print_row(title, f"{size:,}, {10 * size:,}", f"{few:.2g} s, {many:.3g} s", f"{ratio:.1f}")
+        worst = max(worst, ratio)
+    if not words:
+        print_memory()
+    return worst > MOST_GROWTH
+
+
+def print_memory():
     print()
     print_heading("One file of 9.6 MB", "Memory", "Against `ast.parse`")
     with project(large_file()) as folder:
@@ -120,8 +156,7 @@ def main():
         for title, command in (("`--check`", COLD), ("`--diff`", PATCH)):
             used = cost_of(folder, [*command, "."]).megabytes
             print_row(title, f"{used:,.0f} MB", f"{used / parsing:.2f}")
-    return worst > MOST_GROWTH
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(sys.argv[1:]))

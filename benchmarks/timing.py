@@ -1,6 +1,8 @@
 """Run a command, and measure its time and memory."""
 
 import os
+import resource
+import signal
 import statistics
 import subprocess
 import sys
@@ -31,12 +33,21 @@ class Cost(NamedTuple):
     """The most that any one process took."""
 
 
-def cost_of(folder, command):
+def cost_of(folder, command, most_seconds=None):
+    """Raises `TimeoutError` if a process takes more processor time than `most_seconds`."""
+
+    def set_limit():
+        if most_seconds:
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            resource.setrlimit(resource.RLIMIT_CPU, (most_seconds, most_seconds + 1))
+
     start = time.perf_counter()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen(command, cwd=folder, env=ENVIRONMENT, **quiet)
+    process = subprocess.Popen(command, cwd=folder, env=ENVIRONMENT, preexec_fn=set_limit, **quiet)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode == -signal.SIGXCPU:
+        raise TimeoutError
     if process.returncode not in (0, 1):
         sys.exit(f"{command} exited with {process.returncode}")
     megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
