@@ -1,6 +1,6 @@
 """Ten times the input may cost at most eleven times the processor time, on each axis.
 
-A run is stopped after a minute of processor time. Arguments choose the axes whose titles hold them.
+A run is stopped after a minute. Arguments choose the axes whose titles hold them.
 The last row gives the memory for one very large file, against what `ast.parse` needs for it.
 """
 

@@ -1,11 +1,11 @@
 """Run a command, and measure its time and memory."""
 
 import os
-import resource
 import signal
 import statistics
 import subprocess
 import sys
+import threading
 import time
 from typing import NamedTuple
 
@@ -33,20 +33,25 @@ class Cost(NamedTuple):
     """The most that any one process took."""
 
 
-def cost_of(folder, command, most_seconds=None):
-    """Raises `TimeoutError` if a process takes more processor time than `most_seconds`."""
-
-    def set_limit():
-        if most_seconds:
-            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-            resource.setrlimit(resource.RLIMIT_CPU, (most_seconds, most_seconds + 1))
-
+def cost_of(folder, command, most_seconds=3600):
+    """Raises `TimeoutError` if the command had to be stopped."""
     start = time.perf_counter()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen(command, cwd=folder, env=ENVIRONMENT, preexec_fn=set_limit, **quiet)
-    _, status, usage = os.wait4(process.pid, 0)
+    # In a session of its own, it can be stopped together with its workers.
+    process = subprocess.Popen(
+        command, cwd=folder, env=ENVIRONMENT, start_new_session=True, **quiet
+    )
+    limit = threading.Timer(most_seconds, os.killpg, (process.pid, signal.SIGKILL))
+    limit.start()
+    try:
+        _, status, usage = os.wait4(process.pid, 0)
+    except KeyboardInterrupt:
+        os.killpg(process.pid, signal.SIGKILL)
+        raise
+    finally:
+        limit.cancel()
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode == -signal.SIGXCPU:
+    if time.perf_counter() - start >= most_seconds:
         raise TimeoutError
     if process.returncode not in (0, 1):
         sys.exit(f"{command} exited with {process.returncode}")
