@@ -1,5 +1,6 @@
 """An error, in the same shape whichever checker reports it."""
 
+import os
 from dataclasses import dataclass
 
 
@@ -16,3 +17,8 @@ class Diagnostic:
     checker: str = "mypy"
     is_warning: bool = False
     is_unused_ignore: bool = False
+
+
+def canonical(path: str) -> str:
+    """Name a file alike whichever link leads to it: from the working directory, if within."""
+    return os.path.realpath(path).removeprefix(os.path.join(os.getcwd(), ""))

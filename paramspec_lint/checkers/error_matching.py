@@ -5,27 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from typing import Protocol, TypeVar
 
 from paramspec_lint.checkers.diagnostics import Diagnostic
 
 _LINE_IN_MESSAGE = re.compile(r"(?<=line )\d+|(?<=@)\d+")
-
-
-class _Reported(Protocol):
-    @property
-    def path(self) -> str: ...
-    @property
-    def line(self) -> int: ...
-    @property
-    def column(self) -> int: ...
-    @property
-    def code(self) -> str | None: ...
-    @property
-    def message(self) -> str: ...
-
-
-_Error = TypeVar("_Error", bound=_Reported)
 
 
 @dataclass(frozen=True)
@@ -39,8 +22,8 @@ class FileChange:
 
 
 def new_errors(
-    before: Iterable[_Error], after: Iterable[_Error], edits: Mapping[str, FileChange]
-) -> list[_Error]:
+    before: Iterable[Diagnostic], after: Iterable[Diagnostic], edits: Mapping[str, FileChange]
+) -> list[Diagnostic]:
     """The errors of `after` that `before` does not account for. `edits` is by the new path."""
     # mypy varies the order of a union, and drops a repeated error only if the order is the same.
     originals = {_unordered(error): error for error in after}
@@ -115,7 +98,7 @@ def _cancel(
     return [error for errors in waiting.values() for error in errors], unmatched
 
 
-def _unordered(error: _Reported) -> Diagnostic:
+def _unordered(error: Diagnostic) -> Diagnostic:
     message = re.sub(r'"[^"]*"', _sorted_if_union, error.message)
     return Diagnostic(error.path, error.line, error.column, error.code, message)
 

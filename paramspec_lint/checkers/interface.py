@@ -1,22 +1,24 @@
 """All that verifying needs of a type checker."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from paramspec_lint.checkers.diagnostics import Diagnostic
-from paramspec_lint.checkers.error_matching import FileChange
-from paramspec_lint.checkers.trials import FixSpan, NewError
 
 
 class Checker(ABC):
-    """Tells which errors some changes would add, without writing them to the project."""
+    """Checks the project with other contents for some files, without writing to it."""
 
     name: str
     ignore_tag: str
     """The first word of its ignore comment, as in `# ty: ignore[code]`."""
+    fails_on_warnings = False
+    infers_results = False
+    """Whether a function without a return annotation passes on the types that it returns."""
 
     def __init__(self) -> None:
-        self.old_errors: tuple[Diagnostic, ...] = ()
+        self.old_errors: Sequence[Diagnostic] = ()
+        self.files: Collection[str] = ()
         self.checked_files: frozenset[str] = frozenset()
         """Files whose errors it is known to report."""
         self.warnings: list[str] = []
@@ -26,7 +28,8 @@ class Checker(ABC):
         """Check the project as it is, and fill in the attributes above."""
 
     @abstractmethod
-    def new_errors(
-        self, edits: Mapping[str, FileChange], spans: Sequence[FixSpan]
-    ) -> Sequence[NewError]:
-        """Raises `ParamspecLintError` unless the checker has really checked the project."""
+    def errors(self, contents: Mapping[str, bytes]) -> Sequence[Diagnostic]:
+        """Raise `ParamspecLintError` unless the checker has really checked the project."""
+
+    def fails_on(self, error: Diagnostic) -> bool:
+        return self.fails_on_warnings or not error.is_warning

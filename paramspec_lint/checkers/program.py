@@ -10,13 +10,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
-from paramspec_lint.checkers.diagnostics import Diagnostic
-from paramspec_lint.checkers.error_matching import FileChange, new_errors
+from paramspec_lint.checkers.diagnostics import Diagnostic, canonical
 from paramspec_lint.checkers.interface import Checker
 from paramspec_lint.checkers.mirror import Mirror
 from paramspec_lint.checkers.mypy.processes import Finished, run_process
-from paramspec_lint.checkers.name_tracing import NameTracer
-from paramspec_lint.checkers.trials import FixSpan, NewError, canonical
 from paramspec_lint.errors import ParamspecLintError, SourceError
 from paramspec_lint.source.parsing import parse
 from paramspec_lint.source.text import SourceText
@@ -47,8 +44,6 @@ class Program(Checker):
     wrong_argument_code: str
     unresolved_import_codes: tuple[str, ...]
     unused_ignore_codes: tuple[str, ...]
-    fails_on_warnings: bool
-    """By default. A run that has only warnings shows what the project has configured."""
     advice: str
     """How to make it report a wrong argument."""
     variables: tuple[tuple[str, str], ...] = ()
@@ -58,7 +53,7 @@ class Program(Checker):
         """`files` are those that have fixes."""
         super().__init__()
         self._launch, self._mirror, self._files = launch, mirror, files
-        self._tracer = NameTracer(mirror)
+        self.files = list(map(canonical, mirror.modules))
 
     @abstractmethod
     def arguments(self, python: str | None) -> list[str]: ...
@@ -77,14 +72,14 @@ class Program(Checker):
 
     def start(self) -> None:
         contents = self._files_to_probe()
-        found = self._run({path: content + _WRONG_CALL for path, content in contents.items()})
+        found = self.errors({path: content + _WRONG_CALL for path, content in contents.items()})
         last_lines = {path: len(content.splitlines()) for path, content in contents.items()}
         planted = {each for each in found if each.line > last_lines.get(each.path, each.line)}
         self.old_errors = tuple(each for each in found if each not in planted)
         self.checked_files = frozenset(
             each.path
             for each in planted
-            if each.code == self.wrong_argument_code and self._counts(each)
+            if each.code == self.wrong_argument_code and self.fails_on(each)
         )
         if not self.checked_files:
             self.warnings.append(
@@ -92,13 +87,6 @@ class Program(Checker):
                 f"see the errors that fixes reveal; {self.advice}"
             )
         self._warn_of_unresolved_imports()
-
-    def new_errors(
-        self, edits: Mapping[str, FileChange], spans: Sequence[FixSpan]
-    ) -> Sequence[NewError]:
-        found = self._run({path: edit.after for path, edit in edits.items()})
-        fresh = filter(self._counts, new_errors(self.old_errors, found, edits))
-        return self._tracer.examine(list(fresh), spans)
 
     def _files_to_probe(self) -> dict[str, bytes]:
         """Those to fix, and some others, which tell an excluded file from a blind checker."""
@@ -112,9 +100,6 @@ class Program(Checker):
                 contents[canonical(path)] = content
         return contents
 
-    def _counts(self, error: Diagnostic) -> bool:
-        return self.fails_on_warnings or not error.is_warning
-
     def _warn_of_unresolved_imports(self) -> None:
         missing = [each for each in self.old_errors if each.code in self.unresolved_import_codes]
         found = (re.search(r'["`]([\w.]+)["`]', each.message) for each in missing)
@@ -125,7 +110,7 @@ class Program(Checker):
                 f"{more}, so their uses were not verified; is its environment the project's?"
             )
 
-    def _run(self, contents: Mapping[str, bytes]) -> list[Diagnostic]:
+    def errors(self, contents: Mapping[str, bytes]) -> list[Diagnostic]:
         self._mirror.show({os.path.realpath(path): each for path, each in contents.items()})
         printed, finished = self._execute()
         output = _json_at_end(printed)
@@ -140,6 +125,7 @@ class Program(Checker):
             self._fail("printed no report that can be read", f"{finished.output}\n{printed}")
         if finished.status and not found:
             self._fail("failed, and reported no error", finished.output)
+        # A run that has only warnings shows what the project has configured.
         if found and all(each.is_warning for each in found):
             self.fails_on_warnings = finished.status != 0
         return sorted(found, key=lambda each: (each.path, each.line, each.column))

@@ -13,7 +13,7 @@ class Pyrefly(Program):
     wrong_argument_code = "bad-argument-type"
     unresolved_import_codes = ("missing-import",)
     unused_ignore_codes = ("unused-ignore", "unused-type-ignore")
-    fails_on_warnings = False
+    infers_results = True
     advice = (
         "its `basic` preset, which a project without a configuration gets, checks too little: "
         "run `pyrefly init`, or see its `preset`, `errors` and `project-includes`"

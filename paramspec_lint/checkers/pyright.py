@@ -15,7 +15,7 @@ class Pyright(Program):
     wrong_argument_code = "reportArgumentType"
     unresolved_import_codes = ("reportMissingImports",)
     unused_ignore_codes = ("reportUnnecessaryTypeIgnoreComment",)
-    fails_on_warnings = False
+    infers_results = True
     advice = "see its `typeCheckingMode`, `reportArgumentType`, `include` and `ignore`"
 
     def arguments(self, python: str | None) -> list[str]:

@@ -51,7 +51,7 @@ def _find_changes(arguments: argparse.Namespace) -> list[TypeChange]:
     revision = read_revision(arguments.revision)
     with Progress() as progress, mypy_runner(mypy_choice(arguments)) as mypy:
         progress.status("[1/2] running mypy on the working tree")
-        new = old = mypy.survey(arguments.paths, whole_project=True, trace_errors=True)
+        new = old = mypy.survey(arguments.paths, whole_project=True)
         if revision.overlay:
             progress.status(f"[2/2] running mypy on {arguments.revision}")
             moved = [

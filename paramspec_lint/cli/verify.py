@@ -7,14 +7,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from paramspec_lint.checkers.diagnostics import Diagnostic
+from paramspec_lint.checkers.diagnostics import Diagnostic, canonical
 from paramspec_lint.checkers.error_matching import FileChange
 from paramspec_lint.checkers.interface import Checker
 from paramspec_lint.checkers.launching import programs
 from paramspec_lint.checkers.mypy.runner import mypy_runner
 from paramspec_lint.checkers.mypy.scopes import belongs_to_working_directory
 from paramspec_lint.checkers.mypy.verifying import Mypy
-from paramspec_lint.checkers.trials import Fix, canonical
 from paramspec_lint.cli.formats import one_line
 from paramspec_lint.cli.mypy_options import mypy_choice
 from paramspec_lint.cli.patch import unified_diff
@@ -33,7 +32,7 @@ from paramspec_lint.workflows.verify.holding import hold_back
 from paramspec_lint.workflows.verify.lines import after_edits, carried
 from paramspec_lint.workflows.verify.marking import mark_revealed
 from paramspec_lint.workflows.verify.outcome import Objection, Verification
-from paramspec_lint.workflows.verify.panel import Panel
+from paramspec_lint.workflows.verify.trials import Fix, Panel
 from paramspec_lint.workflows.verify.variants import FixedFiles, Variants
 
 _UNCHECKED_SHOWN = 5

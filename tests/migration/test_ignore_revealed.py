@@ -95,3 +95,15 @@ def test_other_encodings_are_kept():
 @pytest.mark.parametrize("source", [b"x = \\\n 1\n", b"x = '''\n'''\n", b"x = f'''{(1,\n2)}'''\n"])
 def test_no_comment_goes_on_a_continued_line(source):
     assert IgnoreComments(source).place_for(1) == 2
+
+
+def test_a_module_with_its_own_section_keeps_the_global_error_codes(workspace):
+    codes = "enable_error_code = unused-awaitable\ndisable_error_code = attr-defined, arg-type"
+    workspace.write("mypy.ini", f"[mypy]\n{codes}\n[mypy-use]\nwarn_return_any = True\n")
+    start = "from asyncio import Future\n@timed\ndef start() -> Future[int]: raise ValueError\n"
+    workspace.write("lib.py", DECORATOR.format(name="timed") + start)
+    workspace.write("use.py", "from lib import start\nstart()\nstart().extra\n")
+    run = workspace.fix("--verify", "--ignore-revealed")
+    marked = "start()  # type: ignore[unused-awaitable]\nstart().extra\n"
+    assert workspace.read("use.py").endswith(marked)
+    assert "`arg-type` is disabled" in run.stderr

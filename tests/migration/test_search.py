@@ -10,10 +10,10 @@ from paramspec_lint.checkers.diagnostics import Diagnostic
 from paramspec_lint.checkers.error_matching import FileChange, new_errors
 from paramspec_lint.checkers.mypy.results import Request
 from paramspec_lint.checkers.mypy.scopes import scopes
-from paramspec_lint.checkers.trials import Distance, Fix, FixSpan, NewError
 from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.workflows.verify.applying import write_together
 from paramspec_lint.workflows.verify.holding import MOST_TRIALS, hold_back
+from paramspec_lint.workflows.verify.trials import Distance, Fix, NewError
 
 FIXES = [Fix("lib.py", f"fix{number:03}") for number in range(200)]
 
@@ -34,26 +34,22 @@ class Oracle:
         self.causes, self.checked_files, self.trials = causes, range(files), 0
 
     def state(self, selection):
-        spans = [FixSpan(fix, 1, 1) for fix in self.fixes if fix not in selection.held]
-        return SimpleNamespace(edits={}, spans=spans)
+        return SimpleNamespace(edits={}, fixes=frozenset(self.fixes) - selection.held)
 
     def errors(self, applied):
-        return [
-            NewError(
-                Diagnostic("app.py", line, 1, "misc", "wrong"),
-                None,
-                {
-                    Distance.STATEMENT: tuple(fix for fix in cause.suspects if fix in applied),
-                    Distance.IMPORTS: tuple(sorted(applied)),
-                },
-            )
-            for line, cause in enumerate(self.causes, 1)
-            if any(applied.issuperset(group) for group in cause.groups)
-        ]
+        found = []
+        for line, cause in enumerate(self.causes, 1):
+            if any(applied.issuperset(group) for group in cause.groups):
+                error = Diagnostic("app.py", line, 1, "misc", "wrong")
+                if suspects := tuple(fix for fix in cause.suspects if fix in applied):
+                    found.append(NewError(error, None, Distance.STATEMENT, suspects))
+                else:
+                    found.append(NewError(error, None, Distance.ANYWHERE, tuple(sorted(applied))))
+        return found
 
-    def new_errors(self, edits, spans):
+    def new_errors(self, edits, fixes):
         self.trials += 1
-        return self.errors({span.fix for span in spans})
+        return self.errors(fixes)
 
 
 def random_cause(chance):

@@ -178,3 +178,16 @@ def test_a_plain_fix_imports_nothing_for_verifying(workspace):
     modules = workspace.run(sys.executable, "-c", script).stdout.split()
     assert "paramspec_lint.cli.fix" in modules
     assert not [name for name in modules if re.search(r"^mypy|checkers\.|verify", name)]
+
+
+@pytest.mark.slow
+def test_a_package_with_its_own_section_is_checked_for_the_environments_python(workspace):
+    minor = 12 + (sys.version_info.minor == 12)
+    pretend = f"import sys; sys.version_info = (3, {minor}); exec(sys.argv[2])"
+    script = f'[ "$1" = -c ] && set -- -c "{pretend}" "$@"\nexec {sys.executable} "$@"'
+    workspace.write("../python", f"#!/bin/sh\n{script}\n")
+    (workspace.folder / "../python").chmod(0o755)
+    workspace.write("mypy.ini", "[mypy]\npackages = shop\n[mypy-shop.*]\nwarn_return_any = True\n")
+    call = f"import sys\n@bad\ndef f(): ...\nif sys.version_info[:2] == (3, {minor}):\n    f(1)\n"
+    workspace.write("shop/__init__.py", DECORATOR.format(name="bad") + call)
+    assert "held back `bad`" in workspace.fix("--verify", "--python", "../python").stdout

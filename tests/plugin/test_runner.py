@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 from paramspec_lint.baseline.observations import Loss, Origin
+from paramspec_lint.checkers.diagnostics import Diagnostic
 from paramspec_lint.checkers.error_matching import FileChange, new_errors
 from paramspec_lint.checkers.mypy.environment import MypyChoice
-from paramspec_lint.checkers.mypy.results import MypyError
 from paramspec_lint.checkers.mypy.runner import mypy_runner
 from paramspec_lint.errors import ParamspecLintError
 from plugin.projects import ERASING, LINT
@@ -163,7 +163,7 @@ def _wait_until(condition):
 
 def test_old_errors_are_recognised_while_lines_and_files_move():
     def error(path, line, message="bad"):
-        return MypyError(path, line, 1, "misc", message)
+        return Diagnostic(path, line, 1, "misc", message)
 
     before = b"one\ntwo\nthree\nfour\n"
     after = b"new\none\ntwo\nthree, edited\nfour\n"

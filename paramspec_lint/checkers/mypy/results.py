@@ -39,28 +39,18 @@ class Request:
     overlay: Overlay
     survey: bool = False
     also: tuple[str, ...] = ()
-    trace_errors: bool = False
     count_restorable: bool = False
 
 
 @dataclass(frozen=True)
-class Place:
-    path: str
-    line: int
-
-
-@dataclass(frozen=True)
-class MypyError(Diagnostic):
-    involves: tuple[Place, ...] = ()
-    """When traced: the `def` lines of the functions whose types reach this error."""
-
-
-@dataclass(frozen=True)
 class Checked:
-    errors: tuple[MypyError, ...]
+    errors: tuple[Diagnostic, ...]
     settings: PluginSettings
     warnings: tuple[str, ...]
     """What mypy said about its configuration, and the imports that it could not find."""
+    files: Mapping[str, bool]
+    """Each file that mypy read, except installed ones, and whether it reports errors in it."""
+    disabled_codes: frozenset[str]
     modules: tuple[SurveyedModule, ...] = ()
     """For a survey: every module that mypy read, except installed ones."""
 

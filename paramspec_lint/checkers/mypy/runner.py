@@ -7,7 +7,6 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from paramspec_lint.checkers.mypy.environment import MypyChoice, MypyCommand, find_mypy
 from paramspec_lint.checkers.mypy.processes import run_process
@@ -48,7 +47,7 @@ class MypyRunner:
         With no paths, mypy checks what its configuration names, or else the working directory.
         With `whole_project`, it checks what its configuration names as well as the paths.
         """
-        return self._run(self.request(paths, overlay, whole_project))
+        return self.run(self.request(paths, overlay, whole_project))
 
     def survey(
         self,
@@ -57,17 +56,16 @@ class MypyRunner:
         *,
         whole_project: bool = False,
         also: Sequence[str] = (),
-        trace_errors: bool = False,
         count_restorable: bool = False,
     ) -> Checked:
         """As `check`, with facts about every function in place of the plugin's own errors.
 
-        The files in `also` are checked besides. `trace_errors` fills in `MypyError.involves`,
-        and `count_restorable` `Function.is_restorable`.
+        The files in `also` are checked besides. `count_restorable` fills in
+        `Function.is_restorable`.
         """
         request = self.request(paths, overlay, whole_project)
-        request = replace(request, trace_errors=trace_errors, count_restorable=count_restorable)
-        return self._run(replace(request, survey=True, also=tuple(also)))
+        request = replace(request, count_restorable=count_restorable)
+        return self.run(replace(request, survey=True, also=tuple(also)))
 
     def request(self, paths: Sequence[str], overlay: Overlay | None, whole: bool) -> Request:
         return Request(
@@ -80,25 +78,20 @@ class MypyRunner:
             overlay=dict(overlay or {}),
         )
 
-    def _run(self, request: Request) -> Checked:
-        checked: Checked = self.ask("paramspec_lint.checkers.mypy.child.building", request)
-        return checked
-
-    def ask(self, module: str, request: object) -> Any:
-        """What `answer(request)` of a module gives in the project's environment."""
+    def run(self, request: Request) -> Checked:
         self.runs += 1
         question = os.path.join(self._scratch, "request")
         answer = os.path.join(self._scratch, f"answer-{self.runs}")
         with open(question, "wb") as file:
             pickle.dump(request, file, protocol=4)
-        command = [self._command.python, _LAUNCHER, module, question, answer]
+        command = [self._command.python, _LAUNCHER, question, answer]
         finished = run_process(command, self._command.variables)
         if finished.status != 0 or not os.path.exists(answer):
             killed = f"it was killed by signal {-finished.status}"
             cause = killed if finished.status < 0 else _ending(finished.output)
             raise MypyFailedError(f"mypy could not finish: {cause or 'it gave no reason'}")
         with open(answer, "rb") as file:
-            result = pickle.load(file)
+            result: Checked | Failed = pickle.load(file)
         os.unlink(answer)
         if isinstance(result, Failed):
             raise MypyFailedError(result.cause)

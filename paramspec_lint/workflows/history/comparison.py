@@ -16,8 +16,10 @@ from paramspec_lint.baseline.rules import GuardRule, Violation, judge, type_diff
 from paramspec_lint.baseline.stack_changes import compare_stacks
 from paramspec_lint.baseline.storage import by_file
 from paramspec_lint.baseline.templates import from_template
+from paramspec_lint.checkers.diagnostics import Diagnostic
 from paramspec_lint.checkers.error_matching import new_errors
-from paramspec_lint.checkers.mypy.results import Checked, MypyError, Place
+from paramspec_lint.checkers.mypy.results import Checked
+from paramspec_lint.checkers.tracing import Symbol, Tracer
 from paramspec_lint.workflows.history.revision import Revision
 
 
@@ -30,7 +32,7 @@ class TypeChange:
     """None for a function that is new."""
     breaks_rule: bool
     """Whether the plugin would report it."""
-    errors: tuple[MypyError, ...] = ()
+    errors: tuple[Diagnostic, ...] = ()
 
     @property
     def is_regression(self) -> bool:
@@ -42,7 +44,8 @@ def compare(old: Checked, new: Checked, revision: Revision) -> list[TypeChange]:
     changes: list[TypeChange] = []
     for module in new.modules:
         changes += _in_module(module, entries.get(module.path, []), new.settings.allowed)
-    return _with_errors(changes, new_errors(old.errors, new.errors, revision.edits))
+    errors = new_errors(old.errors, new.errors, revision.edits)
+    return _with_errors(changes, errors, Tracer(new.files, {}))
 
 
 def _followed(old: Checked, new: Checked, revision: Revision) -> list[Entry]:
@@ -105,24 +108,18 @@ def _describe(
     return None
 
 
-def _with_errors(changes: Sequence[TypeChange], errors: Sequence[MypyError]) -> list[TypeChange]:
-    by_place = {Place(each.function.path, each.function.line): each for each in changes}
-    caused: dict[TypeChange, list[MypyError]] = {change: [] for change in changes}
+def _with_errors(
+    changes: Sequence[TypeChange], errors: Sequence[Diagnostic], tracer: Tracer
+) -> list[TypeChange]:
+    by_symbol = {Symbol(each.function.path, each.function.name): each for each in changes}
+    caused: dict[TypeChange, list[Diagnostic]] = {change: [] for change in changes}
     for error in errors:
-        suspects = [by_place[place] for place in error.involves if place in by_place]
+        suspects = [by_symbol[each] for each in tracer.behind_statement(error) if each in by_symbol]
         named = [change for change in suspects if _names(error, change.function)]
-        # A class that no longer fits a protocol is blamed where the method is not used at all.
-        for change in named or suspects or [each for each in changes if _conflicts(error, each)]:
+        for change in named or suspects:
             caused[change].append(error)
     return [replace(change, errors=tuple(caused[change])) for change in changes]
 
 
-def _names(error: MypyError, function: Function) -> bool:
+def _names(error: Diagnostic, function: Function) -> bool:
     return f'"{function.name.rpartition(".")[2]}"' in error.message
-
-
-def _conflicts(error: MypyError, change: TypeChange) -> bool:
-    *owners, name = change.function.name.split(".")
-    notes = " ".join(error.notes)
-    mentioned = f"{name}:" in notes or f"def {name}(" in notes
-    return bool(owners) and mentioned and f'"{owners[-1]}"' in f"{error.message} {notes}"

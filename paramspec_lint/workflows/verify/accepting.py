@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from paramspec_lint.checkers.diagnostics import canonical
 from paramspec_lint.checkers.error_matching import FileChange
-from paramspec_lint.checkers.trials import Fix, canonical
 from paramspec_lint.model.findings import Finding
 from paramspec_lint.model.rules import UNUSED_IGNORE
 from paramspec_lint.source import ignores, tree
@@ -16,6 +16,7 @@ from paramspec_lint.source.text import SourceText
 from paramspec_lint.workflows.running.report import FileReport
 from paramspec_lint.workflows.verify.lines import carried
 from paramspec_lint.workflows.verify.outcome import Objection, Verification
+from paramspec_lint.workflows.verify.trials import Fix
 
 
 def acceptable(report: FileReport) -> list[Finding]:

@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 
 from paramspec_lint.checkers.diagnostics import Diagnostic
 from paramspec_lint.checkers.error_matching import FileChange
-from paramspec_lint.checkers.trials import Distance, Fix, NewError, Selection
 from paramspec_lint.workflows.verify.lines import before_edits
 from paramspec_lint.workflows.verify.outcome import Objection, objection
+from paramspec_lint.workflows.verify.trials import Distance, Fix, NewError, Selection
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,11 @@ class _Conflict:
     def after(self, earlier: "list[_Conflict]") -> "_Conflict":
         """What to try next, given the conflicts that the same error made in earlier trials."""
         if not earlier:
-            return self.halved(self.steps) if self.distance is Distance.IMPORTS else self
+            return self.halved(self.steps) if self.distance is Distance.ANYWHERE else self
         fixes = {fix for each in earlier for fix in _fixes(each)}
         untried = tuple(step for step in self.steps if step.fix in fixes)
         is_first_guess = all(len(each.steps) > 1 == each.width for each in earlier)
-        if self.distance is Distance.IMPORTS:
+        if self.distance is Distance.ANYWHERE:
             return self.halved(untried or self.steps)
         if untried and not (self.distance is Distance.SURROUNDINGS and is_first_guess):
             return self.halved(untried)
@@ -67,8 +67,6 @@ class Conflicts:
         self._conflicts: list[_Conflict] = []
         self._put_off: list[_Conflict] = []
         self._tried_loosened: set[Fix] = set()
-        # A later run cannot trace through modules that it took from the cache.
-        self._traced: dict[tuple[str, int, Distance], dict[Fix, None]] = defaultdict(dict)
 
     def learn(
         self,
@@ -79,8 +77,8 @@ class Conflicts:
     ) -> None:
         """The errors whose suspects lie within `settle` are not narrowed down any further."""
         self._tried_loosened |= selection.loosened
-        found = (self._conflict(each, edits, selection) for each in errors)
-        fresh = {conflict.error: conflict for conflict in found if conflict}
+        found = (_conflict(each, edits, selection) for each in errors if each.suspects)
+        fresh = {conflict.error: conflict for conflict in found}
         self._put_off = [each for each in self._put_off if each.error not in fresh]
         if not self._conflicts:
             self._put_off_guesses(fresh)
@@ -103,10 +101,7 @@ class Conflicts:
             for error in [
                 error for error, each in fresh.items() if each.distance > Distance.STATEMENT
             ]:
-                place = error.path, error.line
-                wider = (fix for distance in Distance for fix in self._traced[(*place, distance)])
-                steps = tuple(map(_Step, dict.fromkeys(wider)))
-                self._put_off.append(replace(fresh.pop(error), steps=steps))
+                self._put_off.append(fresh.pop(error))
 
     def plan(self) -> Selection:
         chosen: list[_Step] = []
@@ -143,21 +138,12 @@ class Conflicts:
             fix: objection(fix, likeliest[fix] or possible[fix]) for fix in sorted(selection.held)
         }
 
-    def _conflict(
-        self, new: NewError, edits: Mapping[str, FileChange], selection: Selection
-    ) -> _Conflict | None:
-        error = replace(before_edits(new.error, edits), column=0, notes=())
-        for distance in Distance:
-            traced = self._traced[error.path, error.line, distance]
-            traced.update(dict.fromkeys(new.suspects.get(distance, ())))
-            ranked = (*new.suspects.get(distance, ()), *traced)
-            if suspects := [fix for fix in dict.fromkeys(ranked) if fix not in selection.held]:
-                steps = (
-                    _Step(fix, fix == new.inside and fix not in selection.loosened)
-                    for fix in suspects
-                )
-                return _Conflict(error, new.inside, distance, tuple(steps))
-        return None
+
+def _conflict(new: NewError, edits: Mapping[str, FileChange], selection: Selection) -> _Conflict:
+    error = replace(before_edits(new.error, edits), column=0, notes=())
+    can_loosen = {new.inside} - selection.loosened
+    steps = tuple(_Step(fix, only_loosens=fix in can_loosen) for fix in new.suspects)
+    return _Conflict(error, new.inside, new.distance, steps)
 
 
 def _revised(

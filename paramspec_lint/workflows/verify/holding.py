@@ -1,9 +1,8 @@
 """Find, in a bounded number of trials, the fixes that add no error."""
 
-from paramspec_lint.checkers.trials import Distance, Selection
 from paramspec_lint.workflows.verify.conflicts import Conflicts
 from paramspec_lint.workflows.verify.outcome import Verification
-from paramspec_lint.workflows.verify.panel import Panel
+from paramspec_lint.workflows.verify.trials import Distance, Panel, Selection
 from paramspec_lint.workflows.verify.variants import Variants
 
 MOST_TRIALS = 12
@@ -17,12 +16,12 @@ _LARGE_PROJECT_FILES = 300
 def hold_back(variants: Variants, panel: Panel) -> Verification:
     conflicts = Conflicts()
     selection = Selection()
-    fixes = frozenset(span.fix for span in variants.state(selection).spans)
+    fixes = variants.state(selection).fixes
     passed = [Selection(held=fixes)]  # That is the project as it stands.
     is_large = len(panel.checked_files) > _LARGE_PROJECT_FILES
     for trial in range(1, MOST_TRIALS + 1):
         state = variants.state(selection)
-        errors = panel.new_errors(state.edits, state.spans)
+        errors = panel.new_errors(state.edits, state.fixes)
         if not errors:
             passed.append(selection)
         conflicts.learn(selection, errors, state.edits, _settled_distance(trial, is_large))
@@ -36,6 +35,6 @@ def hold_back(variants: Variants, panel: Panel) -> Verification:
 
 def _settled_distance(trial: int, is_large: bool) -> Distance | None:
     if trial >= _SETTLE_ALL_AT:
-        return Distance.IMPORTS
+        return Distance.ANYWHERE
     limit = _SETTLE_TRACED_IF_LARGE_AT if is_large else _SETTLE_TRACED_AT
     return Distance.SURROUNDINGS if trial >= limit else None

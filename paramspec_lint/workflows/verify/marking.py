@@ -9,14 +9,13 @@ from dataclasses import replace
 
 from paramspec_lint.checkers.diagnostics import Diagnostic
 from paramspec_lint.checkers.error_matching import FileChange
-from paramspec_lint.checkers.trials import Distance, Fix, NewError, Selection
 from paramspec_lint.errors import ParamspecLintError, SourceError
 from paramspec_lint.project.locations import belongs_to
 from paramspec_lint.source.disk import read_source
 from paramspec_lint.workflows.verify.ignore_comments import TYPE, IgnoreComments
 from paramspec_lint.workflows.verify.lines import before_edits, carried
 from paramspec_lint.workflows.verify.outcome import Objection, Verification, objection
-from paramspec_lint.workflows.verify.panel import Panel
+from paramspec_lint.workflows.verify.trials import Fix, NewError, Panel, Selection
 from paramspec_lint.workflows.verify.variants import FixedFiles, Variants
 
 # An ignore can uncover another error on its line, or make a broader one unused.
@@ -40,7 +39,7 @@ def mark_revealed(variants: Variants, panel: Panel, project: Collection[str]) ->
         # A comment that missed its error is reported too, and has no suspects of its own.
         left = [each for each in left if not each.error.is_unused_ignore] or left
         for each in left:
-            for fix in next(filter(None, map(each.suspects.get, Distance)), ())[:most]:
+            for fix in each.suspects[:most]:
                 stubborn[fix].append((before_edits(each.error, marks.edits), each.inside))
         selection = replace(selection, held=frozenset(stubborn))
     error = before_edits(left[0].error, marks.edits)
@@ -53,7 +52,7 @@ def mark_revealed(variants: Variants, panel: Panel, project: Collection[str]) ->
 def _worth_loosening(variants: Variants, panel: Panel) -> frozenset[Fix]:
     def errors_inside(selection: Selection) -> Counter[Fix]:
         state = variants.state(selection)
-        errors = panel.new_errors(state.edits, state.spans)
+        errors = panel.new_errors(state.edits, state.fixes)
         return Counter(e.inside for e in errors if e.inside and not e.error.is_unused_ignore)
 
     precise = errors_inside(Selection())
@@ -98,7 +97,7 @@ class _Marks:
     def _errors(self) -> list[NewError]:
         return [
             each
-            for each in self._panel.new_errors(self.edits, self._state.spans)
+            for each in self._panel.new_errors(self.edits, self._state.fixes)
             if not each.error.is_unused_ignore or not self._was_unused(each.error)
         ]
 

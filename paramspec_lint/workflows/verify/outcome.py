@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from paramspec_lint.checkers.diagnostics import Diagnostic
 from paramspec_lint.checkers.error_matching import FileChange
-from paramspec_lint.checkers.trials import Fix
+from paramspec_lint.workflows.verify.trials import Fix
 from paramspec_lint.workflows.verify.variants import FixedFiles
 
 

@@ -1,19 +1,16 @@
 """The project's files as they would be with some of the fixes."""
 
-import ast
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from paramspec_lint.checkers.diagnostics import canonical
 from paramspec_lint.checkers.error_matching import FileChange
-from paramspec_lint.checkers.trials import Fix, FixSpan, Selection, canonical
 from paramspec_lint.errors import ParamspecLintError
-from paramspec_lint.source import tree
-from paramspec_lint.source.parsing import parse, room_to_recurse
-from paramspec_lint.source.text import SourceText, first_line, last_line
 from paramspec_lint.workflows.running.batch import Batch
 from paramspec_lint.workflows.running.job import Job, rewritten
 from paramspec_lint.workflows.running.report import FileReport
 from paramspec_lint.workflows.running.timing import Stopwatch
+from paramspec_lint.workflows.verify.trials import Fix, Selection
 
 
 @dataclass(frozen=True)
@@ -22,7 +19,6 @@ class Variant:
 
     report: FileReport
     edit: FileChange
-    spans: tuple[FixSpan, ...]
 
 
 @dataclass(frozen=True)
@@ -36,8 +32,9 @@ class FixedFiles:
         return {path: each.edit for path, each in self.files.items() if each.report.edits}
 
     @property
-    def spans(self) -> list[FixSpan]:
-        return [span for each in self.files.values() for span in each.spans]
+    def fixes(self) -> frozenset[Fix]:
+        reports = {path: each.report for path, each in self.files.items()}
+        return frozenset(Fix(path, found.name) for path in reports for found in reports[path].fixed)
 
 
 class Variants:
@@ -68,22 +65,4 @@ def _narrowed(job: Job, path: str, selection: Selection) -> Job:
 
 
 def _variant(job: Job, report: FileReport) -> Variant:
-    old, new = rewritten(report, job.content)
-    path, names = canonical(job.path), {finding.name for finding in report.fixed}
-    with room_to_recurse():
-        found = _definitions(parse(SourceText.decode(new).text), "") if names else ()
-        spans = tuple(
-            FixSpan(Fix(path, name), first_line(node), last_line(node))
-            for name, node in found
-            if name in names
-        )
-    return Variant(report, FileChange(old, new), spans)
-
-
-def _definitions(node: ast.AST, prefix: str) -> Iterator[tuple[str, ast.stmt]]:
-    for child in ast.iter_child_nodes(node):
-        if isinstance(child, tree.Definition):
-            yield prefix + child.name, child
-            yield from _definitions(child, f"{prefix}{child.name}.")
-        elif not isinstance(child, ast.expr):
-            yield from _definitions(child, prefix)
+    return Variant(report, FileChange(*rewritten(report, job.content)))

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from mypy import build
 from mypy.errors import CompileError
@@ -13,14 +13,12 @@ from mypy.options import Options
 from mypy.plugin import Plugin, ReportConfigContext
 
 from paramspec_lint.baseline.observations import SurveyedModule
+from paramspec_lint.checkers.diagnostics import Diagnostic
 from paramspec_lint.checkers.mypy.child.configuring import configure
 from paramspec_lint.checkers.mypy.child.overlay import OverlaidFileSystem
-from paramspec_lint.checkers.mypy.child.planning import BuildPlan
-from paramspec_lint.checkers.mypy.child.statement_index import StatementIndex
 from paramspec_lint.checkers.mypy.child.survey_plugin import SurveyPlugin
-from paramspec_lint.checkers.mypy.child.tracing import trace
 from paramspec_lint.checkers.mypy.child.unresolved import unresolved_imports, unresolved_warnings
-from paramspec_lint.checkers.mypy.results import Checked, MypyError, Request, shown_path
+from paramspec_lint.checkers.mypy.results import Checked, Request, shown_path
 from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.plugin.marker_plugin import start_restoring
 from paramspec_lint.plugin.settings import read_settings
@@ -35,57 +33,49 @@ def answer(request: Request) -> Checked:
     files = OverlaidFileSystem(request.overlay)
     plans, options, warnings = configure(request, files)
     settings = read_settings(options.config_file)
-    builds = Builds(options, files)
-    errors: list[MypyError] = []
+    guard, run = _CacheGuard(options), os.urandom(8).hex()
+    errors: list[Diagnostic] = []
     modules: dict[str, SurveyedModule] = {}
-    run = os.urandom(8).hex()
-    for number, plan in enumerate(plans):
-        index = StatementIndex() if request.trace_errors else None
-        # Tracing needs the trees of all that a build imports, so it takes nothing from the last.
-        key = f"{run}-{number}" if index else run
-        surveys = [SurveyPlugin(options, settings.root, index, key)] if request.survey else []
+    unresolved: dict[str, str] = {}
+    read: dict[str, bool] = {}
+    # A file that several builds read belongs to the first one that reports on it.
+    reported: set[str] = set()
+    for plan in plans:
         options.mypy_path = plan.mypy_path
-        if surveys and settings.restore_types:
-            surveys[0].restoration = start_restoring(options, request.overlay)
-        elif surveys and request.count_restorable:
-            surveys[0].rehearsal = start_restoring(options, request.overlay)
-        built, found = builds.run(plan, surveys)
-        errors += [trace(error, index, built.types) for error in found] if index else found
-        for module in surveys[0].modules() if surveys else ():
+        survey = SurveyPlugin(options, settings.root, run)
+        plugins: list[Plugin] = [guard]
+        if request.survey:
+            plugins.insert(0, survey)
+            if settings.restore_types:
+                survey.restoration = start_restoring(options, request.overlay)
+            elif request.count_restorable:
+                survey.rehearsal = start_restoring(options, request.overlay)
+        built, found = _build(plan.sources, options, files, plugins)
+        guard.note_build(built)
+        errors += [error for error in found if error.path not in reported]
+        states = {shown_path(each.path): each for each in built.graph.values() if each.path}
+        fresh = {path for path, state in states.items() if not state.ignore_all} - reported
+        unresolved = unresolved_imports(built, fresh) | unresolved
+        reported |= fresh
+        for path in filter(_is_in_project, states):
+            is_checked = path in fresh and not states[path].options.ignore_errors
+            read[path] = read.get(path) or is_checked
+        for module in survey.modules():
             is_new = module.path not in modules or not modules[module.path].reported
             if is_new and not plan.only_borrows(module.path):
                 modules[module.path] = module
-    surveyed = tuple(modules[path] for path in sorted(modules))
-    return Checked(_in_order(errors), settings, warnings + builds.warnings, surveyed)
+    return Checked(
+        errors=tuple(sorted(errors, key=lambda each: (each.path, each.line, each.column))),
+        settings=settings,
+        warnings=warnings + unresolved_warnings(unresolved),
+        files=read,
+        disabled_codes=frozenset(code.code for code in options.disabled_error_codes),
+        modules=tuple(modules[path] for path in sorted(modules)),
+    )
 
 
-class Builds:
-    """A file that several builds read belongs to the first one that reports on it."""
-
-    def __init__(self, options: Options, files: OverlaidFileSystem) -> None:
-        self._options, self._files = options, files
-        self._cache_guard = _CacheGuard(options)
-        self._reported: set[str] = set()
-        self._unresolved: dict[str, str] = {}
-
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        return unresolved_warnings(self._unresolved)
-
-    def run(
-        self, plan: BuildPlan, plugins: Sequence[Plugin] = ()
-    ) -> tuple[build.BuildResult, list[MypyError]]:
-        self._options.mypy_path = plan.mypy_path
-        built, errors = _build(
-            plan.sources, self._options, self._files, [*plugins, self._cache_guard]
-        )
-        self._cache_guard.note_build(built)
-        errors = [error for error in errors if error.path not in self._reported]
-        paths = (each.path for each in built.graph.values() if each.path and not each.ignore_all)
-        fresh = set(map(shown_path, paths)) - self._reported
-        self._unresolved = unresolved_imports(built, fresh) | self._unresolved
-        self._reported |= fresh
-        return built, errors
+def _is_in_project(path: str) -> bool:
+    return not is_standard_library(path) and not is_installed(path, os.getcwd())
 
 
 class _CacheGuard(Plugin):
@@ -112,16 +102,12 @@ class _CacheGuard(Plugin):
         return f"{self._run} {path!a}"
 
 
-def _in_order(errors: Iterable[MypyError]) -> tuple[MypyError, ...]:
-    return tuple(sorted(errors, key=lambda each: (each.path, each.line, each.column)))
-
-
 def _build(
     sources: list[BuildSource],
     options: Options,
     files: OverlaidFileSystem,
     plugins: Sequence[Plugin],
-) -> tuple[build.BuildResult, list[MypyError]]:
+) -> tuple[build.BuildResult, list[Diagnostic]]:
     batches: list[list[str]] = []
 
     def collect(file: str | None, messages: list[str], serious: bool) -> None:
@@ -136,22 +122,23 @@ def _build(
         raise ParamspecLintError(f"mypy could not finish: {_explain(blockers)}") from None
     _latest[:] = [built]
     errors = filter(None, (_parse(line) for batch in batches for line in batch))
-    return built, list(_in_order(errors))
+    return built, list(errors)
 
 
-def _parse(line: str) -> MypyError | None:
+def _parse(line: str) -> Diagnostic | None:
     if not line.startswith("{"):
         return None
     fields = json.loads(line)
     if fields["severity"] != "error":
         return None
-    return MypyError(
+    return Diagnostic(
         path=shown_path(fields["file"]),
         line=max(fields["line"], 0),
         column=max(fields["column"], 0) + 1,
         code=fields["code"],
         message=fields["message"],
         notes=tuple((fields["hint"] or "").splitlines()),
+        is_unused_ignore=fields["code"] == "unused-ignore",
     )
 
 

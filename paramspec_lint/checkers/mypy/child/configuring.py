@@ -29,8 +29,6 @@ def configure(
 ) -> tuple[list[BuildPlan], Options, tuple[str, ...]]:
     """The builds to run, their options, and what mypy had to say about its configuration."""
     configured, options, said = _configured(request, files)
-    if request.python_version:
-        options.python_version = max(request.python_version, defaults.PYTHON3_VERSION_MIN)
     files.set_package_root(options.package_root)
     plans = plan_builds(request, configured, options, files)
     others = [each for each in options.plugins if each.split(":")[0] != PLUGIN]
@@ -46,7 +44,6 @@ def configure(
     options.verbosity = 0
     options.pdb = False
     options.show_traceback = True
-    options.export_types = request.trace_errors
     return plans, options, tuple(said.splitlines())
 
 
@@ -57,7 +54,12 @@ def _configured(request: Request, files: FileSystemCache) -> tuple[list[BuildSou
     for path in request.paths:
         if not path or not shown.exists(path):
             raise ParamspecLintError(f"{path}: no such file or directory")
-    listed, options, said = _process(request.arguments, shown)
+    arguments = list(request.arguments)
+    # As a flag, since mypy may copy its options for each section while it reads the arguments.
+    if request.python_version:
+        major, minor = max(request.python_version, defaults.PYTHON3_VERSION_MIN)
+        arguments.insert(0, f"--python-version={major}.{minor}")
+    listed, options, said = _process(arguments, shown)
     sources = [
         source
         for source in listed

@@ -1,7 +1,6 @@
-"""The script that the project's interpreter runs: `launch.py MODULE QUESTION ANSWER`.
+"""The script that the project's interpreter runs: `launch.py QUESTION ANSWER`.
 
-The function `answer` of that module gets what is pickled in one file, and its result goes to the
-other.
+It reads a pickled `Request` from one file, and writes what mypy found to the other.
 
 paramspec-lint may not be installed there. It is loaded from where this file lies, and not through
 `sys.path`, where mypy would take its neighbours for the project's packages.
@@ -15,7 +14,7 @@ import threading
 
 
 def _hide_own_folder() -> None:
-    """Python has put it first on the path, where it would hide the project's `tracing`, say."""
+    """Python has put it first on the path, where it would hide the project's `planning`, say."""
     if os.path.realpath(sys.path[0]) == os.path.dirname(os.path.realpath(__file__)):
         sys.path[0] = os.devnull  # mypy drops the first entry, whatever it is.
 
@@ -35,15 +34,17 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
-def _answer(module: str, question_file: str, answer_file: str) -> None:
+def _answer(question_file: str, answer_file: str) -> None:
+    from paramspec_lint.checkers.mypy.child.building import answer
     from paramspec_lint.checkers.mypy.results import Failed
     from paramspec_lint.errors import ParamspecLintError
 
     sys.setrecursionlimit(2**14)  # As mypy's own command does.
     with open(question_file, "rb") as source:
         question = pickle.load(source)
+    result: object
     try:
-        result = importlib.import_module(module).answer(question)
+        result = answer(question)
     except ParamspecLintError as error:
         result = Failed(str(error))
     with open(answer_file, "wb") as target:

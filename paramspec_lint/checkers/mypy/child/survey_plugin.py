@@ -10,7 +10,6 @@ from mypy.nodes import MypyFile
 from mypy.options import Options
 
 from paramspec_lint.baseline.observations import DecoratorUse, Definition, Function, SurveyedModule
-from paramspec_lint.checkers.mypy.child.statement_index import StatementIndex
 from paramspec_lint.checkers.mypy.results import shown_path
 from paramspec_lint.plugin.codes import CODES
 from paramspec_lint.plugin.functions import FunctionNode
@@ -37,11 +36,10 @@ class SurveyPlugin(MarkerPlugin):
     rehearsal: "Restoration | None" = None
     """Tells what `restore-types` would bring back, without changing what mypy sees."""
 
-    def __init__(self, options: Options, root: str, index: StatementIndex | None, run: str) -> None:
+    def __init__(self, options: Options, root: str, run: str) -> None:
         """Surveys with the same `run` leave to the first what they both would look at."""
         super().__init__(options)
         self.root = root
-        self._index = index
         self._run = run
         self._collected: dict[str, _Collected] = {}
 
@@ -60,8 +58,6 @@ class SurveyPlugin(MarkerPlugin):
 
     def visit_module(self, checker: TypeChecker) -> None:
         self._collected[checker.tree.path].definitions = self.outline(checker).definitions
-        if self._index:
-            self._index.add(checker.tree)
         # The errors that these comments silence are not reported in a survey.
         ours = {code.code for code in CODES.values()}
         for line, codes in checker.tree.ignored_lines.items():
