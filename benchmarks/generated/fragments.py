@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 FOLDER = Path(__file__).with_name("fragments")
-KINDS = ("shape", "step", "call", "result")
+DECORATOR_KINDS = ("shape", "step", "call", "result")
+FORWARDING_KINDS = ("callee", "signature", "link")
+KINDS = DECORATOR_KINDS + FORWARDING_KINDS
 SUBJECTS = ("function", "method", "coroutine", "generator")
 SECTIONS = ("code", "module", "decorator", "outside", "applied", "call")
 HEADING = re.compile(r"(\w+) (\w+)(?: for ([\w, ]+))?")

@@ -54,6 +54,9 @@ class Verdict:
     new_errors: list[str] = field(default_factory=list)
     """Those that the module itself gained."""
     let_through: list[str] = field(default_factory=list)
+    """The wrong calls that mypy accepts."""
+    caught: list[str] = field(default_factory=list)
+    """Those that it has come to reject."""
     has_result: bool = False
 
     @property
@@ -115,7 +118,11 @@ class Build:
             for statement in trial.accepted:
                 if (number, statement) in calls and (number, statement) not in old_calls:
                     verdict.false.append(f"{statement}: {calls[number, statement]}")
-            verdict.let_through = [call for call in trial.rejected if (number, call) not in calls]
+            for call in trial.rejected:
+                if (number, call) not in calls:
+                    verdict.let_through.append(call)
+                elif (number, call) not in old_calls:
+                    verdict.caught.append(call)
             verdict.has_result = (number, trial.whole) not in calls
             # An old error is worded anew when a type in it changes, so only codes are compared.
             added = Counter(code for code, _ in modules[number])
