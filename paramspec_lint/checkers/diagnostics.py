@@ -1,6 +1,7 @@
 """An error, in the same shape whichever checker reports it."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 
@@ -17,6 +18,11 @@ class Diagnostic:
     checker: str = "mypy"
     is_warning: bool = False
     is_unused_ignore: bool = False
+
+
+def in_order(errors: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
+    """Sort errors by their place, and drop those that repeat."""
+    return tuple(sorted(dict.fromkeys(errors), key=lambda e: (e.path, e.line, e.column)))
 
 
 def canonical(path: str) -> str:

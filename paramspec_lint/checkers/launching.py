@@ -8,7 +8,6 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from paramspec_lint.checkers.basedpyright import Basedpyright
 from paramspec_lint.checkers.mirror import Mirror
 from paramspec_lint.checkers.mirrored_environment import (
     mirrored_environment,
@@ -17,7 +16,7 @@ from paramspec_lint.checkers.mirrored_environment import (
 from paramspec_lint.checkers.mypy.scopes import belongs_to_working_directory
 from paramspec_lint.checkers.program import Launch, Program
 from paramspec_lint.checkers.pyrefly import Pyrefly
-from paramspec_lint.checkers.pyright import Pyright
+from paramspec_lint.checkers.pyright import Basedpyright, Pyright
 from paramspec_lint.checkers.ty import Ty
 from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.project.checkers import configuring_folder
@@ -27,12 +26,7 @@ from paramspec_lint.project.locations import is_within
 from paramspec_lint.project.settings import SettingsFinder
 from paramspec_lint.source.writing import signals_deferred
 
-_PROGRAMS: dict[str, type[Program]] = {
-    "pyright": Pyright,
-    "basedpyright": Basedpyright,
-    "pyrefly": Pyrefly,
-    "ty": Ty,
-}
+_PROGRAMS = {each.name: each for each in (Pyright, Basedpyright, Pyrefly, Ty)}
 
 
 @contextlib.contextmanager
@@ -50,7 +44,7 @@ def programs(
         mirror = Mirror(os.path.join(scratch, "mirror"), environments)
         for venv in mirror.environments:  # A checker's configuration may name any of them.
             redirect_editable_installs(mirror, venv)
-        found = []
+        found: list[Program] = []
         for (name, folder), paths in groups.items():
             executable = executables[name, folder]
             launch = _launch(executable, folder, environments[folder], mirror, scratch)

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
-from paramspec_lint.checkers.diagnostics import Diagnostic, canonical
+from paramspec_lint.checkers.diagnostics import Diagnostic, canonical, in_order
 from paramspec_lint.checkers.interface import Checker
 from paramspec_lint.checkers.mirror import Mirror
 from paramspec_lint.checkers.mypy.processes import Finished, run_process
@@ -41,7 +41,10 @@ class Launch:
 class Program(Checker):
     """A subclass gives one checker's command line, and reads its output."""
 
+    arguments: tuple[str, ...]
+    python_flag: str
     wrong_argument_code: str
+    missing_attribute_code: str
     unresolved_import_codes: tuple[str, ...]
     unused_ignore_codes: tuple[str, ...]
     advice: str
@@ -54,9 +57,6 @@ class Program(Checker):
         super().__init__()
         self._launch, self._mirror, self._files = launch, mirror, files
         self.files = list(map(canonical, mirror.modules))
-
-    @abstractmethod
-    def arguments(self, python: str | None) -> list[str]: ...
 
     @abstractmethod
     def diagnostics(self, output: Any) -> Iterable[Diagnostic]:
@@ -110,7 +110,7 @@ class Program(Checker):
                 f"{more}, so their uses were not verified; is its environment the project's?"
             )
 
-    def errors(self, contents: Mapping[str, bytes]) -> list[Diagnostic]:
+    def errors(self, contents: Mapping[str, bytes]) -> Sequence[Diagnostic]:
         self._mirror.show({os.path.realpath(path): each for path, each in contents.items()})
         printed, finished = self._execute()
         output = _json_at_end(printed)
@@ -128,13 +128,15 @@ class Program(Checker):
         # A run that has only warnings shows what the project has configured.
         if found and all(each.is_warning for each in found):
             self.fails_on_warnings = finished.status != 0
-        return sorted(found, key=lambda each: (each.path, each.line, each.column))
+        return in_order(found)
 
     def _execute(self) -> tuple[str, Finished]:
         launch = self._launch
         output = os.path.join(launch.scratch, "output")
         supervisor = [sys.executable, "-I", "-S", _SUPERVISOR, launch.scratch]
-        command = [launch.executable, *self.arguments(launch.python)]
+        command = [launch.executable, *self.arguments]
+        if launch.python:
+            command += [self.python_flag, launch.python]
         folder = self._mirror.path(launch.folder)
         variables = {**dict(self.variables), **os.environ, **launch.variables}
         finished = run_process([*supervisor, folder, output, *command], variables)

@@ -11,6 +11,7 @@ class Pyrefly(Program):
     name = "pyrefly"
     ignore_tag = "pyrefly"
     wrong_argument_code = "bad-argument-type"
+    missing_attribute_code = "missing-attribute"
     unresolved_import_codes = ("missing-import",)
     unused_ignore_codes = ("unused-ignore", "unused-type-ignore")
     infers_results = True
@@ -18,10 +19,8 @@ class Pyrefly(Program):
         "its `basic` preset, which a project without a configuration gets, checks too little: "
         "run `pyrefly init`, or see its `preset`, `errors` and `project-includes`"
     )
-
-    def arguments(self, python: str | None) -> list[str]:
-        interpreter = ["--python-interpreter-path", python] if python else []
-        return ["check", "--output-format", "json", "--relative-to", "", *interpreter]
+    arguments = ("check", "--output-format", "json", "--relative-to", "")
+    python_flag = "--python-interpreter-path"
 
     def diagnostics(self, output: Any) -> Iterator[Diagnostic]:
         for each in output["errors"]:

@@ -1,4 +1,4 @@
-"""Verify with pyright."""
+"""Verify with pyright or basedpyright."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,13 +13,13 @@ class Pyright(Program):
     name = "pyright"
     ignore_tag = "pyright"
     wrong_argument_code = "reportArgumentType"
+    missing_attribute_code = "reportAttributeAccessIssue"
     unresolved_import_codes = ("reportMissingImports",)
     unused_ignore_codes = ("reportUnnecessaryTypeIgnoreComment",)
     infers_results = True
     advice = "see its `typeCheckingMode`, `reportArgumentType`, `include` and `ignore`"
-
-    def arguments(self, python: str | None) -> list[str]:
-        return ["--outputjson", *(["--pythonpath", python] if python else [])]
+    arguments: tuple[str, ...] = ("--outputjson",)
+    python_flag = "--pythonpath"
 
     def diagnostics(self, output: Any) -> Iterator[Diagnostic]:
         for each in output["generalDiagnostics"]:
@@ -36,3 +36,10 @@ class Pyright(Program):
 
     def found_no_file(self, output: Any, log: str) -> bool:
         return output is not None and output["summary"]["filesAnalyzed"] == 0
+
+
+class Basedpyright(Pyright):
+    name = "basedpyright"
+    fails_on_warnings = True
+    # By default it takes the errors that are gone out of the project's baseline file.
+    arguments = ("--outputjson", "--baselinemode=discard")

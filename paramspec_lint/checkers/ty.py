@@ -11,15 +11,15 @@ class Ty(Program):
     name = "ty"
     ignore_tag = "ty"
     wrong_argument_code = "invalid-argument-type"
+    missing_attribute_code = "unresolved-attribute"
     unresolved_import_codes = ("import-not-found", "unresolved-import")
     unused_ignore_codes = ("unused-ignore-comment", "unused-type-ignore-comment")
     fails_on_warnings = True
     advice = "see its rule `invalid-argument-type`, and `include` and `exclude` under `src`"
     # On several threads, it reports errors in recursive types that come and go between runs.
     variables = (("TY_MAX_PARALLELISM", "1"),)
-
-    def arguments(self, python: str | None) -> list[str]:
-        return ["check", "--output-format", "gitlab", *(["--python", python] if python else [])]
+    arguments = ("check", "--output-format", "gitlab")
+    python_flag = "--python"
 
     def diagnostics(self, output: Any) -> Iterator[Diagnostic]:
         if not isinstance(output, list):

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from paramspec_lint.checkers.diagnostics import Diagnostic, canonical
+from paramspec_lint.checkers.diagnostics import Diagnostic, canonical, in_order
 from paramspec_lint.checkers.error_matching import FileChange
 from paramspec_lint.checkers.interface import Checker
 from paramspec_lint.checkers.launching import programs
@@ -26,14 +26,14 @@ from paramspec_lint.project.config_files import folders_up, is_repository
 from paramspec_lint.source.writing import require_writable
 from paramspec_lint.workflows.running.job import Job, failure
 from paramspec_lint.workflows.running.report import FileReport
-from paramspec_lint.workflows.verify.accepting import accept, acceptable
-from paramspec_lint.workflows.verify.applying import write_together
-from paramspec_lint.workflows.verify.holding import hold_back
+from paramspec_lint.workflows.verify.add_ignores import accept, acceptable
+from paramspec_lint.workflows.verify.hold_back import hold_back
+from paramspec_lint.workflows.verify.ignore_revealed import mark_revealed
 from paramspec_lint.workflows.verify.lines import after_edits, carried
-from paramspec_lint.workflows.verify.marking import mark_revealed
-from paramspec_lint.workflows.verify.outcome import Objection, Verification
-from paramspec_lint.workflows.verify.trials import Fix, Panel
+from paramspec_lint.workflows.verify.outcome import Verification
+from paramspec_lint.workflows.verify.trials import Fix, NewError, Panel
 from paramspec_lint.workflows.verify.variants import FixedFiles, Variants
+from paramspec_lint.workflows.verify.writing import write_together
 
 _UNCHECKED_SHOWN = 5
 
@@ -59,8 +59,8 @@ class Verified:
         return Fix(canonical(finding.path), finding.name) in self.outcome.loosened
 
     def account(self) -> Iterator[str]:
-        for fix, objection in self.outcome.held.items():
-            yield from self._held(fix, objection)
+        for fix, errors in self.outcome.held.items():
+            yield from self._held(fix, errors)
         verb = "Would mark" if self.is_dry else "Marked"
         if marked := self.outcome.marked:
             comments = dict.fromkeys(f"`# {self.panel.ignore_tag(e)}: ignore`" for e in marked)
@@ -87,20 +87,21 @@ class Verified:
         details = f": {', '.join(parts)}" if parts else ""
         return f"Verified in {_by_checker(self.panel.runs, 'run')}{details}. No new errors."
 
-    def _held(self, fix: Fix, objection: Objection) -> Iterator[str]:
+    def _held(self, fix: Fix, errors: Sequence[NewError]) -> Iterator[str]:
         variant = self.outcome.state.files[fix.path]
         line = next(each.line for each in variant.report.findings if each.name == fix.name)
         if not self.is_dry and (edit := self.outcome.edits.get(fix.path)):
             line = carried(line, edit.before, edit.after)
-        errors = Counter(error.checker for error in (*objection.inside, *objection.revealed))
-        why = f"it adds {_by_checker(errors, 'error')}" if errors else "it could not be cleared"
+        inside = in_order(each.error for each in errors if each.inside == fix)
+        revealed = in_order(each.error for each in errors if each.inside != fix)
+        why = "it could not be cleared"
+        if errors:
+            why = f"it adds {_by_checker(Counter(e.checker for e in inside + revealed), 'error')}"
         yield f"{variant.report.path}:{line}: held back `{fix.name}`: {why}"
-        if objection.inside:
-            yield "  inside the decorator:"
-            yield from self._listed(objection.inside, "    ")
-        if objection.revealed:
-            yield "  revealed in callers:"
-            yield from self._listed(objection.revealed, "    ")
+        for heading, listed in ("inside the decorator", inside), ("revealed in callers", revealed):
+            if listed:
+                yield f"  {heading}:"
+                yield from self._listed(listed, "    ")
 
     def _listed(self, errors: Sequence[Diagnostic], indent: str) -> Iterator[str]:
         """At the lines of the files as they are on disk."""

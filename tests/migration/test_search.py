@@ -11,9 +11,9 @@ from paramspec_lint.checkers.error_matching import FileChange, new_errors
 from paramspec_lint.checkers.mypy.results import Request
 from paramspec_lint.checkers.mypy.scopes import scopes
 from paramspec_lint.errors import ParamspecLintError
-from paramspec_lint.workflows.verify.applying import write_together
-from paramspec_lint.workflows.verify.holding import MOST_TRIALS, hold_back
+from paramspec_lint.workflows.verify.hold_back import MOST_TRIALS, hold_back
 from paramspec_lint.workflows.verify.trials import Distance, Fix, NewError
+from paramspec_lint.workflows.verify.writing import write_together
 
 FIXES = [Fix("lib.py", f"fix{number:03}") for number in range(200)]
 
@@ -66,7 +66,7 @@ def test_no_error_is_left_and_only_suspects_are_held(seed, files, most_trials):
     held = hold_back(oracle, oracle).held
     assert oracle.errors(set(FIXES) - held.keys()) == []
     assert held.keys() < {fix for cause in oracle.causes for fix in cause.suspects}
-    assert all(objection.revealed for objection in held.values())
+    assert all(held.values())
     assert oracle.trials <= most_trials
 
 

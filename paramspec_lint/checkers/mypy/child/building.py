@@ -13,7 +13,7 @@ from mypy.options import Options
 from mypy.plugin import Plugin, ReportConfigContext
 
 from paramspec_lint.baseline.observations import SurveyedModule
-from paramspec_lint.checkers.diagnostics import Diagnostic
+from paramspec_lint.checkers.diagnostics import Diagnostic, in_order
 from paramspec_lint.checkers.mypy.child.configuring import configure
 from paramspec_lint.checkers.mypy.child.overlay import OverlaidFileSystem
 from paramspec_lint.checkers.mypy.child.survey_plugin import SurveyPlugin
@@ -65,7 +65,7 @@ def answer(request: Request) -> Checked:
             if is_new and not plan.only_borrows(module.path):
                 modules[module.path] = module
     return Checked(
-        errors=tuple(sorted(errors, key=lambda each: (each.path, each.line, each.column))),
+        errors=in_order(errors),
         settings=settings,
         warnings=warnings + unresolved_warnings(unresolved),
         files=read,

@@ -7,14 +7,14 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from paramspec_lint.checkers.diagnostics import Diagnostic
+from paramspec_lint.checkers.diagnostics import Diagnostic, in_order
 from paramspec_lint.checkers.error_matching import FileChange
 from paramspec_lint.errors import ParamspecLintError, SourceError
 from paramspec_lint.project.locations import belongs_to
 from paramspec_lint.source.disk import read_source
 from paramspec_lint.workflows.verify.ignore_comments import TYPE, IgnoreComments
 from paramspec_lint.workflows.verify.lines import before_edits, carried
-from paramspec_lint.workflows.verify.outcome import Objection, Verification, objection
+from paramspec_lint.workflows.verify.outcome import Verification
 from paramspec_lint.workflows.verify.trials import Fix, NewError, Panel, Selection
 from paramspec_lint.workflows.verify.variants import FixedFiles, Variants
 
@@ -29,18 +29,19 @@ _comments = functools.lru_cache(maxsize=16)(IgnoreComments)
 def mark_revealed(variants: Variants, panel: Panel, project: Collection[str]) -> Verification:
     """A fix is held back only for an error that no comment within `project` can silence."""
     selection = Selection(loosened=_worth_loosening(variants, panel))
-    stubborn: dict[Fix, list[tuple[Diagnostic, Fix | None]]] = defaultdict(list)
+    stubborn: dict[Fix, list[NewError]] = defaultdict(list)
     for most in _SUSPECTS_HELD:
         marks = _Marks(variants.state(selection), panel, project)
         left = marks.silence()
         if not left:
-            held = {fix: objection(fix, errors) for fix, errors in sorted(stubborn.items())}
-            return marks.outcome(held=held, loosened=selection.loosened - selection.held)
+            return marks.outcome(
+                dict(sorted(stubborn.items())), selection.loosened - selection.held
+            )
         # A comment that missed its error is reported too, and has no suspects of its own.
         left = [each for each in left if not each.error.is_unused_ignore] or left
         for each in left:
             for fix in each.suspects[:most]:
-                stubborn[fix].append((before_edits(each.error, marks.edits), each.inside))
+                stubborn[fix].append(replace(each, error=before_edits(each.error, marks.edits)))
         selection = replace(selection, held=frozenset(stubborn))
     error = before_edits(left[0].error, marks.edits)
     raise ParamspecLintError(
@@ -84,9 +85,9 @@ class _Marks:
             errors = self._errors()
         return errors
 
-    def outcome(self, held: Mapping[Fix, Objection], loosened: frozenset[Fix]) -> Verification:
+    def outcome(self, held: Mapping[Fix, list[NewError]], loosened: frozenset[Fix]) -> Verification:
         edits = {path: edit for path, edit in self.edits.items() if edit.before != edit.after}
-        marked, dropped = (_in_order(each) for each in (self._marked, self._dropped))
+        marked, dropped = in_order(self._marked), in_order(self._dropped)
         return Verification(self._state, edits, held, loosened, marked, dropped)
 
     def _may_mark(self, path: str) -> bool:
@@ -103,15 +104,16 @@ class _Marks:
 
     def _was_unused(self, error: Diagnostic) -> bool:
         """The message changes when a code is added to a comment that was unused already."""
-        if not (spared := self._spared(error)):
-            return False
-        return self._unused(error, self._edit(error.path).after)[1] <= spared
+        spared = self._spared(error)
+        return bool(spared) and self._unused(error, self._edit(error.path).after)[1] <= spared
 
     def _spared(self, error: Diagnostic) -> set[str]:
         """Codes that were unused before may serve another platform or version of the checker."""
         line = before_edits(error, self.edits).line
         old = self._unused_before.get((error.checker, error.path, line))
-        return self._unused(old, self._edit(error.path).before)[1] if old else set()
+        if old is None:
+            return set()
+        return self._unused(old, self._edit(error.path).before)[1]
 
     def _unused(self, error: Diagnostic, content: bytes) -> tuple[str, set[str]]:
         """The tag of the comment that an error complains of, and its unused codes."""
@@ -161,7 +163,3 @@ class _Marks:
 
 def _moved(codes: _CodesByLine, source: bytes, target: bytes) -> _CodesByLine:
     return {carried(line, source, target): each for line, each in codes.items()}
-
-
-def _in_order(errors: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:
-    return tuple(sorted(set(errors), key=lambda each: (each.path, each.line, each.message)))

@@ -16,8 +16,7 @@ _LARGE_PROJECT_FILES = 300
 def hold_back(variants: Variants, panel: Panel) -> Verification:
     conflicts = Conflicts()
     selection = Selection()
-    fixes = variants.state(selection).fixes
-    passed = [Selection(held=fixes)]  # That is the project as it stands.
+    passed = [Selection(held=variants.state(selection).fixes)]  # That is the project as it stands.
     is_large = len(panel.checked_files) > _LARGE_PROJECT_FILES
     for trial in range(1, MOST_TRIALS + 1):
         state = variants.state(selection)
@@ -33,8 +32,9 @@ def hold_back(variants: Variants, panel: Panel) -> Verification:
     return Verification(state, state.edits, conflicts.objections(best), best.loosened)
 
 
-def _settled_distance(trial: int, is_large: bool) -> Distance | None:
+def _settled_distance(trial: int, is_large: bool) -> int:
     if trial >= _SETTLE_ALL_AT:
         return Distance.ANYWHERE
-    limit = _SETTLE_TRACED_IF_LARGE_AT if is_large else _SETTLE_TRACED_AT
-    return Distance.SURROUNDINGS if trial >= limit else None
+    if trial >= _SETTLE_TRACED_AT or (is_large and trial >= _SETTLE_TRACED_IF_LARGE_AT):
+        return Distance.SURROUNDINGS
+    return 0

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from paramspec_lint.checkers.diagnostics import canonical
+from paramspec_lint.checkers.diagnostics import canonical, in_order
 from paramspec_lint.checkers.error_matching import FileChange
 from paramspec_lint.model.findings import Finding
 from paramspec_lint.model.rules import UNUSED_IGNORE
@@ -15,8 +15,8 @@ from paramspec_lint.source.parsing import parse
 from paramspec_lint.source.text import SourceText
 from paramspec_lint.workflows.running.report import FileReport
 from paramspec_lint.workflows.verify.lines import carried
-from paramspec_lint.workflows.verify.outcome import Objection, Verification
-from paramspec_lint.workflows.verify.trials import Fix
+from paramspec_lint.workflows.verify.outcome import Verification
+from paramspec_lint.workflows.verify.trials import Fix, NewError
 
 
 def acceptable(report: FileReport) -> list[Finding]:
@@ -38,8 +38,9 @@ def accept(
     comments, accepted = [], []
     for finding in acceptable(report):
         if node := definitions.get(carried(finding.line, fixed.after, change.after)):
-            objection = outcome.held.get(Fix(path, finding.name))
-            reasons = _safe(_reasons(objection), source.encoding) if objection else []
+            reasons = []
+            if (errors := outcome.held.get(Fix(path, finding.name))) is not None:
+                reasons = _safe(_reasons(errors), source.encoding)
             comments.append(ignores.new_ignore(source, node, [finding.rule], width, reasons))
             accepted.append(Fix(path, finding.name))
     if not accepted:
@@ -48,9 +49,9 @@ def accept(
     return replace(outcome, edits=edits, accepted=(*outcome.accepted, *accepted))
 
 
-def _reasons(objection: Objection) -> Iterator[str]:
+def _reasons(errors: Sequence[NewError]) -> Iterator[str]:
     """Ways to say it, the fullest first. They give no line, which would soon be wrong."""
-    for error in (*objection.revealed, *objection.inside)[:1]:
+    for error in in_order(each.error for each in errors)[:1]:
         what = error.code or "an error"
         found = f"{error.checker} reports {what} in {error.path}"
         yield f"held back: {found}: {error.message}"
@@ -61,7 +62,7 @@ def _reasons(objection: Objection) -> Iterator[str]:
     yield "held back by --verify"
 
 
-def _safe(reasons: Iterator[str], encoding: str) -> Sequence[str]:
+def _safe(reasons: Iterator[str], encoding: str) -> list[str]:
     """No part of a message may pass for another tool's comment, or for a coding line."""
     plain = (re.sub(r"coding(?=[:=])", "coding ", each).replace("#", "") for each in reasons)
     return [" ".join(each.split()).encode(encoding, "replace").decode(encoding) for each in plain]
