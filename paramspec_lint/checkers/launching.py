@@ -9,10 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from paramspec_lint.checkers.mirror import Mirror
-from paramspec_lint.checkers.mirrored_environment import (
-    mirrored_environment,
-    redirect_editable_installs,
-)
+from paramspec_lint.checkers.mirrored_environment import mirrored_environment, redirect_settings
 from paramspec_lint.checkers.mypy.scopes import belongs_to_working_directory
 from paramspec_lint.checkers.program import Launch, Program
 from paramspec_lint.checkers.pyrefly import Pyrefly
@@ -42,8 +39,7 @@ def programs(
     executables = {group: _executable(*group, environments[group[1]]) for group in groups}
     with _scratch_folder() as scratch:
         mirror = Mirror(os.path.join(scratch, "mirror"), environments)
-        for venv in mirror.environments:  # A checker's configuration may name any of them.
-            redirect_editable_installs(mirror, venv)
+        redirect_settings(mirror)
         found: list[Program] = []
         for (name, folder), paths in groups.items():
             executable = executables[name, folder]

@@ -7,10 +7,13 @@ everything else is a link to the real thing, so that a path like `../lib` still 
 import contextlib
 import os
 import re
+import shutil
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 
 from paramspec_lint.errors import ParamspecLintError, os_cause
 from paramspec_lint.project.locations import is_within
+from paramspec_lint.source.disk import MAX_FILE_BYTES
 
 _SOURCES = (".py", ".pyi", ".ipynb")
 _CONFIGURATION = re.compile(r".*\.toml|.*pyright.*\.json")
@@ -26,6 +29,7 @@ class Mirror:
         self._made: set[str] = set()
         self._replaced: dict[str, bytes] = {}
         self.modules: list[str] = []
+        self.configurations: list[str] = []
         self.environments: list[str] = []
         """The virtual environments that lie in the folders."""
         with _errors_named():
@@ -73,16 +77,16 @@ class Mirror:
             os.unlink(self.path(real))
         os.makedirs(self.path(real))
         self._made.add(real)
-        for name in os.listdir(real) if os.access(real, os.R_OK) else ():
-            entry = os.path.join(real, name)
-            if entry != os.path.dirname(self._top):
-                os.symlink(self._target(entry), self.path(entry))
-
-    def _target(self, entry: str) -> str:
-        """A link into the project stays within the mirror."""
-        if os.path.islink(entry) and self.holds(target := os.path.realpath(entry)):
-            return self.path(target)
-        return entry
+        if not os.access(real, os.R_OK):
+            return
+        for entry in os.scandir(real):
+            if entry.path == os.path.dirname(self._top):
+                continue
+            target = entry.path
+            # A link to a folder, or into the project, stays within the mirror.
+            if entry.is_symlink() and (os.path.isdir(target) or self.holds(target)):
+                target = self.path(os.path.realpath(target))
+            _link(target, self.path(entry.path), os.path.isdir(entry))
 
     def _walk(self, top: str) -> Iterator[str]:
         for folder, folders, files in os.walk(top):
@@ -104,19 +108,27 @@ class Mirror:
             self.make_folder(os.path.dirname(path))
             return
         with open(path, "rb") as file:
-            content = file.read()
-        self.put(path, content if is_source else self._with_mirrored_paths(content))
+            self.put(path, file.read())
         if path.endswith(".py"):
             self.modules.append(path)
+        elif not is_source:
+            self.configurations.append(path)
 
-    def _with_mirrored_paths(self, configuration: bytes) -> bytes:
-        """An absolute path in a setting would lead the checker back to the real files."""
-        for folder in self._folders:
-            for quote in (b'"', b"'"):
-                old, new = (quote + os.fsencode(each) for each in (folder, self.path(folder)))
-                for end in (quote, b"/"):
-                    configuration = configuration.replace(old + end, new + end)
-        return configuration
+
+def _link(target: str, path: str, is_folder: bool) -> None:
+    try:
+        os.symlink(target, path, is_folder)
+    except OSError:
+        if sys.platform != "win32":
+            raise
+        import _winapi
+
+        # There a link needs a privilege, which a junction and a copy do not.
+        with contextlib.suppress(OSError):  # The system's own files cannot be opened.
+            if is_folder:
+                _winapi.CreateJunction(target, path)
+            elif os.path.getsize(target) <= MAX_FILE_BYTES:
+                shutil.copyfile(target, path)
 
 
 @contextlib.contextmanager

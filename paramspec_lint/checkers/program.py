@@ -14,16 +14,12 @@ from paramspec_lint.checkers.diagnostics import Diagnostic, canonical, in_order
 from paramspec_lint.checkers.interface import Checker
 from paramspec_lint.checkers.mirror import Mirror
 from paramspec_lint.checkers.mypy.processes import Finished, run_process
-from paramspec_lint.errors import ParamspecLintError, SourceError
-from paramspec_lint.source.parsing import parse
-from paramspec_lint.source.text import SourceText
+from paramspec_lint.checkers.probes import Probes
+from paramspec_lint.errors import ParamspecLintError
 
 _SUPERVISOR = os.path.join(os.path.dirname(os.path.abspath(__file__)), "supervisor.py")
 _LINES_SHOWN = 10
 _IMPORTS_SHOWN = 5
-_OTHER_FILES_PROBED = 20
-# Planted at the end of some files. A checker that passes it would pass a bad fix too.
-_WRONG_CALL = b'\n\ndef _paramspec_probe(number: int) -> None: ...\n_paramspec_probe("")\n'
 
 
 @dataclass(frozen=True)
@@ -44,7 +40,7 @@ class Program(Checker):
     arguments: tuple[str, ...]
     python_flag: str
     wrong_argument_code: str
-    missing_attribute_code: str
+    missing_attribute_codes: tuple[str, ...]
     unresolved_import_codes: tuple[str, ...]
     unused_ignore_codes: tuple[str, ...]
     advice: str
@@ -71,10 +67,12 @@ class Program(Checker):
         return []
 
     def start(self) -> None:
-        contents = self._files_to_probe()
-        found = self.errors({path: content + _WRONG_CALL for path, content in contents.items()})
-        last_lines = {path: len(content.splitlines()) for path, content in contents.items()}
-        planted = {each for each in found if each.line > last_lines.get(each.path, each.line)}
+        probes = Probes(self._mirror, self._files)
+        found = self.errors(probes.contents)
+        planted = {
+            each for each in found if each.line > probes.last_lines.get(each.path, each.line)
+        }
+        self._require_mirrored_imports(probes, planted)
         self.old_errors = tuple(each for each in found if each not in planted)
         self.checked_files = frozenset(
             each.path
@@ -88,26 +86,26 @@ class Program(Checker):
             )
         self._warn_of_unresolved_imports()
 
-    def _files_to_probe(self) -> dict[str, bytes]:
-        """Those to fix, and some others, which tell an excluded file from a blind checker."""
-        contents = {path: self._mirror.read(os.path.realpath(path)) for path in self._files}
-        modules = self._mirror.modules
-        for path in modules[:: len(modules) // _OTHER_FILES_PROBED + 1]:
-            content = self._mirror.read(path)
-            # The call would move a syntax error at the end of a file.
-            with contextlib.suppress(SourceError):
-                parse(SourceText.decode(content).text)
-                contents[canonical(path)] = content
-        return contents
+    def _require_mirrored_imports(self, probes: Probes, errors: Iterable[Diagnostic]) -> None:
+        missing = {(e.path, e.line) for e in errors if e.code in self.missing_attribute_codes}
+        for path, line, module in probes.imports:
+            # If the first name is missing too, the import means some other module.
+            if (path, line + 1) in missing and (path, line) not in missing:
+                self._fail(
+                    f"would not see the fixes in `{module}` from {path}",
+                    "It finds another copy of that module. Install the project as editable, and "
+                    "name that environment with --python.",
+                )
 
     def _warn_of_unresolved_imports(self) -> None:
         missing = [each for each in self.old_errors if each.code in self.unresolved_import_codes]
         found = (re.search(r'["`]([\w.]+)["`]', each.message) for each in missing)
         if names := sorted({name[1] for name in found if name}):
-            more = ", ..." if len(names) > _IMPORTS_SHOWN else ""
+            if len(names) > _IMPORTS_SHOWN:
+                names[_IMPORTS_SHOWN:] = ["..."]
             self.warnings.append(
-                f"{self.name} cannot resolve imports from {', '.join(names[:_IMPORTS_SHOWN])}"
-                f"{more}, so their uses were not verified; is its environment the project's?"
+                f"{self.name} cannot resolve imports from {', '.join(names)}, "
+                "so their uses were not verified; is its environment the project's?"
             )
 
     def errors(self, contents: Mapping[str, bytes]) -> Sequence[Diagnostic]:

@@ -11,7 +11,7 @@ class Pyrefly(Program):
     name = "pyrefly"
     ignore_tag = "pyrefly"
     wrong_argument_code = "bad-argument-type"
-    missing_attribute_code = "missing-attribute"
+    missing_attribute_codes = ("missing-attribute",)
     unresolved_import_codes = ("missing-import",)
     unused_ignore_codes = ("unused-ignore", "unused-type-ignore")
     infers_results = True

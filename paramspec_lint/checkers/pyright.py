@@ -13,7 +13,7 @@ class Pyright(Program):
     name = "pyright"
     ignore_tag = "pyright"
     wrong_argument_code = "reportArgumentType"
-    missing_attribute_code = "reportAttributeAccessIssue"
+    missing_attribute_codes = ("reportAttributeAccessIssue",)
     unresolved_import_codes = ("reportMissingImports",)
     unused_ignore_codes = ("reportUnnecessaryTypeIgnoreComment",)
     infers_results = True

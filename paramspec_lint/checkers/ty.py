@@ -11,7 +11,7 @@ class Ty(Program):
     name = "ty"
     ignore_tag = "ty"
     wrong_argument_code = "invalid-argument-type"
-    missing_attribute_code = "unresolved-attribute"
+    missing_attribute_codes = ("missing-attribute", "unresolved-attribute")
     unresolved_import_codes = ("import-not-found", "unresolved-import")
     unused_ignore_codes = ("unused-ignore-comment", "unused-type-ignore-comment")
     fails_on_warnings = True

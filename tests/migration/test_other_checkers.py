@@ -169,6 +169,58 @@ def test_callers_that_import_through_an_editable_install_are_seen(
     assert "held back `bad`" in run.stdout
 
 
+def callers_behind_an_outside_venv(workspace):
+    """Returns the venv."""
+    workspace.write("members/core/src/lib/__init__.py", IMPORTS + LOOSE.format(name="bad"))
+    call = "from lib import bad\n@bad\ndef f(x: int): ...\nf('')\n"
+    workspace.write("members/app/src/app/__init__.py", call)
+    packages = make_venv(workspace, "../outside/env")
+    (packages / "_lib.pth").write_text(str(workspace.folder / "members/core/src"))
+    return workspace.folder.parent / "outside" / "env"
+
+
+@pytest.mark.parametrize(
+    ("checker", "setting"),
+    [
+        ("ty", '[tool.ty.environment]\npython = "{venv}"'),
+        ("ty", '[tool.ty.environment]\npython = "../outside/env"'),
+        ("pyrefly", '[tool.pyrefly]\npython-interpreter-path = "{venv}/bin/python"'),
+        pytest.param(
+            "pyright",
+            '[tool.pyright]\nvenvPath = "{venv.parent}"\nvenv = "env"',
+            marks=pytest.mark.slow,
+        ),
+    ],
+)
+def test_a_venv_in_the_checkers_own_settings_leads_to_the_fixed_files(workspace, checker, setting):
+    workspace.write(
+        "pyproject.toml", setting.format(venv=callers_behind_an_outside_venv(workspace))
+    )
+    assert "held back `bad`" in workspace.fix("--verify", "--checker", checker).stdout
+
+
+@pytest.mark.parametrize(
+    ("checker", "setting"),
+    [
+        ("ty", "[tool.ty.environment]\nextra-paths = {paths}"),
+        ("pyrefly", "[tool.pyrefly]\nsearch-path = {paths}"),
+        pytest.param("pyright", "[tool.pyright]\nextraPaths = {paths}", marks=pytest.mark.slow),
+    ],
+)
+def test_a_checker_that_imports_another_copy_is_no_pass(workspace, checker, setting):
+    callers_behind_an_outside_venv(workspace)
+    workspace.write("../copy/lib.py", workspace.read("members/core/src/lib/__init__.py"))
+    workspace.write("pyproject.toml", setting.format(paths=["../copy"]))
+    assert_refused(workspace, checker, "would not see the fixes in `lib` from members/app/")
+
+
+def test_a_script_with_the_name_of_another_module_is_no_copy_of_it(workspace):
+    workspace.write("ty.toml", "")
+    workspace.write("scripts/json.py", DECORATOR.format(name="good"))
+    workspace.write("app.py", "import json\n")
+    assert ": fixed `good`" in workspace.fix("--verify", "--checker", "ty").stdout
+
+
 def test_links_and_paths_in_the_configuration_lead_to_the_fixed_files(workspace):
     paths = [str(workspace.folder / "libraries"), "../outside"]
     workspace.write("ty.toml", f"[environment]\nextra-paths = {paths}")

@@ -5,6 +5,7 @@ import glob
 import os
 import re
 import shlex
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -31,8 +32,12 @@ class CommandLine:
 def parse_command(command: str) -> CommandLine:
     if os.path.isfile(command):
         return CommandLine({}, [command], [])
+    lexer = shlex.shlex(command.replace("\\\n", ""), posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if sys.platform == "win32":
+        lexer.escape = ""  # There a backslash is part of a path.
     try:
-        words = [os.path.expandvars(word) for word in shlex.split(command.replace("\\\n", ""))]
+        words = [os.path.expandvars(word) for word in lexer]
     except ValueError as error:
         raise ParamspecLintError(f"--mypy: {str(error).lower()}") from error
     if word := next(filter(_NEEDS_SHELL.fullmatch, words), None):

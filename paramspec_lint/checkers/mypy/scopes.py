@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from paramspec_lint.checkers.mypy.results import Request
+from paramspec_lint.checkers.mypy.results import Request, shown_path
 from paramspec_lint.project.locations import is_within
 
 _PROJECT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", "mypy.ini", ".mypy.ini", ".git")
@@ -29,7 +29,7 @@ def _top_package(path: str) -> str:
     top = os.path.abspath(path)
     while (above := os.path.dirname(top)) != top and os.path.isfile(f"{above}/__init__.py"):
         top = above
-    return os.path.relpath(top)
+    return shown_path(top)
 
 
 def belongs_to_working_directory(path: str) -> bool:
