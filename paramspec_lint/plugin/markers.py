@@ -38,7 +38,7 @@ class Markers:
             at = siblings.index(statement)
             near = siblings[:2] if siblings is tree.defs else siblings[max(at - 1, 0) : at]
             calls = (each.expr for each in near if isinstance(each, ExpressionStmt))
-            if self._name not in map(_callee_name, calls):
+            if self._name not in map(callee_name, calls):
                 place = statement if siblings is not tree.defs else Context(1, 0)
                 siblings.insert(at, _statement(self._call(self._name, [], NoneType(), place)))
 
@@ -46,7 +46,7 @@ class Markers:
         first = tree.defs[0] if tree.defs else None
         if not isinstance(first, ExpressionStmt) or not isinstance(first.expr, CallExpr):
             return False
-        return [_callee_name(each) for each in first.expr.args] == [module_marker_name(self._name)]
+        return [callee_name(each) for each in first.expr.args] == [module_marker_name(self._name)]
 
     def _module_marker(self) -> ExpressionStmt:
         """A type error unless the hook answers, so that silence cannot pass for success."""
@@ -74,7 +74,7 @@ def _statement(call: CallExpr) -> ExpressionStmt:
     return statement
 
 
-def _callee_name(expression: Expression) -> str | None:
+def callee_name(expression: Expression) -> str | None:
     if isinstance(expression, CallExpr) and isinstance(expression.callee, TempNode):
         callee = get_proper_type(expression.callee.type)
         return callee.name if isinstance(callee, CallableType) else None

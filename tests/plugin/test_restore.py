@@ -163,6 +163,18 @@ def test_a_script_needs_no_name_that_could_be_imported(project):
     assert places(project.mypy("my-script.py")) == ["my-script.py:13"]
 
 
+def test_a_rejected_call_says_which_decorators_the_signature_was_restored_from(shop):
+    method = "class Book:\n    @tools.handled\n    @handled\n    def read(self) -> None: ...\n"
+    shop.write("views.py", f"import tools\n{VIEWS}{method}")
+    shop.mypy(*FLAGS)  # The next run takes `views` from the cache.
+    shop.write("main.py", "from views import Book, page\npage('1')\nBook().read(1)\n")
+    said = shop.mypy(*FLAGS, "--warn-unreachable").out
+    assert 'main.py:2: error: Argument 1 to "page (restored from @handled)" has' in said
+    assert '"read" of "Book (restored from @handled, @tools.handled)"' in said
+    assert 'inner.py:8: error: Unexpected keyword argument "retries" for "page (restored' in said
+    assert "unreachable" not in said
+
+
 def test_an_edit_that_changes_no_fact_rechecks_no_user(shop):
     shop.mypy(*FLAGS)
     shop.replace("tools.py", "    return wrapper", "    print()\n    return wrapper")

@@ -13,16 +13,18 @@ from mypy.nodes import (
     CallExpr,
     Decorator,
     Expression,
-    OverloadedFuncDef,
+    ExpressionStmt,
     RefExpr,
     TempNode,
+    Var,
 )
 from mypy.plugin import FunctionContext
-from mypy.types import AnyType, CallableType, Overloaded, Type, get_proper_type
+from mypy.types import AnyType, CallableType, NoneType, Overloaded, Type, get_proper_type
 
 from paramspec_lint.plugin.applying import call_decorator
-from paramspec_lint.plugin.decorator_names import reference
+from paramspec_lint.plugin.decorator_names import reference, written_name
 from paramspec_lint.plugin.functions import FunctionNode
+from paramspec_lint.plugin.markers import callee_name
 from paramspec_lint.plugin.restoring.callables import restored_overload
 from paramspec_lint.plugin.restoring.restorer import Restorer, is_method
 from paramspec_lint.plugin.restoring.terms import unknown
@@ -30,6 +32,7 @@ from paramspec_lint.plugin.restoring.terms import unknown
 Hook = Callable[[FunctionContext], Type]
 # mypy reads some of these for itself, and none loses a type by mistake.
 _LEFT_ALONE = ("typing.", "typing_extensions.", "abc.", "warnings.", "contextlib.", "builtins.")
+_RESTORED = " (restored from "
 
 
 class Planter:
@@ -52,14 +55,48 @@ class Planter:
     def _call(self, decorator: Expression, node: FunctionNode) -> CallExpr:
         checker = self._checker
         name = f"paramspec_lint.restore {checker.tree.fullname} {decorator.line}"
-        overloads = node.group if node.behind_overloads else None
-        assert node.decorator
-        self._hooks[name] = partial(_apply, decorator, node.decorator, overloads, self._restorer)
-        anything, function = map(checker.named_type, ("builtins.object", "builtins.function"))
-        stand_in = CallableType([anything], [ARG_POS], [None], anything, function, name)
-        call = CallExpr(decorator, [], [], [], analyzed=TempNode(stand_in, context=decorator))
+        self._hooks[name] = partial(self._apply, decorator, node)
+        stand_in = TempNode(_hooked(name, checker), context=decorator)
+        call = CallExpr(decorator, [], [], [], analyzed=stand_in)
         call.set_line(decorator)
         return call
+
+    def _apply(self, decorator: Expression, place: FunctionNode, ctx: FunctionContext) -> Type:
+        """Apply the decorator as mypy would, and restore what that loses."""
+        checker, argument, node = ctx.api, ctx.args[0][0], place.decorator
+        assert isinstance(checker, TypeChecker) and isinstance(argument, TempNode) and node
+        typ = checker.expr_checker.accept(decorator)
+        seen = call_decorator(decorator, typ, argument.type, checker, ctx.context)
+        given = checker.function_type(node.func) if place.behind_overloads else argument.type
+        found = self._restorer.restore(decorator, node, given, seen, checker)
+        if found is seen:
+            checker.check_for_untyped_decorator(node.func, typ, decorator)
+            return seen
+        if not (place.behind_overloads and place.group):
+            self._label_later(decorator, place, checker)
+            return found
+        # Callers see only the overloads, and reach the implementation through its decorators.
+        effect = self._restorer.effect(decorator, node, checker)
+        if effect and isinstance(declared := place.group.type, Overloaded):
+            widened = partial(restored_overload, effect, seen=seen, is_method=is_method(node))
+            items = [widened(each, checker=checker) for each in declared.items]
+            place.group.type = Overloaded(items)
+        return seen
+
+    def _label_later(self, decorator: Expression, node: FunctionNode, checker: TypeChecker) -> None:
+        """mypy names the type after its last decorator, so the label needs a call after that."""
+        name = f"paramspec_lint.label {checker.tree.fullname} {decorator.line}"
+        assert node.decorator
+        self._hooks[name] = partial(_label, node.decorator.var, written_name(decorator))
+        statement, siblings = node.anchor
+        call = CallExpr(TempNode(_hooked(name, checker)), [TempNode(NoneType())], [ARG_POS], [None])
+        label = ExpressionStmt(call)
+        call.set_line(statement)
+        label.set_line(statement)
+        # The daemon may check one tree many times.
+        planted = (each.expr for each in siblings if isinstance(each, ExpressionStmt))
+        if statement in siblings and name not in map(callee_name, planted):
+            siblings.insert(siblings.index(statement) + 1, label)
 
     def _foresee(self, node: Decorator, called: list[Expression]) -> None:
         """Where mypy has guessed that the type is lost, it goes by that in code above the `def`."""
@@ -85,27 +122,17 @@ def _is_left_alone(decorator: Expression) -> bool:
     return _name(decorator).startswith(_LEFT_ALONE)
 
 
-def _apply(
-    decorator: Expression,
-    node: Decorator,
-    overloads: OverloadedFuncDef | None,
-    restorer: Restorer,
-    ctx: FunctionContext,
-) -> Type:
-    """Apply the decorator as mypy would, and restore what that loses."""
-    checker, argument = ctx.api, ctx.args[0][0]
-    assert isinstance(checker, TypeChecker) and isinstance(argument, TempNode)
-    typ = checker.expr_checker.accept(decorator)
-    seen = call_decorator(decorator, typ, argument.type, checker, ctx.context)
-    given = checker.function_type(node.func) if overloads else argument.type
-    found = restorer.restore(decorator, node, given, seen, checker)
-    if found is seen:
-        checker.check_for_untyped_decorator(node.func, typ, decorator)
-    elif overloads:
-        # Callers see only the overloads, and reach the implementation through its decorators.
-        effect = restorer.effect(decorator, node, checker)
-        if effect and isinstance(declared := overloads.type, Overloaded):
-            widened = partial(restored_overload, effect, seen=seen, is_method=is_method(node))
-            items = [widened(each, checker=checker) for each in declared.items]
-            overloads.type = Overloaded(items)
-    return seen if overloads else found
+def _hooked(name: str, checker: TypeChecker) -> CallableType:
+    """Return the type of a function for whose calls mypy asks the hook of this name."""
+    anything, function = map(checker.named_type, ("builtins.object", "builtins.function"))
+    return CallableType([anything], [ARG_POS], [None], anything, function, name)
+
+
+def _label(function: Var, decorator: str, ctx: FunctionContext) -> Type:
+    """Say in the name that mypy's messages quote where a signature comes from."""
+    typ = get_proper_type(function.type)
+    if isinstance(typ, CallableType) and typ.name:
+        name, _, others = typ.name.partition(_RESTORED)
+        listed = {f"@{decorator}", *filter(None, others.removesuffix(")").split(", "))}
+        function.type = typ.with_name(f"{name}{_RESTORED}{', '.join(sorted(listed))})")
+    return NoneType()
