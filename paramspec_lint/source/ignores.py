@@ -1,7 +1,9 @@
 """`# paramspec: ignore[rule]` comments: read them, and write them."""
 
 import ast
+import itertools
 import re
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,6 +15,9 @@ _COMMENT = re.compile(r"#[ \t]*paramspec:[ \t]*ignore(?![\w-])(?:[ \t]*\[([^\]\r
 _BEFORE_REASON = " \t#:-\N{EN DASH}\N{EM DASH}"
 # A comment for another tool, which ends the reason.
 _PRAGMA = re.compile(r"#\s*(?:noqa|nosec|(?:type|ty|pyright|pyrefly|pylint|pragma|fmt|ruff):)")
+_CONTINUATION = "# ... "
+_MOST_LINES = 4
+_NARROWEST = 60
 
 
 @dataclass(frozen=True)
@@ -45,13 +50,16 @@ def read_ignores(source: SourceText, module: ast.Module) -> list[Ignore]:
                 names, closed = match.groups()
                 rules = tuple(re.findall(r"[^,\s]+", names)) if closed else ()
                 named = None if names is None else rules
-                found.append(Ignore(number, match.start() + 1, named, _reason(line[match.end() :])))
+                reason = _reason(line[match.end() :], source.lines[number:])
+                found.append(Ignore(number, match.start() + 1, named, reason))
     return found
 
 
-def _reason(rest: str) -> str | None:
-    words = _PRAGMA.split(rest)[0]
-    return words.lstrip(_BEFORE_REASON).rstrip() or None
+def _reason(rest: str, below: Sequence[str]) -> str | None:
+    comments = itertools.takewhile(lambda line: line.lstrip().startswith(_CONTINUATION), below)
+    continued = [line.strip().removeprefix(_CONTINUATION) for line in comments]
+    words = " ".join([_PRAGMA.split(rest)[0].rstrip(), *continued])
+    return words.lstrip(_BEFORE_REASON) or None
 
 
 def lines_of_signature(source: SourceText, node: ast.stmt) -> set[int]:
@@ -67,23 +75,28 @@ def lines_of_signature(source: SourceText, node: ast.stmt) -> set[int]:
 
 
 def new_ignore(
-    source: SourceText,
-    node: ast.stmt,
-    rules: list[str],
-    width: int,
-    reasons: Sequence[str] = (),
+    source: SourceText, node: ast.stmt, rule: str, width: int, reason: str | None
 ) -> Edit:
-    """At the end of the `def` line, or above it where a formatter would break that line.
-
-    Of the `reasons`, it gives the first that fits in a line, or else the last.
-    """
-    comment = f"# paramspec: ignore[{', '.join(rules)}]"
-    if reasons:
-        room = width - len(f"{source.indent(node)}{comment} ")
-        comment += " " + next((each for each in reasons if len(each) <= room), reasons[-1])
+    """Put it at the end of the `def` line, or above it where a formatter would break that line."""
+    comment = f"# paramspec: ignore[{rule}] {_as_comment(reason or '', source.encoding)}".rstrip()
     line = source.line(node.lineno)
     if len(line) + len(comment) + 2 <= width and line.endswith(":") and "#" not in line:
         end = source.line_end(node.lineno)
         return Edit(end, end, f"  {comment}")
+    indent = source.indent(node)
+    lines = textwrap.wrap(
+        comment,
+        max(width, len(indent) + _NARROWEST),
+        initial_indent=indent,
+        subsequent_indent=indent + _CONTINUATION,
+        max_lines=_MOST_LINES,
+        break_on_hyphens=False,
+    )
     start = source.line_start(first_line(node))
-    return Edit(start, start, f"{source.indent(node)}{comment}{source.newline}")
+    return Edit(start, start, "".join(each + source.newline for each in lines))
+
+
+def _as_comment(reason: str, encoding: str) -> str:
+    """Drop line numbers, which go stale, and what may pass for a pragma or a coding line."""
+    plain = re.sub(r" on line \d+|#", "", re.sub(r"coding(?=[:=])", "coding ", reason))
+    return " ".join(plain.split()).encode(encoding, "replace").decode(encoding)

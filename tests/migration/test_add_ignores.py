@@ -1,4 +1,5 @@
 import ast
+import json
 import re
 import sys
 
@@ -54,7 +55,8 @@ def test_the_hooks_leave_what_was_held_back_loosened_or_left(workspace):
 
     assert run.returncode == 0
     assert "fixed `loose` with an `Any` wrapper" in run.stdout
-    assert "shop/manual.py:2: left `popping`" in run.stdout
+    left = workspace.read("shop/manual.py").splitlines().index("def popping(fn):") + 1
+    assert f"shop/manual.py:{left}: left `popping`" in run.stdout
     held = re.findall(r"decorators.py:(\d+): held back `(.+?)`", run.stdout)
     assert f"Added {len(held) + 1} `# paramspec: ignore` comments." in run.stdout
     text = workspace.read("shop/decorators.py")
@@ -62,8 +64,12 @@ def test_the_hooks_leave_what_was_held_back_loosened_or_left(workspace):
     assert len(reasons) == len(held) > 0
     for line, name in held:
         assert text.splitlines()[int(line) - 1].split()[1].startswith(name.split(".")[-1])
-        assert re.search(r"mypy.* [a-z-]+ in \S+\.py", reasons[int(line) - 1])
-    assert max(len(line) for line in text.splitlines() if "paramspec:" in line) <= 88
+        above = max(each for each in reasons if each < int(line))
+        assert re.search(r"held back: mypy reports [a-z-]+ in \S+\.py: .", reasons[above])
+    assert (
+        max(len(line) for line in text.splitlines() if "paramspec:" in line or "# ..." in line)
+        <= 88
+    )
     assert_the_hooks_agree(workspace)
     assert len(workspace.mypy_errors()) == errors
 
@@ -98,7 +104,20 @@ def test_a_comment_for_the_next_line_keeps_its_effect(workspace):
     assert workspace.run(sys.executable, "-m", "pyrefly", "check").returncode == 0
 
 
+def test_the_reason_goes_into_the_comment_and_the_report_still_shows_it(workspace):
+    use = "@popping\ndef f(x: int) -> int: return x\n"
+    workspace.write("manual.py", UNFIXABLE + use)
+    (finding,) = json.loads(workspace.lint("check", "--output-format=json").stdout)
+    assert workspace.lint("check", "--add-ignores").returncode == 0
+    text = workspace.read("manual.py")
+    assert max(map(len, text.splitlines())) <= 88
+    reason = re.sub(r" on line \d+", "", finding["reason"])
+    assert f"keeps it: {reason}" in workspace.lint("report").stdout
+    assert_the_hooks_agree(workspace)
+
+
 def test_findings_are_marked_when_there_is_nothing_to_verify(workspace):
     workspace.write("manual.py", UNFIXABLE)
     assert "Added 1 " in workspace.fix("--verify", "--add-ignores").stdout
+    assert '] `kwargs.pop("timeout", None)`' in workspace.read("manual.py")
     assert_the_hooks_agree(workspace)

@@ -148,7 +148,9 @@ class _Run:
         if self._options.add_ignores:
             width = self._options.line_length
             edits = [
-                ignores.new_ignore(module.source, place.statements[0], [finding.rule], width)
+                ignores.new_ignore(
+                    module.source, place.statements[0], finding.rule, width, finding.reason
+                )
                 for place, finding in chosen
             ]
             return edits, False, frozenset()

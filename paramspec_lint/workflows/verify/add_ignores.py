@@ -1,9 +1,7 @@
 """Put a `# paramspec: ignore` comment on every finding that is left after verifying."""
 
 import ast
-import os
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from paramspec_lint.checkers.diagnostics import canonical, in_order
@@ -38,10 +36,10 @@ def accept(
     comments, accepted = [], []
     for finding in acceptable(report):
         if node := definitions.get(carried(finding.line, fixed.after, change.after)):
-            reasons = []
-            if (errors := outcome.held.get(Fix(path, finding.name))) is not None:
-                reasons = _safe(_reasons(errors), source.encoding)
-            comments.append(ignores.new_ignore(source, node, [finding.rule], width, reasons))
+            reason = finding.reason
+            if Fix(path, finding.name) in outcome.held:
+                reason = _why_held(outcome.held[Fix(path, finding.name)])
+            comments.append(ignores.new_ignore(source, node, finding.rule, width, reason))
             accepted.append(Fix(path, finding.name))
     if not accepted:
         return outcome
@@ -49,20 +47,9 @@ def accept(
     return replace(outcome, edits=edits, accepted=(*outcome.accepted, *accepted))
 
 
-def _reasons(errors: Sequence[NewError]) -> Iterator[str]:
-    """Ways to say it, the fullest first. They give no line, which would soon be wrong."""
-    for error in in_order(each.error for each in errors)[:1]:
-        what = error.code or "an error"
-        found = f"{error.checker} reports {what} in {error.path}"
-        yield f"held back: {found}: {error.message}"
-        yield f"held back: {found}"
-        yield found
-        yield f"{error.checker}: {what} in {os.path.basename(error.path)}"
-        return
-    yield "held back by --verify"
-
-
-def _safe(reasons: Iterator[str], encoding: str) -> list[str]:
-    """No part of a message may pass for another tool's comment, or for a coding line."""
-    plain = (re.sub(r"coding(?=[:=])", "coding ", each).replace("#", "") for each in reasons)
-    return [" ".join(each.split()).encode(encoding, "replace").decode(encoding) for each in plain]
+def _why_held(errors: Sequence[NewError]) -> str:
+    if not errors:
+        return "held back by --verify"
+    error = in_order(each.error for each in errors)[0]
+    what = error.code or "an error"
+    return f"held back: {error.checker} reports {what} in {error.path}: {error.message}"
