@@ -24,7 +24,7 @@ class FileChange:
 def new_errors(
     before: Iterable[Diagnostic], after: Iterable[Diagnostic], edits: Mapping[str, FileChange]
 ) -> list[Diagnostic]:
-    """The errors of `after` that `before` does not account for. `edits` is by the new path."""
+    """Return the errors of `after` that `before` does not account for. `edits` is by new path."""
     # mypy varies the order of a union, and drops a repeated error only if the order is the same.
     originals = {_unordered(error): error for error in after}
     renamed = {edit.old_path: path for path, edit in edits.items() if edit.old_path}
@@ -41,7 +41,7 @@ def new_errors(
 
 
 def moved_lines(before: bytes, after: bytes) -> dict[int, int]:
-    """For each line that an edit left as it was, its new number by its old one."""
+    """Map the old number of each line that an edit left as it was to its new one."""
     matcher = SequenceMatcher(None, _lines(before), _lines(after))
     return {
         old + offset + 1: new + offset + 1
@@ -55,7 +55,9 @@ def _new_in_file(
 ) -> list[Diagnostic]:
     if not old:
         return new
-    moved = moved_lines(edit.before, edit.after) if edit else {each.line: each.line for each in old}
+    moved = {each.line: each.line for each in old}
+    if edit:
+        moved = moved_lines(edit.before, edit.after)
     moved[0] = 0  # An error about the whole file.
     old, new = _cancel(
         old, new, lambda e: (moved.get(e.line), _gist(e)), lambda e: (e.line, _gist(e))
@@ -63,8 +65,8 @@ def _new_in_file(
     # An old error is worded anew when a type that it quotes changes, and some at mypy's whim.
     old, new = _cancel(old, new, lambda e: (moved.get(e.line), e.code), lambda e: (e.line, e.code))
     # mypy's whim also turns a union into `object`, which changes how many errors an access gives.
-    lacking = {(moved.get(each.line), _missing_attribute(each)) for each in old}
-    new = [e for e in new if not (name := _missing_attribute(e)) or (e.line, name) not in lacking]
+    lacking = {(moved.get(each.line), name) for each in old for name in _missing_attributes(each)}
+    new = [e for e in new if not any((e.line, name) in lacking for name in _missing_attributes(e))]
     if edit:
         # On lines that were edited or moved far, only the message is left to go by.
         intact = set(moved.values())
@@ -105,17 +107,17 @@ def _unordered(error: Diagnostic) -> Diagnostic:
 
 def _sorted_if_union(quoted: re.Match[str]) -> str:
     text = quoted.group()
-    is_union = " | " in text or "Union[" in text
-    return " ".join(sorted(re.findall(r"\w+|\S", text))) if is_union else text
+    if " | " in text or "Union[" in text:
+        return " ".join(sorted(re.findall(r"\w+|\S", text)))
+    return text
 
 
 def _gist(error: Diagnostic) -> tuple[str | None, str]:
     return error.code, _LINE_IN_MESSAGE.sub("", error.message)
 
 
-def _missing_attribute(error: Diagnostic) -> str | None:
-    found = re.search(r'has no attribute "(\w+)"', error.message)
-    return found[1] if found else None
+def _missing_attributes(error: Diagnostic) -> list[str]:
+    return re.findall(r'has no attribute "(\w+)"', error.message)
 
 
 def _lines(content: bytes) -> list[bytes]:

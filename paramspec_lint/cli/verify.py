@@ -46,8 +46,9 @@ class Verified:
 
     def deliver(self, as_patch: bool) -> None:
         edits = dict(sorted(self.outcome.edits.items()))
-        for path, edit in edits.items() if as_patch else ():
-            sys.stdout.buffer.write(unified_diff(path, edit.before, edit.after, wants_colour()))
+        if as_patch:
+            for path, edit in edits.items():
+                sys.stdout.buffer.write(unified_diff(path, edit.before, edit.after, wants_colour()))
         sys.stdout.flush()
         if not self.is_dry:
             write_together(edits)
@@ -61,17 +62,19 @@ class Verified:
     def account(self) -> Iterator[str]:
         for fix, errors in self.outcome.held.items():
             yield from self._held(fix, errors)
-        verb = "Would mark" if self.is_dry else "Marked"
+        mark, drop, add = "Marked", "Dropped", "Added"
+        if self.is_dry:
+            mark, drop, add = "Would mark", "Would drop", "Would add"
         if marked := self.outcome.marked:
             comments = dict.fromkeys(f"`# {self.panel.ignore_tag(e)}: ignore`" for e in marked)
-            yield f"{verb} with {' and '.join(comments)}; these are often real bugs:"
+            yield f"{mark} with {' and '.join(comments)}; these are often real bugs:"
             yield from self._listed(marked, "  ")
         if dropped := self.outcome.dropped:
-            yield f"{'Would drop' if self.is_dry else 'Dropped'} what the fixes made unused:"
+            yield f"{drop} what the fixes made unused:"
             yield from self._listed(dropped, "  ")
         if accepted := self.outcome.accepted:
             comments_added = count(len(accepted), "`# paramspec: ignore` comment")
-            yield f"{'Would add' if self.is_dry else 'Added'} {comments_added}."
+            yield f"{add} {comments_added}."
 
     def summary(self) -> str:
         outcome = self.outcome
@@ -104,12 +107,13 @@ class Verified:
                 yield from self._listed(listed, "    ")
 
     def _listed(self, errors: Sequence[Diagnostic], indent: str) -> Iterator[str]:
-        """At the lines of the files as they are on disk."""
+        """List errors at the lines of the files as they are on disk."""
         for error in errors:
-            line = (error if self.is_dry else after_edits(error, self.outcome.edits)).line
+            if not self.is_dry:
+                error = after_edits(error, self.outcome.edits)
             code = f"  [{error.code}]" if error.code else ""
             checker = f"{error.checker}: " if len(self.panel.runs) > 1 else ""
-            yield f"{indent}{error.path}:{line}: {checker}{error.message}{code}"
+            yield f"{indent}{error.path}:{error.line}: {checker}{error.message}{code}"
 
 
 def _by_checker(numbers: Mapping[str, int], noun: str) -> str:
@@ -146,7 +150,7 @@ def verify(run: Run, is_dry: bool) -> Verified:
 
 @contextlib.contextmanager
 def _checkers(run: Run, full: Mapping[Job, FileReport]) -> Iterator[list[Checker]]:
-    """Those that the files to fix ask for, and none if there is no such file."""
+    """Start those that the files to fix ask for, and none if there is no such file."""
     arguments = run.arguments
     choice = mypy_choice(arguments)
     files = defaultdict(list)
@@ -211,13 +215,15 @@ def _fixable_files(run: Run, is_dry: bool) -> dict[Job, FileReport]:
 
 
 def _named_paths(paths: Sequence[str], full: Mapping[Job, FileReport]) -> list[str]:
-    """The paths on the command line. An `@FILE` stands for those of its files that have fixes."""
+    """Return the paths on the command line. An `@FILE` stands for its files that have fixes."""
     named = [path for path in paths if os.path.exists(path)]
-    return named if len(named) == len(paths) else [*named, *(job.path for job in full)]
+    if len(named) < len(paths):
+        named += [job.path for job in full]
+    return named
 
 
 def _project(run: Run, full: Mapping[Job, FileReport]) -> set[str]:
-    """Where comments may go: what the user named, and the projects of the files to fix."""
+    """Return where comments may go: what the user named, and the projects of the files to fix."""
     places = set(_named_paths(run.arguments.paths, full))
     for root in {run.settings.for_file(job.path).root for job in full}:
         *_, top = folders_up(root)

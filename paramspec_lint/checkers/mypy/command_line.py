@@ -52,12 +52,15 @@ def parse_command(command: str) -> CommandLine:
     launcher, arguments = words[:end], words[end:]
     if os.path.basename(launcher[-1]) == "dmypy":
         launcher[-1] = launcher[-1].removesuffix("dmypy") + "mypy"
-        arguments = arguments[arguments.index("--") + 1 if "--" in arguments else 1 :]
+        # The daemon's own words end at `--`, or else after its subcommand.
+        if "--" in arguments:
+            del arguments[: arguments.index("--")]
+        del arguments[:1]
     return CommandLine(variables, launcher, _with_patterns_expanded(arguments))
 
 
 def python_flags(arguments: Sequence[str]) -> argparse.Namespace:
-    """The flags among mypy's that bear on which Python it checks for."""
+    """Return the flags among mypy's that bear on which Python it checks for."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--config-file", "--config", nargs="?")
     parser.add_argument("--python-executable", nargs="?")
@@ -79,10 +82,12 @@ def _end_of_launcher(words: Sequence[str]) -> int:
 
 
 def _with_patterns_expanded(arguments: Sequence[str]) -> list[str]:
-    """As a shell would for `src/*.py`. What follows `--exclude` is a regular expression."""
+    """Expand `src/*.py` as a shell would. What follows `--exclude` is a regular expression."""
     expanded: list[str] = []
     for word in arguments:
-        is_path = expanded[-1:] != ["--exclude"] and not os.path.exists(word)
-        matches = sorted(glob.glob(word, recursive=True)) if is_path else []
-        expanded += matches or [word]
+        is_pattern = expanded[-1:] != ["--exclude"] and not os.path.exists(word)
+        if is_pattern and (matches := glob.glob(word, recursive=True)):
+            expanded += sorted(matches)
+        else:
+            expanded.append(word)
     return expanded

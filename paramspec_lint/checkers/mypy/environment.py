@@ -67,18 +67,19 @@ class _Interpreter:
 
     @property
     def can_check(self) -> bool:
-        mypy = tuple(map(int, self.mypy.split(".")[:2])) if self.mypy else ()
+        mypy = tuple(map(int, (self.mypy or "0").split(".")[:2]))
         return mypy >= _OLDEST_MYPY and tuple(self.version) >= _OLDEST_PYTHON
 
 
 def find_mypy(choice: MypyChoice, root: str, scratch: str) -> MypyCommand:
-    line = parse_command(choice.mypy) if choice.mypy else None
-    last = [f"--config-file={choice.config_file}"] if choice.config_file else []
-    flags = python_flags([*last, *(line.arguments if line else ())])
+    line, last = parse_command(choice.mypy or "mypy"), []
+    if choice.config_file:
+        last = [f"--config-file={choice.config_file}"]
+    flags = python_flags([*last, *line.arguments])
     configured = mypy_python(os.getcwd(), choice.config_file or flags.config_file)
     environment = find_environment(root, choice.python or flags.python_executable, configured)
     source = environment.chosen_by.value
-    if line is None:
+    if not choice.mypy:
         holder = target = _ask_environment(environment)
         arguments = last
     else:
@@ -108,16 +109,18 @@ def _outranks(environment: Environment, line: CommandLine) -> bool:
 
 
 def _before_targets(arguments: list[str], flags: list[str]) -> list[str]:
-    end = arguments.index("--") if "--" in arguments else len(arguments)
+    end = [*arguments, "--"].index("--")
     return [*arguments[:end], *flags, *arguments[end:]]
 
 
 def _describe(target: _Interpreter, source: str, checker: _Interpreter) -> str:
     version = ".".join(map(str, target.version))
-    mypy = f"its mypy {checker.mypy}"
-    if os.path.dirname(checker.python) != os.path.dirname(target.python):
-        is_ours = checker.python == sys.executable
-        mypy = f"mypy {checker.mypy} from {'paramspec-lint' if is_ours else shown(checker.python)}"
+    if os.path.dirname(checker.python) == os.path.dirname(target.python):
+        mypy = f"its mypy {checker.mypy}"
+    elif checker.python == sys.executable:
+        mypy = f"mypy {checker.mypy} from paramspec-lint"
+    else:
+        mypy = f"mypy {checker.mypy} from {shown(checker.python)}"
     return f"environment: {shown(target.python)} (Python {version}, {source}), with {mypy}"
 
 

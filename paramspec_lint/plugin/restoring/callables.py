@@ -72,12 +72,15 @@ def restored_overload(
 ) -> CallableType:
     """With the keywords and attributes that a decorator of the implementation adds."""
     found = overload
-    for layer in effect.parameters.in_full or () if not _is_variadic(overload) else ():
-        slots = widened(layer, _slots(found), partial(type_for, checker=checker))
-        found = _with_slots(found, slots)
-    found = _with_receiver(found) if is_method else found
-    has_attributes = isinstance(get_proper_type(seen), Instance)
-    return found.copy_modified(fallback=_fallback(seen, checker)) if has_attributes else found
+    if not _is_variadic(overload):
+        for layer in effect.parameters.in_full or ():
+            slots = widened(layer, _slots(found), partial(type_for, checker=checker))
+            found = _with_slots(found, slots)
+    if is_method:
+        found = _with_receiver(found)
+    if isinstance(get_proper_type(seen), Instance):
+        found = found.copy_modified(fallback=_fallback(seen, checker))
+    return found
 
 
 def _with_receiver(method: CallableType) -> CallableType:
@@ -92,9 +95,13 @@ def _is_any(typ: Type) -> bool:
 
 
 def _call_of(seen: Type) -> CallableType | None:
-    proper = get_proper_type(seen)
-    call = bound_member(proper, "__call__") if isinstance(proper, Instance) else proper
-    return call if isinstance(call, CallableType) else None
+    match get_proper_type(seen):
+        case CallableType() as call:
+            return call
+        case Instance() as instance:
+            if isinstance(member := bound_member(instance, "__call__"), CallableType):
+                return member
+    return None
 
 
 def _with_parameters(
@@ -106,11 +113,13 @@ def _with_parameters(
         return function
     if function.is_ellipsis_args:
         return None  # A decorator below has lost them, and a few names would only hide that.
-    slots: list[Slot] | None = _slots(function)
+    slots = _slots(function)
     convert = partial(type_for, checker=checker)
     for layer in layers:
-        slots = None if slots is None else behind(layer, slots, function.is_kw_arg, convert)
-    if slots is None or (_is_variadic(function) and slots[-2:] != _slots(function)[-2:]):
+        if (outer := behind(layer, slots, function.is_kw_arg, convert)) is None:
+            return None
+        slots = outer
+    if _is_variadic(function) and slots[-2:] != _slots(function)[-2:]:
         return None
     return _with_slots(function, slots)
 

@@ -29,8 +29,9 @@ class IgnoreComments:
         self._columns = _comment_columns(self._source)
 
     def codes_at(self, line: int) -> list[str]:
-        found = _pattern(self._tag).fullmatch(self._comment(line))
-        return _codes(found) if found else []
+        if found := _pattern(self._tag).fullmatch(self._comment(line)):
+            return _codes(found)
+        return []
 
     def place_for(self, line: int) -> int | None:
         """A string or a backslash may continue a line, and then the comment goes further down."""
@@ -47,7 +48,9 @@ class IgnoreComments:
         return result.raw
 
     def _comment(self, line: int) -> str:
-        return self._source.line(line)[self._columns[line] :] if line in self._columns else ""
+        if line not in self._columns:
+            return ""
+        return self._source.line(line)[self._columns[line] :]
 
     def _edit(self, line: int, added: Set[str], dropped: Set[str]) -> Edit:
         source, old = self._source, self._comment(line)
@@ -58,7 +61,7 @@ class IgnoreComments:
             return Edit(start + len(code), end, new)
         if not (new or code.strip()):
             return Edit(start, start + len(source.lines[line - 1]), "")
-        return Edit(start + len(code.rstrip()), end, f"  {new}" if new else "")
+        return Edit(start + len(code.rstrip()), end, f"  {new}".rstrip())
 
 
 def _pattern(tag: str) -> re.Pattern[str]:
@@ -89,7 +92,7 @@ def _merged(comment: str, tag: str, added: Set[str], dropped: Set[str]) -> str:
         return f"{comment.rstrip()}  {ignore}".lstrip()
     if (typed := _TYPE_COMMENT.match(comment)) and not re.match(r"#\s*type:\s*ignore", comment):
         return f"{typed.group()}  {ignore}{comment[typed.end() :]}"
-    return f"{ignore}  {comment}" if comment else ignore
+    return f"{ignore}  {comment}".rstrip()
 
 
 def _codes(found: re.Match[str]) -> list[str]:

@@ -27,7 +27,7 @@ from paramspec_lint.plugin.compat import check_in_this_process
 def configure(
     request: Request, files: FileSystemCache
 ) -> tuple[list[BuildPlan], Options, tuple[str, ...]]:
-    """The builds to run, their options, and what mypy had to say about its configuration."""
+    """Return the builds to run, their options, and what mypy had to say about its configuration."""
     configured, options, said = _configured(request, files)
     files.set_package_root(options.package_root)
     plans = plan_builds(request, configured, options, files)
@@ -48,7 +48,7 @@ def configure(
 
 
 def _configured(request: Request, files: FileSystemCache) -> tuple[list[BuildSource], Options, str]:
-    """The files that the user's command or configuration names, if any."""
+    """Return the files that the user's command or configuration names, if any."""
     # mypy stops at a folder with no sources, so hidden files are listed first and dropped after.
     shown = OverlaidFileSystem({p: text for p, text in request.overlay.items() if text is not None})
     for path in request.paths:
@@ -93,4 +93,6 @@ class _PluginImports:
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None, /
     ) -> importlib.machinery.ModuleSpec | None:
-        return None if path else importlib.machinery.PathFinder.find_spec(name, self._folders)
+        if path:
+            return None
+        return importlib.machinery.PathFinder.find_spec(name, self._folders)

@@ -38,32 +38,37 @@ class OverlaidFileSystem(FileSystemCache):
             # mypy trusts its cache while size and time are the same.
             return _stat(stat.S_IFREG, key, len(content), time=zlib.crc32(content) >> 2)
         found = super().stat_or_none(path)
-        return _stat(stat.S_IFDIR, key, 0, 0) if found is None and key in self._added else found
+        if found is None and key in self._added:
+            return _stat(stat.S_IFDIR, key, 0, 0)
+        return found
 
     def exists(self, path: str, real_only: bool = False) -> bool:
         # mypy's native parser reads real files by itself, and must be handed these.
-        if real_only and self._contents and self._key(path) in self._contents:
-            return False
-        return super().exists(path, real_only) if real_only else super().exists(path)
+        if not real_only:
+            return super().exists(path)
+        return self._key(path) not in self._contents and super().exists(path, real_only)
 
     def listdir(self, path: str) -> list[str]:
         if not self._contents:
             return super().listdir(path)
         folder = os.path.realpath(path)
-        only_added = folder in self._added and not os.path.isdir(folder)
-        names = {*([] if only_added else super().listdir(path)), *self._added.get(folder, ())}
+        names = set(self._added.get(folder, ()))
+        if not names or os.path.isdir(folder):
+            names.update(super().listdir(path))
         return [name for name in names if os.path.join(folder, name) not in self._hidden]
 
     def read(self, path: str) -> bytes:
         key = self._key(path)
         if key in self._hidden:
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
-        content = self._contents.get(key)
-        return super().read(path) if content is None else content
+        if (content := self._contents.get(key)) is not None:
+            return content
+        return super().read(path)
 
     def hash_digest(self, path: str) -> str:
-        content = self._contents.get(self._key(path))
-        return super().hash_digest(path) if content is None else hash_digest(content)
+        if (content := self._contents.get(self._key(path))) is not None:
+            return hash_digest(content)
+        return super().hash_digest(path)
 
     def _key(self, path: str) -> str:
         folder, name = os.path.split(os.path.abspath(path))

@@ -43,20 +43,27 @@ def plan_builds(
     request: Request, configured: list[BuildSource], options: Options, files: FileSystemCache
 ) -> list[BuildPlan]:
     project, lister = request.project, _Lister(request.project, options, files)
-    named = request.paths or ([] if configured else [os.curdir])
+    named = request.paths
+    if not named and not configured:
+        named = (os.curdir,)
     wanted = {path for top in (*named, *request.also) for path in lister.named(top)}
     if not wanted and not configured and not request.overlay:
         cause = f"There are no .py[i] files in directory '{named[0]}'"
         raise ParamspecLintError(f"mypy could not finish: {cause}")
-    takes_all = request.whole_project or not request.paths
-    kept = [each for each in configured if takes_all or _path(each) in wanted]
     bases = list(dict.fromkeys(each.base_dir for each in configured if each.base_dir))
-    mypy_path = options.mypy_path + ([] if takes_all else bases)
-    plans = [BuildPlan(kept, mypy_path)] if kept else []
-    if wanted := wanted.difference(map(_path, kept)):
+    first = BuildPlan(configured, list(options.mypy_path))
+    if request.paths and not request.whole_project:
+        kept = [each for each in configured if _path(each) in wanted]
+        first = BuildPlan(kept, options.mypy_path + bases)
+    plans = []
+    if first.sources:
+        plans.append(first)
+    if wanted := wanted.difference(map(_path, first.sources)):
+        every = set(wanted)
         # A file's name must not depend on which other files were asked for.
-        every = sorted(wanted.union(lister.under(project.root) if project.is_marked else ()))
-        sets = _module_sets(every, [*project.source_roots, *bases], lister)
+        if project.is_marked:
+            every.update(lister.under(project.root))
+        sets = _module_sets(sorted(every), [*project.source_roots, *bases], lister)
         plans += filter(None, (_plan(each, wanted, project, options) for each in sets))
     return plans
 
@@ -127,7 +134,7 @@ class _Lister:
         path = os.path.abspath(path)
         if self.files.isdir(path):
             return list(self.under(path))
-        return [path] if self.files.exists(path) else []
+        return list(filter(self.files.exists, [path]))
 
     def under(self, folder: str) -> Iterator[str]:
         try:
@@ -142,9 +149,9 @@ class _Lister:
             if self._is_skipped_by_mypy(path, name):
                 continue
             if self.files.isdir(path):
-                inside = [] if self._is_no_source(path, folder) else list(self.under(path))
-                taken.update([name] if inside else [])
-                yield from inside
+                if not self._is_no_source(path, folder) and (inside := list(self.under(path))):
+                    taken.add(name)
+                    yield from inside
             elif ending in _ENDINGS and stem not in taken and self.files.isfile(path):
                 taken.add(stem)
                 yield path
