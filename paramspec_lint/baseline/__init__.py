@@ -1,1 +1,1 @@
-"""The record of decorated functions, and the rules that compare the present with it."""
+"""The record of decorated functions: its file, and how entries follow renames."""

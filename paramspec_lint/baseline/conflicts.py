@@ -10,7 +10,9 @@ MARKER = re.compile(r"<{7,}|\|{7,}|={7,}|>{7,}")
 
 
 def sides_of(lines: Sequence[NumberedLine], name: str) -> list[list[NumberedLine]]:
-    """Ours and theirs, each as a whole file."""
+    """Return ours and theirs, each as a whole file, or the one side of a file with no conflict."""
+    if not any(MARKER.match(line) for _, line in lines):
+        return [list(lines)]
     ours: list[NumberedLine] = []
     theirs: list[NumberedLine] = []
     conflict: dict[str, list[NumberedLine]] = {}  # Its parts, by their markers' first character.

@@ -23,26 +23,23 @@ def to_line(entry: Entry) -> str:
     fields = {
         "file": entry.file,
         "function": entry.function,
-        "variant": entry.variant or None,
-        "decorators": [
-            [step.name, _EFFECT_NAMES[step.changes_type, step.loses]]
-            + ([step.signature] if step.signature else [])
-            for step in entry.steps
-        ],
+        "variant": entry.variant,
+        "decorators": [_step_fields(step) for step in entry.steps],
         "type": entry.template,
-        "classes": entry.classes or None,
+        "classes": entry.classes,
+        "signature": entry.signature,
         "fingerprint": entry.fingerprint and _fingerprint_text(entry.fingerprint),
     }
-    return _ENCODER.encode({key: value for key, value in fields.items() if value is not None})
+    return _ENCODER.encode({key: value for key, value in fields.items() if value})
 
 
 def from_line(line: str) -> tuple[Entry, str]:
-    """The entry, and any comment after it. Raises `ValueError` or `RecursionError`."""
+    """Return the entry and any comment after it, or raise `ValueError` or `RecursionError`."""
     fields, end = _DECODER.raw_decode(line)
     comment = line[end:].lstrip(" \t")
-    if comment and not comment.startswith("#"):
+    if not isinstance(fields, dict) or comment[:1] not in ("", "#"):
         raise ValueError(line)
-    match {"variant": "", "classes": [], "fingerprint": "", **_as_object(fields)}:
+    match {"variant": "", "classes": [], "signature": "", "fingerprint": "", **fields}:
         case {
             "file": str(file),
             "function": str(function),
@@ -50,19 +47,19 @@ def from_line(line: str) -> tuple[Entry, str]:
             "decorators": [*steps],
             "type": str(template),
             "classes": [*classes],
+            "signature": str(signature),
             "fingerprint": str(fingerprint),
             **others,
-        } if file and function and steps and not others:
+        } if file and function and steps and template and not others:
             stack, names = tuple(map(_step, steps)), tuple(map(str, classes))
-            entry = Entry(file, function, variant, stack, template, names, _read(fingerprint))
-            return entry, comment
+            hints = names, _fingerprint(fingerprint), signature
+            return Entry(file, function, variant, stack, template, *hints), comment
     raise ValueError(line)
 
 
-def _as_object(fields: object) -> dict[str, object]:
-    if not isinstance(fields, dict):
-        raise ValueError(fields)
-    return fields
+def _step_fields(step: Step) -> list[str]:
+    effect = _EFFECT_NAMES[step.changes_type, step.loses]
+    return [step.name, effect, *filter(None, [step.signature])]
 
 
 def _step(fields: object) -> Step:
@@ -79,7 +76,7 @@ def _fingerprint_text(fingerprint: Fingerprint) -> str:
     return "-".join([*parts, *fingerprint.lookalikes])
 
 
-def _read(fingerprint: str) -> Fingerprint | None:
+def _fingerprint(fingerprint: str) -> Fingerprint | None:
     if not fingerprint:
         return None
     signature, body, *lookalikes = fingerprint.split("-")

@@ -17,13 +17,12 @@ from paramspec_lint.baseline.entries import Entry
 from paramspec_lint.baseline.entry_lines import from_line, to_line
 from paramspec_lint.errors import ParamspecLintError
 
-FORMAT = 2
-_HEADER = f"# paramspec-lint baseline, format {FORMAT}. Update it with `paramspec-lint baseline`."
+FORMAT = 3
+_HEADER = "# paramspec-lint baseline, format {}. Update it with `paramspec-lint baseline`."
 _HEADER_PATTERN = re.compile(r"#\s*paramspec-lint baseline, format (\d{1,9})\b")
 _LEGEND = "#: Lines like this one keep the changes of different branches apart, for git to merge."
 _OWN_LINE = re.compile(rf'#: (\d\d|".*")|{re.escape(_LEGEND)}')
 _GAPS = 64
-_REMEDY = "restore it, or delete it and run `paramspec-lint baseline`"
 
 
 @dataclass
@@ -46,15 +45,19 @@ class Document:
     conflict_line: int | None = None
 
 
-def dump(entries: Iterable[Entry], comments: Comments | None = None) -> bytes:
+def dump(
+    entries: Iterable[Entry], comments: Comments | None = None, version: int = FORMAT
+) -> bytes:
     comments = comments or Comments()
     waiting = dict(comments.above)
     gaps: list[dict[str, list[str]]] = [defaultdict(list) for _ in range(_GAPS)]
     for line, file, function in sorted((to_line(e), e.file, e.function) for e in entries):
         gap = gaps[zlib.crc32(_encode(file)) % _GAPS]
         gap[file] += [*waiting.pop((file, function), ()), line]
-    lines = [*comments.top] if _HEADER in comments.top else [*comments.top, _HEADER]
-    lines.append(_LEGEND)
+    lines = [*comments.top, _LEGEND]
+    if _HEADER not in lines:
+        lines.insert(-1, _HEADER)
+    lines[lines.index(_HEADER)] = _HEADER.format(version)
     for number, gap in enumerate(gaps):
         lines.append(f"#: {number:02}")
         for file, block in gap.items():
@@ -71,15 +74,18 @@ def parse(content: bytes, name: str) -> Document:
     lines = list(enumerate((line.strip(" \t\ufeff") for line in text.split("\n")), 1))
     version = _format_of(lines, name)
     conflict_line = next((number for number, line in lines if MARKER.match(line)), None)
-    sides = [_read(side, name) for side in (sides_of(lines, name) if conflict_line else [lines])]
+    sides = [_read(side, name) for side in sides_of(lines, name)]
     if version is None and not any(entries for entries, _ in sides):
-        raise ParamspecLintError(
-            f"{name}: the baseline is damaged: it does not give the format; {_REMEDY}"
-        )
+        raise _damaged(name, "it does not give the format")
     comments = sides[0][1]
     for _, theirs in sides[1:]:
         _add_comments(comments, theirs)
     return Document(tuple(entries for entries, _ in sides), comments, version or 1, conflict_line)
+
+
+def _damaged(place: str, cause: str) -> ParamspecLintError:
+    remedy = "restore it, or delete it and run `paramspec-lint baseline`"
+    return ParamspecLintError(f"{place}: the baseline is damaged: {cause}; {remedy}")
 
 
 def _encode(text: str) -> bytes:
@@ -92,9 +98,7 @@ def _decode(content: bytes, name: str) -> str:
     try:
         return content.decode("utf-16" if wide else "utf-8-sig")
     except UnicodeDecodeError:
-        raise ParamspecLintError(
-            f"{name}: the baseline is damaged: it is not UTF-8 text; {_REMEDY}"
-        ) from None
+        raise _damaged(name, "it is not UTF-8 text") from None
 
 
 def _format_of(lines: Sequence[NumberedLine], name: str) -> int | None:
@@ -105,9 +109,7 @@ def _format_of(lines: Sequence[NumberedLine], name: str) -> int | None:
             f"paramspec-lint reads (format {FORMAT}); upgrade paramspec-lint"
         )
     if 0 in versions:
-        raise ParamspecLintError(
-            f"{name}: the baseline is damaged: there is no format 0; {_REMEDY}"
-        )
+        raise _damaged(name, "there is no format 0")
     return min(versions, default=None)
 
 
@@ -123,12 +125,10 @@ def _read(lines: Sequence[NumberedLine], name: str) -> tuple[tuple[Entry, ...], 
             try:
                 entry, beside = from_line(line)
             except (ValueError, RecursionError):
-                raise ParamspecLintError(
-                    f"{name}:{number}: the baseline is damaged: not a valid entry; {_REMEDY}"
-                ) from None
+                raise _damaged(f"{name}:{number}", "not a valid entry") from None
             entries.append(entry)
             if own := [*comments.bottom, *filter(None, [beside])]:
-                comments.above.setdefault((entry.file, entry.function), []).extend(own)
+                comments.above.setdefault(entry.subject, []).extend(own)
                 comments.bottom = []
     return tuple(entries), comments
 
@@ -144,7 +144,8 @@ def _top(lines: list[str]) -> list[str]:
             top.append(line)
         elif _HEADER not in top:
             top.append(_HEADER)
-    return "\n".join(top).strip("\n").split("\n") if any(top) else []
+    text = "\n".join(top).strip("\n")
+    return text.split("\n") if text else []
 
 
 def _add_comments(ours: Comments, theirs: Comments) -> None:

@@ -5,21 +5,19 @@ Layout, quotes and comments are no part of it.
 """
 
 import functools
+import hashlib
 import keyword
 import re
+import string
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from paramspec_lint.baseline.digests import digest
-
 HASH_LENGTH = 3
 _SAMPLE_SIZE = 10
-_FEW_WORDS = 4
+_FEW_WORDS = 5
 _WORD = re.compile(r"\w+|[-+*/%<>]")
 _COMMENT = re.compile(r"(?<!\S)#.*")
 _TOO_COMMON = frozenset({*keyword.kwlist, "self", "cls"}) - {"None", "True", "False"}
-
-IndexKey = tuple[frozenset[str], str]
 
 
 class Words(NamedTuple):
@@ -31,11 +29,6 @@ class Words(NamedTuple):
     def sample(self) -> "Words":
         return Words(*(frozenset(sorted(part)[:_SAMPLE_SIZE]) for part in self))
 
-    def index_keys(self) -> list[IndexKey]:
-        """Functions with one signature and much the same body are likely to share one of these."""
-        signature = self.sample().signature
-        return [(signature, word) for word in sorted(self.body)[:3] or [""]]
-
 
 @dataclass(frozen=True)
 class Fingerprint:
@@ -44,16 +37,14 @@ class Fingerprint:
     """Marks of the functions that could be taken for this one, and were there beside it."""
 
 
-@dataclass(frozen=True)
-class Likeness:
+class Likeness(NamedTuple):
     """The shares of words that a recorded function and a present one have in common, 0 to 1."""
 
     signature: float
     body: float
-    body_within: float
-    """The share of the shorter body that is found in the longer."""
+    keeps_most: bool
+    """Whether the body still has more than half of its recorded words."""
     was_short: bool
-    is_short: bool
 
     @property
     def is_exact(self) -> bool:
@@ -61,18 +52,24 @@ class Likeness:
 
     @property
     def is_close(self) -> bool:
-        """Enough by itself to say that it is the same function."""
+        """Whether the words alone say that it is the same function."""
         if self.signature == 1:
-            return self.body >= 0.5
+            return self.is_plausible and self.body >= 0.5
         return self.body >= 0.7 and (self.signature >= 0.7 or not self.was_short)
 
     @property
     def is_plausible(self) -> bool:
-        """Enough for one that took the other's place, under the same decorators."""
-        if self.body >= 0.5 and (self.signature >= 0.5 or not self.was_short):
+        """Whether it is the same function, given that it took the other's place and decorators."""
+        if self.body >= 0.5 and not self.was_short:
             return True
-        related = self.body_within >= 1 / 3 or (self.was_short and self.is_short)
-        return self.signature >= 0.7 and related
+        # Many short bodies have one signature and a word in common.
+        return self.signature >= 0.5 and self.keeps_most and self.body >= 0.3
+
+
+def digest(text: str) -> str:
+    """Return eight letters that are the same on every machine. Digits would read as lines."""
+    hashed = hashlib.sha256(text.encode("utf-8", "backslashreplace")).digest()
+    return "".join(string.ascii_lowercase[byte % 26] for byte in hashed[:8])
 
 
 def words_of(name: str, signature: str, body: str) -> Words:
@@ -89,9 +86,8 @@ def likeness(sample: Words, present: Words) -> Likeness:
     return Likeness(
         signature=_share(sample.signature, signature),
         body=_share(sample.body, body),
-        body_within=len(sample.body & body) / (min(len(sample.body), len(body)) or 1),
+        keeps_most=sample.body == body or 2 * len(sample.body & body) > len(sample.body),
         was_short=len(sample.body) < _FEW_WORDS,
-        is_short=len(present.body) < 2 * _FEW_WORDS,
     )
 
 
@@ -113,4 +109,6 @@ def _comparable(words: frozenset[str], sample: frozenset[str]) -> frozenset[str]
 
 
 def _share(one: frozenset[str], other: frozenset[str]) -> float:
-    return 2 * len(one & other) / (len(one) + len(other)) if one or other else 1.0
+    if one == other:
+        return 1
+    return 2 * len(one & other) / (len(one) + len(other))

@@ -5,261 +5,261 @@ copy of an accepted function is new. It is decided for the whole project from th
 so the answer does not depend on which files mypy is given, or finds in its cache.
 """
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from difflib import SequenceMatcher
-from itertools import zip_longest
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from paramspec_lint.baseline.entries import Entry
 from paramspec_lint.baseline.fingerprints import Likeness, likeness
-from paramspec_lint.baseline.lookalikes import may_have_been_there, was_there
-from paramspec_lint.baseline.observations import last_name
-from paramspec_lint.baseline.project_text import Located, ProjectText, functions_in
-from paramspec_lint.baseline.scanning import ScannedFile, ScannedFunction
+from paramspec_lint.baseline.lookalikes import UnrecordedFunctions, may_have_been_there, was_there
+from paramspec_lint.baseline.observations import ASSIGNED, last_name
+from paramspec_lint.baseline.source_files import SourceFile, SourceFiles, WrittenFunction
 
-_Key = TypeVar("_Key")
+_UNKNOWN = Likeness(0, 0, keeps_most=False, was_short=True)
 
 
 class _Candidate(NamedTuple):
     """A function that may be the one that an entry is about."""
 
+    number: int
     entry: Entry
-    file: str
-    function: ScannedFunction
-    decorated: bool
+    function: WrittenFunction
+    is_decorated: bool
     """Whether it has the recorded decorators."""
-    likeness: Likeness | None
-    """None for an entry of format 1, which has no fingerprint."""
+    likeness: Likeness
 
     @property
-    def same_name(self) -> bool:
+    def has_same_name(self) -> bool:
         return last_name(self.function.name) == last_name(self.entry.function)
 
+    @property
+    def has_same_owner(self) -> bool:
+        return self.function.name.rpartition(".")[0] == self.entry.function.rpartition(".")[0]
 
-def follow(entries: Sequence[Entry], project: ProjectText) -> list[Entry]:
-    """The entries in the same order, each under its function's present file and name."""
-    return follow_in(entries, project.file, project.files)
+    @property
+    def is_same_kind(self) -> bool:
+        return self.function.is_assignment == (self.entry.variant == ASSIGNED)
+
+    @property
+    def score(self) -> float:
+        return self.likeness.signature + 2 * self.likeness.body + self.is_decorated / 2
 
 
-def follow_in(
-    entries: Sequence[Entry],
-    file: Callable[[str], ScannedFile | None],
-    all_files: Callable[[], Mapping[str, ScannedFile]],
-) -> list[Entry]:
-    search = _Search(entries, file)
+def follow(entries: Sequence[Entry], files: SourceFiles) -> list[Entry]:
+    """Return the entries in the same order, each under its function's present file and name."""
+    search = _Search(entries, files)
     if search.lost:
-        left = {entries[index].file for index in search.lost}
-        search.within_files({name: found for name in sorted(left) if (found := file(name))})
+        search.within_files()
     if search.lost:
-        search.across_files(all_files())
+        search.across_files()
     return search.entries
 
 
 class _Search:
-    def __init__(self, entries: Sequence[Entry], file: Callable[[str], ScannedFile | None]) -> None:
-        self.entries = list(entries)
-        self._file = file
+    def __init__(self, entries: Sequence[Entry], files: SourceFiles) -> None:
+        self.entries, self._files = list(entries), files
         groups = defaultdict(list)
-        for index, entry in enumerate(entries):
-            groups[entry.file, entry.function].append(index)
+        for number, entry in enumerate(entries):
+            groups[entry.subject].append(number)
         self._recorded = set(groups)
-        self._recorded_files = {name for name, _ in groups}
-        self._new_names: dict[str, set[str]] = defaultdict(set)
-        self.lost = [index for group in groups.values() for index in self._lost_of(group)]
-        self._taken: set[ScannedFunction] = set()
+        self._recorded_files = {entry.file for entry in entries}
+        self._renamed_decorators: dict[str, set[str]] = defaultdict(set)
         self._went_to: dict[str, set[str]] = defaultdict(set)
+        """For each deleted file, the files in which its functions were found."""
+        self._taken: list[WrittenFunction] = []
+        self.lost = {number for group in groups.values() for number in self._lost_of(group)}
 
-    def within_files(self, files: Mapping[str, ScannedFile]) -> None:
-        by_file = _grouped(self._free(files), lambda file, function: [file])
-        self._settle(lambda entry: by_file[entry.file], _is_plainly_renamed)
+    def within_files(self) -> None:
+        names = sorted({self.entries[number].file for number in self.lost})
+        self._look_in(filter(None, map(self._files.get, names)))
+        self._settle(self._identical, _is_plainly_renamed)
 
-    def across_files(self, files: Mapping[str, ScannedFile]) -> None:
+    def across_files(self) -> None:
         self._learn_renamed_decorators()
-        free = self._free(files)
-        by_name = _grouped(free, lambda file, function: [last_name(function.name)])
-        # This leaves few entries for the wider search, even when a whole package has moved.
-        self._settle(lambda entry: by_name[last_name(entry.function)], self._is_plainly_moved)
-        if not self.lost:
-            return
+        self._look_in(self._possible_homes())
+        self._settle(lambda entry: self._free.named(entry.function), self._is_plainly_moved)
         self._learn_renamed_decorators()
-        free = self._free(files)
-        by_file = _grouped(free, lambda file, function: [file])
-        decorated = [each for each in free if each[1].decorators]
-        by_decorator = _grouped(decorated, lambda file, function: function.decorator_names)
-        homes = self._possible_homes(files)
-        by_words = _grouped(
-            (each for each in free if each[0] in homes),
-            lambda file, function: function.words.index_keys(),
-        )
-
-        def everywhere(entry: Entry) -> Iterator[Located]:
-            yield from by_name[last_name(entry.function)]
-            for name in (entry.file, *self._went_to[entry.file]):
-                yield from by_file[name]
-            for names in self._needed(entry)[:1]:
-                for name in sorted(names):
-                    yield from by_decorator[name]
-            for key in entry.fingerprint.sample.index_keys() if entry.fingerprint else ():
-                yield from by_words[key]
-
-        self._settle(everywhere, self._is_likely)
-
-    def _possible_homes(self, files: Mapping[str, ScannedFile]) -> set[str]:
-        """Where to look for a function under another name and without its decorators.
-
-        Reading every function of the project would slow mypy down after each deletion.
-        """
-        lost = [self.entries[index] for index in self.lost]
-        erasers = {last_name(step.name) for entry in lost for step in entry.steps if step.loses}
-        names = erasers.union(*(self._new_names[name] for name in erasers))
-        homes = {name for name, file in files.items() if any(map(file.mentions, names))}
-        if any(self._file(entry.file) is None for entry in lost):
-            homes |= files.keys() - self._recorded_files
-        return homes
-
-    def _learn_renamed_decorators(self) -> None:
-        """From the functions that are in place, and bear another name than the recorded one."""
-        for entry in self.entries:
-            file = self._file(entry.file)
-            functions = file.functions.get(entry.function, []) if file else []
-            if len(functions) == 1:
-                recorded = {last_name(step.name) for step in entry.steps}
-                for name in recorded - functions[0].decorator_names:
-                    self._new_names[name] |= functions[0].decorator_names - recorded
-
-    def _needed(self, entry: Entry) -> list[set[str]]:
-        """For each decorator that changes the type, the names that it may have."""
-        names = (last_name(step.name) for step in entry.steps if step.changes_type)
-        return [{name, *self._new_names[name]} for name in names]
-
-    def _candidate(self, entry: Entry, file: str, function: ScannedFunction) -> _Candidate:
-        decorated = all(names & function.decorator_names for names in self._needed(entry))
-        alike = likeness(entry.fingerprint.sample, function.words) if entry.fingerprint else None
-        return _Candidate(entry, file, function, decorated, alike)
+        self._settle(self._identical, _is_plainly_renamed)
+        self._settle(self._anywhere, self._is_likely)
 
     def _lost_of(self, namesakes: list[int]) -> list[int]:
-        """Those of the entries with one file and name whose functions are gone."""
+        """Return those of the entries with one file and name whose functions are gone."""
         first = self.entries[namesakes[0]]
-        file = self._file(first.file)
-        functions = file.functions.get(first.function, []) if file else []
-        if not first.variant:  # Any more are repeated lines, which must not accept a copy.
-            return [] if functions else namesakes[:1]
-        if len(functions) >= len(namesakes):
+        if first.variant in ("", ASSIGNED):
+            namesakes = namesakes[:1]  # Any more are repeated lines, which must not accept a copy.
+        if self._files.is_deleted(first.file):
+            return namesakes
+        file = self._files.get(first.file)
+        if not file or (len(namesakes) == 1 and file.plainly_defines(first.function)):
+            return []
+        if file.functions is None:
             return []
 
-        def best_likeness(index: int) -> float:
-            candidates = (
-                self._candidate(self.entries[index], first.file, each) for each in functions
-            )
-            return max(map(_score, candidates), default=0)
+        def present(number: int) -> list[_Candidate]:
+            found = (self._candidate(number, each) for each in file.named(first.function))
+            return [each for each in found if each.is_same_kind or each.is_decorated]
 
-        return sorted(namesakes, key=best_likeness)[: len(namesakes) - len(functions)]
+        def best_score(number: int) -> float:
+            return max((each.score for each in present(number)), default=0)
 
-    def _free(self, files: Mapping[str, ScannedFile]) -> list[Located]:
-        return [
-            (file, function)
-            for file, function in functions_in(files)
-            if (file, function.name) not in self._recorded and function not in self._taken
-        ]
+        missing = max(len(namesakes) - len(present(namesakes[0])), 0)
+        return sorted(namesakes, key=best_score)[:missing]
+
+    def _look_in(self, files: Iterable[SourceFile]) -> None:
+        self._free = UnrecordedFunctions(files, self._recorded)
+        for function in self._taken:
+            self._free.remove(function)
+
+    def _possible_homes(self) -> list[SourceFile]:
+        """Pick the files worth parsing. All of them would slow mypy down after each deletion."""
+        lost = [self.entries[number] for number in self.lost]
+        names, left = {last_name(each.function) for each in lost}, {each.file for each in lost}
+        erasers = self._decorators_of(each for each in lost if each.loses or each.variant)
+        moved = self._decorators_of(each for each in lost if self._files.is_deleted(each.file))
+        # Where a decorator's own name is gone too, the name of its module leads to its users.
+        for name in {step.name for entry in lost for step in entry.steps if step.loses}:
+            if not any(file.mentions(last_name(name)) for file in self._files.all):
+                erasers.update(name.split(".")[-2:-1])
+
+        def may_be_home(file: SourceFile) -> bool:
+            if file.name in left or not names.isdisjoint(re.findall(r"def (\w+)", file.text)):
+                return True
+            if file.name not in self._recorded_files and any(map(file.mentions, moved)):
+                return True
+            return any(map(file.mentions, erasers))
+
+        return list(filter(may_be_home, self._files.all))
+
+    def _learn_renamed_decorators(self) -> None:
+        """Learn from the functions that are in place, and bear another name than recorded."""
+        wanted = self._decorators_of(self.entries[number] for number in self.lost)
+        for entry in self.entries:
+            file, recorded = self._files.get(entry.file), {last_name(s.name) for s in entry.steps}
+            for name in recorded & wanted:
+                if file and not file.mentions(name) and len(file.named(entry.function)) == 1:
+                    [function] = file.named(entry.function)
+                    self._renamed_decorators[name] |= function.decorators - recorded
+
+    def _needed(self, entry: Entry) -> list[set[str]]:
+        """For each decorator that changes the type, return the names that it may have."""
+        names = (last_name(step.name) for step in entry.steps if step.changes_type)
+        return [{name, *self._renamed_decorators[name]} for name in names]
+
+    def _decorators_of(self, entries: Iterable[Entry]) -> set[str]:
+        return {name for entry in entries for names in self._needed(entry) for name in names}
+
+    def _identical(self, entry: Entry) -> list[WrittenFunction]:
+        if entry.fingerprint is None:
+            return []
+        return self._free.identical(entry.fingerprint.sample, entry.file)
+
+    def _anywhere(self, entry: Entry) -> list[WrittenFunction]:
+        found = self._free.named(entry.function)
+        for file in (entry.file, *sorted(self._went_to[entry.file])[:3]):
+            found += self._free.decorated_in(file, self._decorators_of([entry]))
+        if entry.fingerprint:
+            found += self._free.similar(entry.fingerprint.sample, entry.file)
+        return found
+
+    def _candidate(self, number: int, function: WrittenFunction) -> _Candidate:
+        entry, alike = self.entries[number], _UNKNOWN
+        if entry.fingerprint:
+            alike = likeness(entry.fingerprint.sample, function.words)
+        is_decorated = all(names & function.decorators for names in self._needed(entry))
+        return _Candidate(number, entry, function, is_decorated, alike)
 
     def _settle(
-        self, places: Callable[[Entry], Iterable[Located]], fits: Callable[[_Candidate], bool]
+        self, find: Callable[[Entry], list[WrittenFunction]], fits: Callable[[_Candidate], bool]
     ) -> None:
         """Give lost entries to the functions that fit them, the best fit first."""
-        found = []
-        for index in self.lost:
-            entry = self.entries[index]
-            for file, function in dict.fromkeys(places(entry)):
-                if entry.fingerprint and was_there(entry.fingerprint, file, function.name):
-                    continue
-                if fits(candidate := self._candidate(entry, file, function)):
-                    found.append((index, candidate))
-        lost = set(self.lost)
-        for index, (entry, file, function, *_) in sorted(found, key=lambda each: _rank(each[1])):
-            if index in lost and function not in self._taken:
-                lost.remove(index)
-                self._taken.add(function)
-                self.entries[index] = replace(entry, file=file, function=function.name)
-                if self._file(entry.file) is None:
-                    self._went_to[entry.file].add(file)
-        self.lost = sorted(lost)
+
+        def candidates(number: int) -> list[_Candidate]:
+            entry = self.entries[number]
+            found = (self._candidate(number, each) for each in dict.fromkeys(find(entry)))
+            return [each for each in found if _may_be_new(each) and fits(each)]
+
+        first_choices = [each for number in sorted(self.lost) for each in candidates(number)]
+        self._move(first_choices)
+        # Twins all ask for the same few functions, so those that got none ask again in turn.
+        for number in sorted(self.lost & {each.number for each in first_choices}):
+            self._move(candidates(number))
+
+    def _move(self, candidates: list[_Candidate]) -> None:
+        taken = set()
+        for number, entry, function, *_ in sorted(candidates, key=_rank):
+            if number in self.lost and function not in taken:
+                self.lost.remove(number)
+                taken.add(function)
+                self._free.remove(function)
+                self.entries[number] = replace(entry, file=function.file, function=function.name)
+                if self._files.is_deleted(entry.file):
+                    self._went_to[entry.file].add(function.file)
+        self._taken += taken
 
     def _is_plainly_moved(self, candidate: _Candidate) -> bool:
-        if not candidate.decorated:
-            return False
-        if candidate.likeness:
-            return candidate.likeness.is_close
-        entry = candidate.entry
-        in_place = candidate.file == entry.file or self._file(entry.file) is None
-        return in_place or candidate.function.name == entry.function
+        _, entry, function, is_decorated, alike = candidate
+        if entry.fingerprint:
+            return is_decorated and alike.is_close
+        is_in_place = function.file == entry.file or self._files.is_deleted(entry.file)
+        return is_decorated and (is_in_place or function.name == entry.function)
 
     def _is_likely(self, candidate: _Candidate) -> bool:
-        entry, file, function, decorated, alike = candidate
-        same_file = file == entry.file or file in self._went_to[entry.file]
-        file_is_gone = self._file(entry.file) is None
-        same_full_name = function.name == entry.function
-        if not (alike and entry.fingerprint):
-            return same_file and (decorated or same_full_name)
-        if not decorated:
+        _, entry, function, is_decorated, alike = candidate
+        same_file = function.file == entry.file or function.file in self._went_to[entry.file]
+        same_name, same_full_name = candidate.has_same_name, function.name == entry.function
+        if entry.fingerprint is None:  # Format 1 has only names and decorators to go by.
+            is_related = same_name or candidate.has_same_owner
+            return same_file and is_related and (is_decorated or same_full_name)
+        if not (same_name or candidate.has_same_owner or alike.body >= 0.7):
+            return False
+        if not is_decorated:
             # A wrong guess here would be an error about a decorator that nobody removed.
             if may_have_been_there(entry.fingerprint, function.name, same_file):
                 return False
             if same_file and same_full_name:
                 return True
-            if alike.was_short and not candidate.same_name and _is_decorated_otherwise(candidate):
+            if alike.was_short and not same_name and self._is_decorated_otherwise(candidate):
                 return False
             is_telling = alike.is_exact or not alike.was_short
-            return alike.is_close and (same_file or candidate.same_name or is_telling)
+            return alike.is_close and (same_file or same_name or is_telling)
         if same_file:
-            return candidate.same_name or alike.is_plausible
-        if same_full_name and max(alike.signature, alike.body) >= 0.5:
+            return same_name or alike.is_plausible
+        if alike.is_close or (same_full_name and max(alike.signature, alike.body) >= 0.5):
             return True
-        may_be_its_file = file_is_gone and file not in self._recorded_files
-        return alike.is_close or (alike.is_plausible and (candidate.same_name or may_be_its_file))
+        is_new_file = function.file not in self._recorded_files
+        may_be_its_file = is_new_file and self._files.is_deleted(entry.file)
+        return alike.is_plausible and (same_name or may_be_its_file)
+
+    def _is_decorated_otherwise(self, candidate: _Candidate) -> bool:
+        """Return True if it has other decorators, and not because the recorded were renamed."""
+        names = [last_name(step.name) for step in candidate.entry.steps]
+        others, file = candidate.function.decorators, self._files.get(candidate.function.file)
+        if candidate.entry.variant:  # An entry does not list `@overload`.
+            others -= {"overload"}
+        return bool(others and file and others.isdisjoint(names) and all(map(file.mentions, names)))
+
+
+def _may_be_new(candidate: _Candidate) -> bool:
+    fingerprint = candidate.entry.fingerprint
+    is_old_twin = fingerprint and was_there(fingerprint, candidate.function)
+    return candidate.is_same_kind and not is_old_twin
 
 
 def _is_plainly_renamed(candidate: _Candidate) -> bool:
-    return candidate.decorated and bool(candidate.likeness and candidate.likeness.is_exact)
-
-
-def _is_decorated_otherwise(candidate: _Candidate) -> bool:
-    """Whether it has other decorators, and not because the recorded ones were renamed."""
-    function, names = candidate.function, [last_name(step.name) for step in candidate.entry.steps]
-    # An entry does not list `@overload`, but has a variant.
-    others = function.decorator_names - ({"overload"} if candidate.entry.variant else set())
-    if not others or not others.isdisjoint(names):
-        return False
-    return all(map(function.file.mentions, names))
-
-
-def _score(candidate: _Candidate) -> float:
-    alike = candidate.likeness
-    return (alike.signature + 2 * alike.body if alike else 0) + candidate.decorated / 2
+    return candidate.is_decorated and candidate.likeness.is_exact
 
 
 def _rank(candidate: _Candidate) -> tuple[float, int, bool, int]:
     """Lower is better. Among equals, the nearest file wins, and then the first in it."""
-    old, new = candidate.entry.file.split("/"), candidate.file.split("/")
+    old, new = candidate.entry.file.split("/"), candidate.function.file.split("/")
     names = _name_likeness(candidate.entry.function, candidate.function.name)
     nearness = sum(old[: depth + 1] == new[: depth + 1] for depth in range(len(old)))
-    return -_score(candidate) - names / 2, -nearness, old[-1] != new[-1], len(new)
+    return -candidate.score - names / 2, -nearness, old[-1] != new[-1], len(new)
 
 
 def _name_likeness(old: str, new: str) -> float:
-    """Part by part, so that of two copies a function and those inside it choose the same one."""
-    pairs = zip_longest(reversed(old.split(".")), reversed(new.split(".")), fillvalue="")
-    ratios = [SequenceMatcher(None, *pair).ratio() for pair in pairs]
-    # Any two names share a letter or two.
-    return sum(ratio for ratio in ratios if ratio >= 0.5) / len(ratios)
-
-
-def _grouped(
-    functions: Iterable[Located], keys: Callable[[str, ScannedFunction], Iterable[_Key]]
-) -> dict[_Key, list[Located]]:
-    groups: dict[_Key, list[Located]] = defaultdict(list)
-    for located in functions:
-        for key in keys(*located):
-            groups[key].append(located)
-    return groups
+    """Return the share of the old name's words that the new one has."""
+    words = set(re.split(r"[._]", old))
+    return len(words.intersection(re.split(r"[._]", new))) / len(words)

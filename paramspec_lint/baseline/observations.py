@@ -5,6 +5,9 @@ from enum import Enum, Flag
 
 from paramspec_lint.baseline.templates import SignatureText
 
+ASSIGNED = "="
+"""The variant of `name = decorator(function)`."""
+
 
 class Loss(Flag):
     """The halves of a signature that callers can no longer see."""
@@ -46,14 +49,13 @@ class DecoratorSource:
 
 @dataclass(frozen=True)
 class DecoratorUse:
-    """One `@` line."""
+    """One `@` line, or one call that applies a decorator."""
 
     name: str
     """The dotted name with imports resolved, such as `shop.web.app.route`."""
     written: str
     imported_as: str
     """The dotted name by way of the module that it was imported from."""
-    line: int
     source: DecoratorSource
     changes_type: bool
     loses: Loss
@@ -63,6 +65,11 @@ class DecoratorUse:
     signature: str
     """A digest of the decorator's own type. Empty where a change of it would say nothing."""
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """All that a setting may call it."""
+        return self.name, self.written, self.imported_as, self.source.fullname
+
 
 @dataclass(frozen=True)
 class Definition:
@@ -71,7 +78,7 @@ class Definition:
     name: str
     """Qualified within the module: `Class.method`, `outer.inner`."""
     variant: str
-    """A digest of the signature as written if the name is defined more than once, else empty."""
+    """`ASSIGNED`, or a digest of the signature as written if the name has more than one `def`."""
     decorators: tuple[str, ...]
     line: int
     column: int
@@ -90,10 +97,11 @@ class OwnClass:
 @dataclass(frozen=True)
 class Function:
     path: str
-    module: str
     definition: Definition
     decorators: tuple[DecoratorUse, ...]
     """From the top down."""
+    ignored: tuple[str, ...]
+    """The names of those that `ignore-decorators` leaves out."""
     signature: SignatureText
     after: str
     """The type that callers see."""
@@ -110,6 +118,8 @@ class Function:
     """The implementation of overloads. Callers never see its type, so nothing is lost."""
     silenced: frozenset[str]
     """The plugin's error codes that a comment or mypy's configuration turns off here."""
+    has_unimported_type: bool
+    """Its type or a decorator's rests on an import that mypy could not follow."""
     is_restorable: bool = False
     """Nothing would be lost with `restore-types`, which is off. Only `report` asks."""
 
@@ -127,9 +137,8 @@ class Function:
         return self.signature.text
 
     @property
-    def erased(self) -> Loss:
-        """The annotations that are lost."""
-        return self.lost & self.declared
+    def is_assignment(self) -> bool:
+        return self.definition.variant == ASSIGNED
 
 
 @dataclass(frozen=True)
@@ -139,7 +148,7 @@ class SurveyedModule:
     functions: tuple[Function, ...]
     """Decorated or not, in the order of the file."""
     skipped: tuple[Definition, ...]
-    """Functions in code that mypy takes for unreachable, such as another platform's."""
+    """Those that could not be judged, as in another platform's code, which mypy skips."""
     reported: bool
     """False if mypy is told to keep quiet about this module."""
 

@@ -2,13 +2,13 @@
 
 import functools
 import os
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from paramspec_lint.baseline.entries import Entry
-from paramspec_lint.baseline.file_format import Document, parse
+from paramspec_lint.baseline.entries import Entry, by_file
+from paramspec_lint.baseline.file_format import FORMAT, Document, parse
 from paramspec_lint.errors import ParamspecLintError, os_cause
+from paramspec_lint.project.locations import relative
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Baseline:
             key = full.removeprefix(inside)
         else:
             folder, name = os.path.split(full)
-            key = os.path.relpath(os.path.join(os.path.realpath(folder), name), self._folder)
+            key = relative(os.path.join(os.path.realpath(folder), name), self._folder)
         if not key.isascii():
             key = os.fsencode(key).decode("utf-8", "surrogateescape")
         return key.replace(os.sep, "/")
@@ -37,7 +37,12 @@ class Baseline:
         return os.path.normpath(os.path.join(self._folder, name))
 
     def entries_of(self, source: str) -> Sequence[Entry]:
-        return self.entries.get(self.file_key(source), ()) if self.entries else ()
+        return self.entries.get(self.file_key(source), ())
+
+    @property
+    def predates_assignments(self) -> bool:
+        """Whether its format could not record `name = decorator(function)`."""
+        return self.document.format < FORMAT
 
     @functools.cached_property
     def _folder(self) -> str:
@@ -45,7 +50,7 @@ class Baseline:
 
 
 def read_baseline(path: str, *, with_conflicts: bool = False) -> Baseline:
-    name = os.path.relpath(path)
+    name = relative(path)
     try:
         with open(path, "rb") as file:
             content = file.read()
@@ -61,10 +66,3 @@ def read_baseline(path: str, *, with_conflicts: bool = False) -> Baseline:
         )
     entries = by_file(entry for side in document.sides for entry in side)
     return Baseline(path, content, entries, document)
-
-
-def by_file(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
-    files = defaultdict(list)
-    for entry in entries:
-        files[entry.file].append(entry)
-    return dict(files)

@@ -2,16 +2,21 @@
 
 import argparse
 import os
+from dataclasses import replace
 
 from paramspec_lint.baseline.entries import Entry
 from paramspec_lint.baseline.storage import Baseline, read_baseline
-from paramspec_lint.baseline.update import Update, update
-from paramspec_lint.checkers.mypy.runner import mypy_runner
+from paramspec_lint.checkers.mypy.results import Checked
+from paramspec_lint.checkers.mypy.runner import lasting_cache, mypy_runner, project_here
 from paramspec_lint.cli.mypy_options import add_mypy_arguments, mypy_choice, relay_warnings
 from paramspec_lint.cli.terminal import CLEAN, FOUND, Progress, count
 from paramspec_lint.errors import ParamspecLintError, SourceError
+from paramspec_lint.project.environment import find_environment
 from paramspec_lint.project.git import untracked_files
+from paramspec_lint.project.locations import relative
 from paramspec_lint.source.writing import replace_file
+from paramspec_lint.workflows.recording.last_run import LastRun
+from paramspec_lint.workflows.recording.update import Change, Update
 
 _LISTED_AT_FIRST = 50
 
@@ -36,78 +41,119 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.tighten and not arguments.check:
+        return _run_as_hook(arguments)
+    baseline, update = _compare(arguments, _survey(arguments))
+    name, is_new = relative(baseline.path), baseline.content is None
+    if not arguments.check:
+        _write(baseline, update)
+        return CLEAN
+    if arguments.tighten:
+        print(*_refusals(update), sep="\n", end="\n" * bool(update.errors))
+    if not (is_new or update.is_stale or (update.errors and not arguments.tighten)):
+        print(f"{name} is up to date: {count(len(baseline.document.sides[0]), 'function')}.")
+        return CLEAN
+    summary = _list_changes(baseline, update)
+    state = "does not exist" if is_new else f"is out of date ({summary})"
+    command = "paramspec-lint baseline" + " --tighten" * arguments.tighten
+    print(f"{name} {state}. Run `{command}` to write it.")
+    return FOUND
+
+
+def _run_as_hook(arguments: argparse.Namespace) -> int:
+    project = project_here()
+    # One person's scratch file is no part of the commit, and the next hook would drop it again.
+    untracked = untracked_files(project.root) if os.environ.get("PRE_COMMIT") else frozenset()
+    circumstances = (
+        (arguments.paths, arguments.mypy, arguments.mypy_config),
+        find_environment(project.root, arguments.python).python,
+        sorted(path for path in untracked if path.endswith((".py", ".pyi"))),
+    )
+    last_run = LastRun(project, lasting_cache(project), circumstances)
+    if lines := last_run.output():
+        print(*lines, sep="\n")
+        return CLEAN
+    survey = _survey(arguments)
+    tracked = tuple(each for each in survey.modules if os.path.abspath(each.path) not in untracked)
+    baseline, update = _compare(arguments, replace(survey, modules=tracked))
+    lines = [*_refusals(update), f"{relative(baseline.path)} has nothing to tighten."]
+    if must_write := update.is_worth_a_commit:
+        _write(baseline, update, lines[:-1])
+    else:
+        print(*lines, sep="\n")
+    last_run.remember(lines, [*survey.inputs, baseline.path])
+    return FOUND if must_write else CLEAN
+
+
+def _survey(arguments: argparse.Namespace) -> Checked:
     with Progress() as progress, mypy_runner(mypy_choice(arguments)) as mypy:
         progress.status("running mypy")
         survey = mypy.survey(arguments.paths)
     relay_warnings(survey)
-    settings = survey.settings
-    baseline = read_baseline(settings.baseline, with_conflicts=arguments.tighten)
-    name, is_new = os.path.relpath(baseline.path), baseline.content is None
-    if is_new and arguments.tighten:
+    return survey
+
+
+def _compare(arguments: argparse.Namespace, survey: Checked) -> tuple[Baseline, Update]:
+    baseline = read_baseline(survey.settings.baseline, with_conflicts=arguments.tighten)
+    if baseline.content is None and arguments.tighten:
+        name = relative(baseline.path)
         raise ParamspecLintError(f"there is no {name} to tighten; run `paramspec-lint baseline`")
-    tighten = settings.allowed if arguments.tighten else None
-    modules = survey.modules
-    if arguments.tighten and os.environ.get("PRE_COMMIT"):
-        # One person's scratch file is no part of the commit, and the next hook would drop it again.
-        untracked = untracked_files(settings.root)
-        modules = tuple(each for each in modules if os.path.abspath(each.path) not in untracked)
-    result = update(baseline, modules, arguments.paths, settings.root, tighten)
-    if result.content is not None and not arguments.check:
-        _write(baseline, result.content, name)
-    lines = _changes(result)
-    if is_new and len(lines) > _LISTED_AT_FIRST:
-        lines[_LISTED_AT_FIRST:] = [f"... and {len(lines) - _LISTED_AT_FIRST:,} more"]
-    for line in lines:
-        print(line)
-    for function, violation in result.refused:
-        print(f"{function.path}:{function.line}: not accepted: {violation.message.sentence}")
-    return _conclude(arguments, baseline, result, name)
+    return baseline, Update(baseline, survey, arguments.paths, arguments.tighten)
 
 
-def _conclude(arguments: argparse.Namespace, baseline: Baseline, result: Update, name: str) -> int:
-    is_new, total = baseline.content is None, count(len(result.entries), "function")
-    is_stale = is_new or result.differs or baseline.document.conflict_line is not None
-    summary = (
-        f"{len(result.added):,} added, {len(result.changed):,} changed, "
-        f"{len(result.removed):,} removed"
-    )
-    if result.content is None or (arguments.check and not is_stale):
-        state = "has nothing to tighten" if result.refused else "is up to date"
-        print(f"{name} {state}: {total}.")
-        return CLEAN
-    if arguments.check:
-        state = "does not exist" if is_new else f"is out of date ({summary})"
-        command = "paramspec-lint baseline" + (" --tighten" if arguments.tighten else "")
-        print(f"{name} {state}. Run `{command}` to write it.")
-        return FOUND
-    if not is_stale:
-        summary = "only the fingerprints that follow renames changed"
-    print(f"Wrote {name}: {total} ({summary}).{' Commit it.' if is_new else ''}")
-    return FOUND if arguments.tighten else CLEAN
-
-
-def _write(baseline: Baseline, content: bytes, name: str) -> None:
+def _write(baseline: Baseline, update: Update, refusals: list[str] | None = None) -> None:
+    name, content = relative(baseline.path), update.content()
+    total = count(len(update.entries), "function")
+    if content is None:
+        print(f"{name} is up to date: {total}.")
+        return
     os.makedirs(os.path.dirname(baseline.path), exist_ok=True)
     try:
         replace_file(baseline.path, content, expected=baseline.content)
     except SourceError as error:
         raise ParamspecLintError(f"{name}: {error}") from error
+    summary = _list_changes(baseline, update)
+    if baseline.content and not (update.changes() or baseline.document.conflict_line):
+        summary = "only the fingerprints that follow renames changed"
+    advice = " Commit it." if baseline.content is None else ""
+    print(*refusals or (), f"Wrote {name}: {total} ({summary}).{advice}", sep="\n")
 
 
-def _changes(result: Update) -> list[str]:
-    lines = [(entry, "+", _describe(entry)) for entry in result.added]
-    lines += [(entry, "-", _describe(entry)) for entry in result.removed]
-    lines += [(new, "~", _describe_change(old, new)) for old, new in result.changed]
-    lines.sort(key=lambda line: (line[0].file, line[0].function, line[1:]))
-    return [f"{sign} {entry.file}: {entry.function}: {text}" for entry, sign, text in lines]
+def _refusals(update: Update) -> list[str]:
+    return [
+        f"{function.path}:{function.line}: not accepted: {violation.message.sentence}"
+        for function, violation in update.errors
+    ]
 
 
-def _describe_change(old: Entry, new: Entry) -> str:
-    was, now = _describe(old), _describe(new)
-    if (old.file, old.function) != (new.file, new.function):
-        return f"{now}; was {old.file}: {old.function}" + ("" if was == now else f": {was}")
-    return f"{now}; a signature changed" if was == now else f"{now}; was {was}"
+def _list_changes(baseline: Baseline, update: Update) -> str:
+    """Print a line for each change, and return their numbers in words."""
+    lines = sorted(map(_line, update.changes()), key=lambda line: line[1:])
+    signs = [line[0] for line in lines]
+    if baseline.content is None and len(lines) > _LISTED_AT_FIRST:
+        lines[_LISTED_AT_FIRST:] = [f"... and {len(lines) - _LISTED_AT_FIRST:,} more"]
+    for line in lines:
+        print(line)
+    return "{:,} added, {:,} changed, {:,} removed".format(*map(signs.count, "+~-"))
 
 
-def _describe(entry: Entry) -> str:
+def _line(change: Change) -> str:
+    match change:
+        case None, Entry() as new:
+            return f"+ {_place(new)}: {_effect(new)}"
+        case Entry() as old, None:
+            return f"- {_place(old)}: {_effect(old)}"
+        case Entry() as old, Entry() as new:
+            pairs = (_place(old), _place(new)), (_effect(old), _effect(new))
+            if before := [was for was, now in pairs if was != now]:
+                return f"~ {_place(new)}: {_effect(new)}; was {': '.join(before)}"
+            return f"~ {_place(new)}: {_effect(new)}; a signature changed"
+    raise ValueError(change)
+
+
+def _place(entry: Entry) -> str:
+    return f"{entry.file}: {entry.function}"
+
+
+def _effect(entry: Entry) -> str:
     return f"{' '.join(f'@{step.name}' for step in entry.steps)} gives {entry.template}"

@@ -3,16 +3,18 @@
 import argparse
 from collections.abc import Sequence
 
-from paramspec_lint.baseline.rules import GuardRule
+from paramspec_lint.checkers.mypy.results import Checked
 from paramspec_lint.checkers.mypy.runner import MypyFailedError, mypy_runner
 from paramspec_lint.cli.formats import FORMATS, fails_on_findings, path_in, render
 from paramspec_lint.cli.mypy_options import add_mypy_arguments, mypy_choice, relay_warnings
 from paramspec_lint.cli.terminal import CLEAN, FOUND, Progress, count, say
 from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.model.findings import Finding
-from paramspec_lint.project.locations import is_within
+from paramspec_lint.plugin.rules import GuardRule
 from paramspec_lint.workflows.history.comparison import TypeChange, compare
-from paramspec_lint.workflows.history.revision import read_revision
+from paramspec_lint.workflows.history.revision import Revision, read_revision
+from paramspec_lint.workflows.history.summary import summary
+from paramspec_lint.workflows.ranking.tally import modules_in, tally
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,32 +25,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="list only the functions in these (default: what mypy is configured to check)",
     )
-    parser.add_argument("--output-format", choices=FORMATS, default="text")
+    parser.add_argument("--output-format", choices=(*FORMATS, "markdown"), default="text")
     add_mypy_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    changes = [
-        change
-        for change in _find_changes(arguments)
-        if not arguments.paths
-        or any(is_within(change.function.path, path) for path in arguments.paths)
-    ]
-    print(
-        render(
-            [_finding(change, arguments.output_format) for change in changes],
-            arguments.output_format,
-        ),
-        end="",
-        flush=True,
-    )
-    say(_summary(changes, arguments.revision))
-    regressed = any(change.is_regression for change in changes)
-    return FOUND if regressed and fails_on_findings(arguments.output_format) else CLEAN
+    revision, output_format = read_revision(arguments.revision), arguments.output_format
+    old, new = _survey_both(arguments, revision)
+    before, after = (modules_in(side.modules, arguments.paths) for side in (old, new))
+    chosen = {module.path for module in after}
+    changes = [change for change in compare(old, new, revision) if change.function.path in chosen]
+    if output_format == "markdown":
+        lines = summary(arguments.revision, tally(before), tally(after), changes)
+        print(*lines, sep="\n", flush=True)
+    else:
+        findings = [_finding(change, output_format) for change in changes]
+        print(render(findings, output_format), end="", flush=True)
+    say(_last_line(changes, arguments.revision))
+    if any(change.is_regression for change in changes) and fails_on_findings(output_format):
+        return FOUND
+    return CLEAN
 
 
-def _find_changes(arguments: argparse.Namespace) -> list[TypeChange]:
-    revision = read_revision(arguments.revision)
+def _survey_both(arguments: argparse.Namespace, revision: Revision) -> tuple[Checked, Checked]:
     with Progress() as progress, mypy_runner(mypy_choice(arguments)) as mypy:
         progress.status("[1/2] running mypy on the working tree")
         new = old = mypy.survey(arguments.paths, whole_project=True)
@@ -62,14 +61,14 @@ def _find_changes(arguments: argparse.Namespace) -> list[TypeChange]:
             except MypyFailedError as error:
                 raise ParamspecLintError(f"at {arguments.revision}, {error}") from error
     relay_warnings(new)
-    return compare(old, new, revision)
+    return old, new
 
 
 def _finding(change: TypeChange, output_format: str) -> Finding:
-    function = change.function
+    function, old = change.function, change.old
     notes = []
-    if change.rule is GuardRule.ERASES_TYPE and change.was not in (None, function.before):
-        notes.append(f'its type was "{change.was}"')
+    if change.rule is GuardRule.ERASES_TYPE and old and old.after != function.before:
+        notes.append(f'its type was "{old.after}"')
     for error in change.errors:
         code = f"  [{error.code}]" if error.code else ""
         notes.append(f"{path_in(output_format, error.path)}:{error.line}: {error.message}{code}")
@@ -84,7 +83,7 @@ def _finding(change: TypeChange, output_format: str) -> Finding:
     )
 
 
-def _summary(changes: Sequence[TypeChange], revision: str) -> str:
+def _last_line(changes: Sequence[TypeChange], revision: str) -> str:
     if not changes:
         return f"No decorator changed a function's type since {revision}."
     regressions = sum(change.is_regression for change in changes)

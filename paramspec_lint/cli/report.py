@@ -1,17 +1,17 @@
 """`paramspec-lint report`: rank decorators by the functions whose types they erase."""
 
 import argparse
+import os
 from collections.abc import Sequence
 
-from paramspec_lint.baseline.observations import SurveyedModule
-from paramspec_lint.checkers.mypy.runner import mypy_runner
+from paramspec_lint.baseline.observations import ASSIGNED, SurveyedModule
+from paramspec_lint.checkers.mypy.runner import CACHE_VARIABLE, mypy_runner
 from paramspec_lint.cli.mypy_options import add_mypy_arguments, mypy_choice, relay_warnings
 from paramspec_lint.cli.terminal import CLEAN, FOUND, Progress, count, say
 from paramspec_lint.errors import ParamspecLintError
-from paramspec_lint.project.locations import is_within
-from paramspec_lint.workflows.ranking.formats import FORMATS, Ranking, percent
-from paramspec_lint.workflows.ranking.remedies import find_remedies
-from paramspec_lint.workflows.ranking.tally import tally
+from paramspec_lint.workflows.ranking.formats import FORMATS, Ranking
+from paramspec_lint.workflows.ranking.remedies import find_remedies, general_advice
+from paramspec_lint.workflows.ranking.tally import modules_in, tally
 from paramspec_lint.workflows.running.batch import Batch
 
 
@@ -54,33 +54,31 @@ def run(arguments: argparse.Namespace) -> int:
         with mypy_runner(mypy_choice(arguments)) as mypy:
             progress.status("running mypy")
             survey = mypy.survey(arguments.paths, count_restorable=True)
-        modules = _chosen(survey.modules, arguments.paths)
-        counts = tally(function for module in modules for function in module.functions)
+        modules = modules_in(survey.modules, arguments.paths)
+        if not modules:
+            where = ", ".join(arguments.paths) or "."
+            raise ParamspecLintError(f"{where}: mypy checks no project file there")
+        counts = tally(modules)
         listed = counts.erasers[: arguments.top]
-        batch = Batch(use_cache=False, progress=progress.bar, python=arguments.python)
+        use_cache = CACHE_VARIABLE not in os.environ  # That keeps all files out of the project.
+        batch = Batch(use_cache=use_cache, progress=progress.bar, python=arguments.python)
         sources = [each.source for each in listed]
-        remedies = find_remedies(sources, survey.modules, batch, _mypy_flags(arguments))
+        remedies = find_remedies(sources, survey, batch, _mypy_flags(arguments))
     relay_warnings(survey)
     _note_uncounted(modules)
-    ranking = Ranking(counts, tuple(zip(listed, remedies, strict=True)))
+    rows = tuple(zip(listed, remedies, strict=True))
+    ranking = Ranking(counts, rows, tuple(general_advice(counts, survey)))
     print("\n".join(FORMATS[arguments.output_format](ranking)))
     if arguments.fail_under is not None and counts.percent_kept < arguments.fail_under:
-        say(f"{percent(counts)} is under the required {arguments.fail_under:g}%.")
+        say(f"{counts.percent} is under the required {arguments.fail_under:g}%.")
         return FOUND
     return CLEAN
 
 
-def _chosen(modules: Sequence[SurveyedModule], paths: Sequence[str]) -> list[SurveyedModule]:
-    """A survey also has the modules that the paths import."""
-    chosen = [each for each in modules if not paths or any(is_within(each.path, p) for p in paths)]
-    if not chosen:
-        raise ParamspecLintError(f"{', '.join(paths) or '.'}: mypy checks no project file there")
-    return chosen
-
-
 def _note_uncounted(modules: Sequence[SurveyedModule]) -> None:
-    if skipped := sum(bool(each.decorators) for module in modules for each in module.skipped):
-        say(f"note: not counted: {count(skipped, 'decorated function')} in code that mypy skips")
+    skipped = (each for module in modules for each in module.skipped if each.variant != ASSIGNED)
+    if number := sum(bool(each.decorators) for each in skipped):
+        say(f"note: not counted: {count(number, 'decorated function')} in code that mypy skips")
 
 
 def _mypy_flags(arguments: argparse.Namespace) -> list[str]:

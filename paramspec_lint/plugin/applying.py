@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mypy.checker import TypeChecker
-from mypy.nodes import ARG_POS, Context, Expression, MemberExpr, RefExpr, TempNode
+from mypy.nodes import ARG_POS, CallExpr, Context, Expression, MemberExpr, TempNode
 from mypy.types import Type
 
 from paramspec_lint.plugin.compat import drop_all_messages
+from paramspec_lint.plugin.functions import Application
 
 
 @dataclass(frozen=True)
@@ -42,25 +43,33 @@ def type_of(decorator: Expression, checker: TypeChecker, checked: bool) -> Type:
     return checker.expr_checker.accept(decorator)
 
 
-def apply(decorator: Expression, typ: Type, function: Type, checker: TypeChecker) -> Applied:
+def apply(
+    decorator: Expression, typ: Type, function: Type, checker: TypeChecker, by: Application | None
+) -> Applied:
     with checker.msg.filter_errors() as watcher:
-        result = call_decorator(decorator, typ, function, checker, decorator)
+        result = call_decorator(decorator, typ, function, checker, decorator, by)
     return Applied(result, not watcher.has_new_errors())
 
 
 def call_decorator(
-    decorator: Expression, typ: Type, function: Type, checker: TypeChecker, at: Context
+    decorator: Expression,
+    typ: Type,
+    function: Type,
+    checker: TypeChecker,
+    at: Context,
+    by: Application | None = None,
 ) -> Type:
-    """Reports what mypy would."""
+    """Report what mypy would. `by` is the call that applies the decorator, if no `@` does."""
     # Other plugins find their hooks by these two.
-    name = (decorator.fullname or None) if isinstance(decorator, RefExpr) else None
-    owner = None
+    name, owner = getattr(decorator, "fullname", None) or None, None
     if name is None and isinstance(decorator, MemberExpr) and checker.has_type(decorator.expr):
         owner = checker.lookup_type(decorator.expr)
         name = checker.expr_checker.method_fullname(owner, decorator.name)
-    argument = TempNode(function, context=decorator)
+    call, position = by or (CallExpr(decorator, [decorator], [ARG_POS], [None]), 0)
+    arguments = list(call.args)
+    arguments[position] = TempNode(function, context=decorator)
     result, _ = checker.expr_checker.check_call(
-        typ, [argument], [ARG_POS], at, callable_name=name, object_type=owner
+        typ, arguments, call.arg_kinds, at, call.arg_names, callable_name=name, object_type=owner
     )
     return result
 

@@ -2,7 +2,7 @@
 
 from mypy.errorcodes import ErrorCode
 
-from paramspec_lint.baseline.rules import GuardRule
+from paramspec_lint.plugin.rules import GuardRule
 
 _DESCRIPTIONS = {
     GuardRule.ERASES_TYPE: "Check that a decorator keeps a function's parameters and result",

@@ -1,5 +1,7 @@
 """Where a decorator is defined, and whose it is."""
 
+from dataclasses import replace
+
 from mypy.checker import TypeChecker
 from mypy.nodes import (
     ARG_STAR,
@@ -13,6 +15,7 @@ from mypy.nodes import (
     Var,
 )
 from mypy.types import (
+    AnyType,
     CallableType,
     FunctionLike,
     Instance,
@@ -29,32 +32,66 @@ from paramspec_lint.plugin.decorator_names import (
     reference,
     resolved_name,
     without_line,
+    written_name,
 )
+from paramspec_lint.plugin.settings import PluginSettings
 from paramspec_lint.project.locations import is_installed, is_standard_library
 
 
-def find_source(
-    decorator: Expression, result: Type, checker: TypeChecker, root: str
-) -> DecoratorSource:
-    """`result` is the type that the decorator gave to the function."""
+def find_source(decorator: Expression, checker: TypeChecker, root: str) -> DecoratorSource:
     if is_unresolved(decorator):
         return DecoratorSource(imported_name(decorator, checker.tree), Origin.UNRESOLVED)
     expression = reference(decorator)
-    node = referenced_node(expression, checker)
+    node = _referenced_node(expression, checker)
     if node is None:
-        return DecoratorSource(
-            resolved_name(decorator), Origin.PROJECT, declaration=Declaration.UNKNOWN
-        )
-    local = isinstance(expression, RefExpr) and expression.kind == LDEF
-    tree = (None if local else _module_of(node.fullname, checker)) or checker.tree
-    fullname = f"{tree.fullname}.{node.name}" if local else without_line(node.fullname)
-    if is_standard_library(tree.path) or _is_standard_under_another_name(node, result, checker):
-        return DecoratorSource(fullname, Origin.STANDARD_LIBRARY, tree.path)
+        return _unknown_source(expression, checker)
+    if isinstance(expression, RefExpr) and expression.kind == LDEF:
+        tree, fullname = checker.tree, f"{checker.tree.fullname}.{node.name}"
+    else:
+        tree, fullname = _module_of(node.fullname, checker), without_line(node.fullname)
+    source = DecoratorSource(fullname, origin_of(tree, root), tree.path, None, _declaration(node))
+    if tree is checker.tree:  # The cache keeps no lines, and another module's may come from there.
+        return replace(source, line=line_of(node))
+    return source
+
+
+def is_ignored(decorator: Expression, checker: TypeChecker, settings: PluginSettings) -> bool:
+    """Return True if `ignore-decorators` has any of the names that the decorator goes by."""
+    return settings.ignored.match(
+        resolved_name(decorator),
+        written_name(decorator),
+        imported_name(decorator, checker.tree),
+        find_source(decorator, checker, settings.root).fullname,
+    )
+
+
+def origin_of(tree: MypyFile | None, root: str) -> Origin:
+    if tree is None:
+        return Origin.UNRESOLVED
+    if is_standard_library(tree.path):
+        return Origin.STANDARD_LIBRARY
     if is_installed(tree.path, root):
-        return DecoratorSource(fullname, Origin.INSTALLED, tree.path)
-    line = node.func.line if isinstance(node, Decorator) else node.line
-    known_line = line if line > 0 else None
-    return DecoratorSource(fullname, Origin.PROJECT, tree.path, known_line, _declaration(node))
+        return Origin.INSTALLED
+    return Origin.PROJECT
+
+
+def line_of(node: SymbolNode) -> int | None:
+    if isinstance(node, Decorator):
+        node = node.func
+    return max(node.line, 0) or None
+
+
+def _unknown_source(expression: Expression, checker: TypeChecker) -> DecoratorSource:
+    """Name `router.get` after the router's class, where an import that mypy skips hides that."""
+    if isinstance(expression, MemberExpr) and checker.has_type(expression.expr):
+        match get_proper_type(checker.lookup_type(expression.expr)):
+            case AnyType(missing_import_name=str(owner)):
+                return DecoratorSource(f"{owner}.{expression.name}", Origin.UNRESOLVED)
+            case Instance(type=info) if info.fallback_to_any:
+                name = without_line(f"{info.fullname}.{expression.name}")
+                return DecoratorSource(name, Origin.UNRESOLVED)
+    name = resolved_name(expression)
+    return DecoratorSource(name, Origin.PROJECT, declaration=Declaration.UNKNOWN)
 
 
 def _declaration(node: SymbolNode) -> Declaration:
@@ -72,40 +109,30 @@ def _declaration(node: SymbolNode) -> Declaration:
     return Declaration.REWRAPPED
 
 
-def referenced_node(expression: Expression, checker: TypeChecker) -> SymbolNode | None:
+def _referenced_node(expression: Expression, checker: TypeChecker) -> SymbolNode | None:
     if isinstance(expression, RefExpr) and expression.node:
         return expression.node
     if isinstance(expression, MemberExpr) and checker.has_type(expression.expr):
-        return member_node(checker.lookup_type(expression.expr), expression.name)
+        return _member_node(checker.lookup_type(expression.expr), expression.name)
     return None
 
 
-def member_node(owner: Type, name: str) -> SymbolNode | None:
-    """The definition of an attribute of an instance or a class."""
-    owner = get_proper_type(owner)
-    if isinstance(owner, TypeVarType):
-        return member_node(owner.upper_bound, name)
-    if isinstance(owner, TypeType):
-        return member_node(owner.item, name)
-    if isinstance(owner, FunctionLike) and owner.is_type_obj():
-        symbol = owner.type_object().get(name)
-    else:
-        symbol = owner.type.get(name) if isinstance(owner, Instance) else None
+def _member_node(owner: Type, name: str) -> SymbolNode | None:
+    """Return the definition of an attribute of an instance or a class."""
+    symbol = None
+    match get_proper_type(owner):
+        case TypeVarType(upper_bound=inner) | TypeType(item=inner):
+            return _member_node(inner, name)
+        case FunctionLike() as constructor if constructor.is_type_obj():
+            symbol = constructor.type_object().get(name)
+        case Instance(type=info):
+            symbol = info.get(name)
     return symbol.node if symbol else None
 
 
-def _is_standard_under_another_name(node: SymbolNode, result: Type, checker: TypeChecker) -> bool:
-    """As after `memoize = functools.lru_cache(maxsize=None)`."""
-    result = get_proper_type(result)
-    if not isinstance(node, Var) or not isinstance(result, Instance):
-        return False
-    tree = checker.modules.get(result.type.module_name)
-    return tree is not None and tree.fullname != "builtins" and is_standard_library(tree.path)
-
-
-def _module_of(fullname: str, checker: TypeChecker) -> MypyFile | None:
+def _module_of(fullname: str, checker: TypeChecker) -> MypyFile:
     while "." in fullname:
         fullname = fullname.rpartition(".")[0]
         if fullname in checker.modules:
             return checker.modules[fullname]
-    return None
+    return checker.tree

@@ -1,13 +1,14 @@
 """Everything outside the source files that the plugin's answer depends on."""
 
-import hashlib
 from dataclasses import dataclass, replace
 
+from paramspec_lint.baseline.entries import by_file, without_ignored
 from paramspec_lint.baseline.following import follow
-from paramspec_lint.baseline.project_text import ProjectText
-from paramspec_lint.baseline.storage import Baseline, by_file, read_baseline
+from paramspec_lint.baseline.source_files import SourceFiles
+from paramspec_lint.baseline.storage import Baseline, read_baseline
 from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.plugin.settings import PluginSettings, read_settings
+from paramspec_lint.source.disk import digest
 
 
 @dataclass(frozen=True)
@@ -19,14 +20,13 @@ class Expectations:
     """Why the settings or the baseline could not be read."""
 
     def key_for(self, path: str) -> str:
-        """Changes when the answer for this one file may."""
-        entries = self.baseline.entries_of(path)
-        shared = repr((self.settings.allowed.patterns, self.problem))
-        facts = sorted(
-            ascii((e.function, e.variant, e.steps, e.template, e.classes)) for e in entries
+        """Return a text that changes when the answer for this one file may."""
+        entries = sorted(
+            ascii((e.function, e.variant, e.steps, e.template, e.classes, e.signature))
+            for e in self.baseline.entries_of(path)
         )
-        recorded = hashlib.sha256("".join(facts).encode()).hexdigest() if entries else ""
-        return f"{recorded}{shared!a}"
+        shared = self.settings.allowed, self.settings.ignored, self.baseline.predates_assignments
+        return digest(ascii((entries, shared, self.problem)).encode())
 
 
 def load_expectations(config_file: str | None) -> Expectations:
@@ -36,5 +36,6 @@ def load_expectations(config_file: str | None) -> Expectations:
         baseline = read_baseline(settings.baseline)
     except ParamspecLintError as error:
         return Expectations(settings, Baseline(settings.baseline, None, {}), str(error))
-    entries = follow(baseline.document.sides[0], ProjectText(baseline, settings.root))
-    return Expectations(settings, replace(baseline, entries=by_file(entries)))
+    entries = without_ignored(baseline.document.sides[0], settings.ignored)
+    followed = follow(entries, SourceFiles(baseline, settings.root))
+    return Expectations(settings, replace(baseline, entries=by_file(followed)))

@@ -1,8 +1,9 @@
-"""Find every `def` in a module's tree, and the statement after which to look at it."""
+"""Find every function in a module's tree, and the statement after which to look at it."""
 
 from typing import NamedTuple
 
 from mypy.nodes import (
+    AssignmentStmt,
     Block,
     CallExpr,
     ClassDef,
@@ -21,6 +22,7 @@ from mypy.nodes import (
     WhileStmt,
     WithStmt,
 )
+from mypy.types import UnboundType
 
 _FUNCTIONS = (FuncDef, Decorator, OverloadedFuncDef)
 _COMPOUND = (IfStmt, ForStmt, WhileStmt, TryStmt, WithStmt, MatchStmt, Block)
@@ -35,6 +37,27 @@ class Anchor(NamedTuple):
     siblings: list[Statement]
 
 
+class Assignment(NamedTuple):
+    """`name = value` in a module or a class, which may apply a decorator by a call."""
+
+    name: str
+    statement: AssignmentStmt
+    anchor: Anchor
+    reachable: bool
+
+
+class Application(NamedTuple):
+    call: CallExpr
+    position: int
+    """Which of its arguments is the function."""
+
+
+class Assigned(NamedTuple):
+    function: Expression
+    applications: tuple[Application, ...]
+    """From the outside in."""
+
+
 class FunctionNode(NamedTuple):
     name: str
     function: FuncDef
@@ -45,10 +68,16 @@ class FunctionNode(NamedTuple):
     checked: bool
     is_nested: bool
     """It is in the body of another function."""
+    assigned: Assigned | None = None
+    """Set if the nodes were built for an assignment, and are not in the tree."""
 
     @property
     def decorators(self) -> list[Expression]:
         return self.decorator.original_decorators if self.decorator else []
+
+    def application_of(self, decorator: Expression) -> Application | None:
+        applications = self.assigned.applications if self.assigned else ()
+        return next((each for each in applications if each.call.callee is decorator), None)
 
     @property
     def behind_overloads(self) -> bool:
@@ -57,6 +86,9 @@ class FunctionNode(NamedTuple):
         return any(
             isinstance(item, Decorator) and item.func.is_overload for item in self.group.items
         )
+
+
+Found = list[FunctionNode | Assignment]
 
 
 class _Scope(NamedTuple):
@@ -71,10 +103,16 @@ class _Scope(NamedTuple):
 class _FunctionSearch:
     def __init__(self, check_untyped_defs: bool, with_unchecked: bool) -> None:
         self._check_untyped_defs, self._with_unchecked = check_untyped_defs, with_unchecked
-        self.nodes: list[FunctionNode] = []
+        self.nodes: Found = []
 
     def statements(self, statements: list[Statement], scope: _Scope) -> None:
         for statement in statements:
+            if not scope.is_nested and (name := _assigned_name(statement)):
+                assert isinstance(statement, AssignmentStmt)
+                anchor = scope.anchor or Anchor(statement, statements)
+                self.nodes.append(
+                    Assignment(scope.prefix + name, statement, anchor, scope.reachable)
+                )
             if type(statement) not in _MAY_HOLD_FUNCTIONS:
                 continue
             if isinstance(statement, _FUNCTIONS):
@@ -115,13 +153,36 @@ class _FunctionSearch:
                 self.statements(body, inside)
 
 
-def find_functions(
-    tree: MypyFile, check_untyped_defs: bool, with_unchecked: bool
-) -> list[FunctionNode]:
+def find_functions(tree: MypyFile, check_untyped_defs: bool, with_unchecked: bool) -> Found:
     """`with_unchecked` also finds the functions in bodies that mypy does not check."""
     search = _FunctionSearch(check_untyped_defs, with_unchecked)
     search.statements(tree.defs, _Scope())
     return search.nodes
+
+
+def _assigned_name(statement: Statement) -> str | None:
+    """An annotation, unless it is a bare `Final`, hides what the value does to the type."""
+    if not isinstance(statement, AssignmentStmt) or not _holds_a_name(statement.rvalue):
+        return None
+    match statement.lvalues, statement.unanalyzed_type:
+        case [NameExpr(name=name)], None | UnboundType(name="Final" | "typing.Final", args=()):
+            return name
+    return None
+
+
+def _holds_a_name(value: Expression) -> bool:
+    match value:
+        case CallExpr():
+            return any(map(_holds_a_name, value.args))
+        case NameExpr():
+            return value.name not in ("None", "True", "False", "__name__", "__file__")
+    return isinstance(value, MemberExpr)
+
+
+def may_be_decorated(node: FunctionNode | Assignment) -> bool:
+    if isinstance(node, Assignment):
+        return isinstance(node.statement.rvalue, CallExpr)
+    return node.decorator is not None
 
 
 def called_decorators(node: Decorator) -> list[Expression]:
@@ -136,18 +197,19 @@ def called_decorators(node: Decorator) -> list[Expression]:
 def blocks_of(statement: Statement) -> list[Block]:
     """The blocks of a compound statement that is neither a function nor a class."""
     blocks: list[Block | None] = []
-    if isinstance(statement, IfStmt):
-        blocks = [*statement.body, statement.else_body]
-    elif isinstance(statement, (ForStmt, WhileStmt)):
-        blocks = [statement.body, statement.else_body]
-    elif isinstance(statement, TryStmt):
-        blocks = [statement.body, *statement.handlers, statement.else_body, statement.finally_body]
-    elif isinstance(statement, WithStmt):
-        blocks = [statement.body]
-    elif isinstance(statement, MatchStmt):
-        blocks = [*statement.bodies]
-    elif isinstance(statement, Block):
-        blocks = [statement]
+    match statement:
+        case IfStmt():
+            blocks = [*statement.body, statement.else_body]
+        case ForStmt() | WhileStmt():
+            blocks = [statement.body, statement.else_body]
+        case TryStmt(body=body, handlers=handlers):
+            blocks = [body, *handlers, statement.else_body, statement.finally_body]
+        case WithStmt():
+            blocks = [statement.body]
+        case MatchStmt():
+            blocks = [*statement.bodies]
+        case Block():
+            blocks = [statement]
     return [block for block in blocks if block]
 
 

@@ -4,6 +4,7 @@
 the moment to plant markers, which the checker later hands to `get_function_hook`.
 """
 
+import contextlib
 import functools
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NoReturn
@@ -25,22 +26,34 @@ from mypy.types import Instance, NoneType, Type, UninhabitedType
 from mypy.version import __version__ as mypy_version
 
 from paramspec_lint.baseline.observations import Definition
-from paramspec_lint.plugin.functions import FunctionNode, find_functions
+from paramspec_lint.plugin.applying import unobserved
+from paramspec_lint.plugin.assignments import decorates, take_signature
+from paramspec_lint.plugin.decorator_bodies import DecoratorBodies
+from paramspec_lint.plugin.functions import Found, FunctionNode, find_functions, may_be_decorated
 from paramspec_lint.plugin.markers import Markers, module_marker_name
 from paramspec_lint.plugin.outline import Outline
+from paramspec_lint.plugin.settings import PluginSettings
 from paramspec_lint.project.locations import is_installed, is_standard_library
 
 if TYPE_CHECKING:
     from paramspec_lint.plugin.restoring.restoration import Restoration
 
+OUT_OF_DATE = "out of date"
+"""A key that no module has in mypy's cache."""
+UNANSWERED = (
+    f"mypy {mypy_version} did not call a hook that the plugin relies on, so decorators were not "
+    "checked; upgrade paramspec-lint, or list it first in `plugins`"
+)
 _AHEAD = "paramspec_lint.ahead"
 
 
-def start_restoring(options: Options, overlay: Mapping[str, bytes | None]) -> "Restoration":
+def start_restoring(
+    options: Options, settings: PluginSettings, overlay: Mapping[str, bytes | None]
+) -> "Restoration":
     # Only those who turn the setting on pay for its imports.
     from paramspec_lint.plugin.restoring.restoration import Restoration
 
-    return Restoration(options, overlay)
+    return Restoration(options, settings, overlay)
 
 
 class MarkerPlugin(Plugin):
@@ -48,7 +61,8 @@ class MarkerPlugin(Plugin):
     wants_unchecked_bodies = False
     wants_every_module = True
     """Otherwise one without wanted functions gets no marker, and is not visited."""
-    root: str
+    settings: PluginSettings
+    bodies: DecoratorBodies
     _analyzer: SemanticAnalyzer | None = None
     _outline: Outline | None = None
     restoration: "Restoration | None" = None
@@ -59,7 +73,7 @@ class MarkerPlugin(Plugin):
     def wants_module(self, tree: MypyFile, silenced: bool) -> bool:
         raise NotImplementedError
 
-    def wanted_functions(self, tree: MypyFile, nodes: list[FunctionNode]) -> list[FunctionNode]:
+    def wanted_functions(self, tree: MypyFile, nodes: Found) -> Found:
         """Of functions that share a name, all or none."""
         raise NotImplementedError
 
@@ -76,7 +90,7 @@ class MarkerPlugin(Plugin):
         raise NotImplementedError
 
     def is_project_file(self, path: str) -> bool:
-        return not is_standard_library(path) and not is_installed(path, self.root)
+        return not is_standard_library(path) and not is_installed(path, self.settings.root)
 
     def restored_key(self, path: str) -> str:
         return self.restoration.memory.key_for(path) if self.restoration else ""
@@ -96,7 +110,7 @@ class MarkerPlugin(Plugin):
     def set_modules(self, modules: dict[str, MypyFile]) -> None:
         super().set_modules(modules)
         self._started: set[str] = set()
-        self._planted: dict[str, list[FunctionNode]] = {}
+        self._planted: dict[str, Found] = {}
         self._hooks = {
             self.marker_name: self._at_marker,
             module_marker_name(self.marker_name): self._at_module_marker,
@@ -127,6 +141,8 @@ class MarkerPlugin(Plugin):
             return None
         if not ctx.is_check and ctx.id not in self._started:
             _not_called()
+        if ctx.is_check and self.bodies.have_changed_for(ctx.path):
+            return OUT_OF_DATE
         return self.cache_key(ctx.path) + self.restored_key(ctx.path)
 
     # The mechanism.
@@ -136,11 +152,20 @@ class MarkerPlugin(Plugin):
         if not isinstance(ctx.api, TypeAnalyser) or not isinstance(ctx.api.api, SemanticAnalyzer):
             _not_called()
         self._analyzer = ctx.api.api
+        self._hide_markers_from_other_plugins(self._analyzer.plugin)
         self._plant(self._analyzer)
         string = self._builtin("str")
         assert string
         string.set_line(ctx.type)
         return string
+
+    def _hide_markers_from_other_plugins(self, chain: Plugin) -> None:
+        """The first plugin that answers a hook wins, and some answer for every name."""
+        for other in getattr(chain, "_plugins", ()):
+            if isinstance(other, MarkerPlugin):
+                break
+            with contextlib.suppress(AttributeError):  # It is compiled. The alarm will tell.
+                other.get_function_hook = functools.partial(_unless_ours, other.get_function_hook)
 
     def _plant(self, analyzer: SemanticAnalyzer) -> None:
         tree = analyzer.cur_mod_node
@@ -152,6 +177,7 @@ class MarkerPlugin(Plugin):
             return
         if not self.is_project_file(tree.path):
             return
+        self.bodies.forget(tree.path)
         silenced = tree.path in analyzer.errors.ignored_files or analyzer.options.ignore_errors
         function, anything = self._builtin("function"), self._builtin("object")
         if not (function and anything):
@@ -159,9 +185,10 @@ class MarkerPlugin(Plugin):
         functions = functools.cache(lambda: self._functions(tree, analyzer.options))
         # Other modules see the types of one that is silenced.
         if self.restoration and not tree.is_stub:
-            decorated = [each for each in functions() if each.decorator]
+            decorated = list(filter(may_be_decorated, functions()))
             if decorated:
-                inner = (each.anchor for each in decorated if each.is_nested and each.checked)
+                written = (each for each in decorated if isinstance(each, FunctionNode))
+                inner = (each.anchor for each in written if each.is_nested and each.checked)
                 Markers(_AHEAD, function, anything).plant_ahead(tree, inner)
         if not self.wants_module(tree, silenced):
             return
@@ -174,7 +201,7 @@ class MarkerPlugin(Plugin):
             if nodes and not analyzer.options.fine_grained_incremental:
                 self._planted[tree.fullname] = nodes
 
-    def _functions(self, tree: MypyFile, options: Options) -> list[FunctionNode]:
+    def _functions(self, tree: MypyFile, options: Options) -> Found:
         nodes = find_functions(tree, options.check_untyped_defs, self.wants_unchecked_bodies)
         return self.wanted_functions(tree, nodes)
 
@@ -205,8 +232,20 @@ class MarkerPlugin(Plugin):
             return UninhabitedType()  # mypy does not warn of a call that never returns.
         if not checker.current_node_deferred:
             for node, definition in self.outline(checker).at(ctx.context):
-                self.visit_function(node, definition, checker)
+                if self._is_function(node, checker):
+                    self.visit_function(node, definition, checker)
         return NoneType()
+
+    def _is_function(self, node: FunctionNode, checker: TypeChecker) -> bool:
+        """Return True unless the node is an assignment of something else than a function."""
+        if not node.assigned:
+            return True
+        root, bare = self.settings.root, self.outline(checker).bare_decorators
+        read = functools.partial(self.bodies.tree, checker.tree.path)
+        with unobserved(checker):
+            return take_signature(node, checker) and all(
+                decorates(each, checker, root, bare, read) for each in node.assigned.applications
+            )
 
     def _builtin(self, name: str) -> Instance | None:
         builtins = (self._modules or {}).get("builtins")
@@ -214,11 +253,11 @@ class MarkerPlugin(Plugin):
         return Instance(symbol.node, []) if symbol and isinstance(symbol.node, TypeInfo) else None
 
 
+def _unless_ours(get_hook: Callable[[str], object], fullname: str) -> object:
+    if fullname.startswith("paramspec_lint."):
+        return None
+    return get_hook(fullname)
+
+
 def _not_called() -> NoReturn:
-    raise CompileError(
-        [
-            f"paramspec-lint: error: mypy {mypy_version} did not call a hook that the plugin "
-            "relies on, so decorators were not checked; upgrade paramspec-lint, or list it "
-            "first in `plugins`"
-        ]
-    )
+    raise CompileError([f"paramspec-lint: error: {UNANSWERED}"])

@@ -11,6 +11,7 @@ from paramspec_lint.plugin.codes import CODES
 from paramspec_lint.plugin.daemon import depend_on_call_methods
 from paramspec_lint.plugin.functions import FunctionNode
 from paramspec_lint.plugin.losses import declared_halves
+from paramspec_lint.plugin.settings import PluginSettings
 from paramspec_lint.plugin.signatures import signature_of
 from paramspec_lint.plugin.stacks import Stack
 
@@ -22,22 +23,22 @@ def observe(
     node: FunctionNode,
     definition: Definition,
     checker: TypeChecker,
-    root: str,
+    settings: PluginSettings,
     restoration: "Restoration | None",
 ) -> Function:
     own = checker.function_type(node.function)
     assert isinstance(own, CallableType)
     with unobserved(checker):
-        stack = Stack(node, own, checker, root, restoration.restorer if restoration else None)
+        stack = Stack(node, own, checker, settings, restoration.restorer if restoration else None)
         signature = signature_of(own)
-        after = stack.text if node.decorators and not node.behind_overloads else signature.text
+        after = stack.text if stack.uses and not node.behind_overloads else signature.text
     depend_on_call_methods(stack.types, checker)
     annotated = node.function.unanalyzed_type is not None
     return Function(
         path=checker.tree.path,
-        module=checker.tree.fullname,
         definition=definition,
         decorators=stack.uses,
+        ignored=stack.ignored,
         signature=signature,
         after=after,
         classes=stack.classes if after != signature.text else (),
@@ -47,6 +48,7 @@ def observe(
         checked=node.checked,
         behind_overloads=node.behind_overloads,
         silenced=_silenced(node, checker),
+        has_unimported_type=bool(stack.uses) and stack.has_unimported_type,
     )
 
 

@@ -3,26 +3,29 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 from mypy.checker import TypeChecker
 from mypy.errors import CompileError
 from mypy.nodes import MypyFile
 from mypy.options import Options
 
-from paramspec_lint.baseline.entries import Entry
+from paramspec_lint.baseline.entries import Entry, pair
 from paramspec_lint.baseline.observations import Definition
-from paramspec_lint.baseline.pairing import pair
-from paramspec_lint.baseline.rules import GuardRule, Violation, erasures, judge
 from paramspec_lint.plugin import compat
+from paramspec_lint.plugin.applying import type_of, unobserved
 from paramspec_lint.plugin.codes import CODES
 from paramspec_lint.plugin.daemon import before_each_check
+from paramspec_lint.plugin.decorator_bodies import DecoratorBodies
 from paramspec_lint.plugin.expectations import load_expectations
-from paramspec_lint.plugin.functions import FunctionNode
+from paramspec_lint.plugin.functions import Found, FunctionNode, may_be_decorated
 from paramspec_lint.plugin.marker_plugin import MarkerPlugin, start_restoring
 from paramspec_lint.plugin.notes import note
 from paramspec_lint.plugin.observing import comment_lines, observe
 from paramspec_lint.plugin.outline import Outline
-from paramspec_lint.plugin.shortcuts import cannot_break_a_rule
+from paramspec_lint.plugin.rules import GuardRule, Rules, Violation
+from paramspec_lint.plugin.signatures import decorator_digest
+from paramspec_lint.project.locations import relative
 
 _COLUMNS = 160
 
@@ -43,17 +46,19 @@ class ReportingPlugin(MarkerPlugin):
         compat.escape_what_cannot_be_printed()
         self._expected = load_expectations(options.config_file)
         self.wants_every_module = options.fine_grained_incremental
-        self.root = self._expected.settings.root
+        self.bodies = DecoratorBodies(options.cache_dir)
         self._recorded: _Recorded | None = None
         self._follow_the_setting()
 
     def _follow_the_setting(self) -> None:
-        if not self._expected.settings.restore_types:
+        self.settings = self._expected.settings
+        if not self.settings.restore_types:
             self.restoration = None
         elif self.restoration:
+            self.restoration.restorer.settings = self.settings
             self.restoration.memory.refresh()
         else:
-            self.restoration = start_restoring(self.options, {})
+            self.restoration = start_restoring(self.options, self.settings, {})
 
     def set_modules(self, modules: dict[str, MypyFile]) -> None:
         # mypy calls this once for a build, warm or cold, and prints what is raised from here.
@@ -65,7 +70,7 @@ class ReportingPlugin(MarkerPlugin):
             raise CompileError([f"paramspec-lint: error: {self._expected.problem}"])
         if self._expected.baseline.content is None:
             note(
-                f"there is no {os.path.relpath(self._expected.baseline.path)}; to have removed "
+                f"there is no {relative(self._expected.baseline.path)}; to have removed "
                 'decorators reported too, run "paramspec-lint baseline" and commit that file'
             )
         if self.options.fine_grained_incremental and not before_each_check(self._reload):
@@ -74,9 +79,9 @@ class ReportingPlugin(MarkerPlugin):
     def wants_module(self, tree: MypyFile, silenced: bool) -> bool:
         return not silenced
 
-    def wanted_functions(self, tree: MypyFile, nodes: list[FunctionNode]) -> list[FunctionNode]:
+    def wanted_functions(self, tree: MypyFile, nodes: Found) -> Found:
         names = {entry.function for entry in self._expected.baseline.entries_of(tree.path)}
-        names.update(node.name for node in nodes if node.decorator)
+        names.update(node.name for node in nodes if may_be_decorated(node))
         return [node for node in nodes if node.name in names]
 
     def cache_key(self, path: str) -> str:
@@ -93,18 +98,20 @@ class ReportingPlugin(MarkerPlugin):
     ) -> None:
         recorded = self._recorded_for(checker)
         entry = recorded.pairs.get(definition)
+        is_new_kind = node.assigned and not entry and self._expected.baseline.predates_assignments
+        if self._expected.problem or is_new_kind:
+            return
         ignores_erasure = _names_code(node, GuardRule.ERASES_TYPE, checker)
-        if self._expected.problem:
+        if not ignores_erasure and _cannot_break_a_rule(node, definition, entry, checker):
             return
-        if not ignores_erasure and cannot_break_a_rule(node, definition, entry, checker):
-            return
-        function = observe(node, definition, checker, self.root, self.restoration)
-        allowed = self._expected.settings.allowed
-        for violation in judge(function, entry, recorded.entries, allowed):
+        function = observe(node, definition, checker, self.settings, self.restoration)
+        is_fixable = partial(self.bodies.is_fixable, checker.tree.path, self.settings.root)
+        rules = Rules(self.settings.allowed, is_fixable)
+        for violation in rules.judge(function, entry, recorded.entries):
             _report(violation, node, checker)
         # Writing a baseline must not turn the ignore comments of erasures into unused ones.
         if ignores_erasure:
-            for violation in erasures(function, allowed):
+            for violation in rules.erasures(function):
                 _report(violation, node, checker)
 
     def _recorded_for(self, checker: TypeChecker) -> _Recorded:
@@ -120,16 +127,39 @@ class ReportingPlugin(MarkerPlugin):
         restored = {path: self.restored_key(path) for path in paths}
         old, self._expected = self._expected, load_expectations(self.options.config_file)
         self._follow_the_setting()
+        self.bodies.refresh()
         is_same = old == self._expected
         self._recorded = None
         return [
             path
             for path in paths
             if restored[path] != self.restored_key(path)
+            or self.bodies.have_changed_for(path)
             or (not is_same and old.key_for(path) != self._expected.key_for(path))
             # The daemon would miss the deletion of a file that it is told to take for new.
             if os.path.exists(path)
         ]
+
+
+def _cannot_break_a_rule(
+    node: FunctionNode, definition: Definition, entry: Entry | None, checker: TypeChecker
+) -> bool:
+    """Tell cheaply that the rules would find nothing, as is the case for most functions."""
+    annotated = node.function.unanalyzed_type is not None
+    if entry is None:
+        # mypy takes `@property` and its like off the list of the decorators that it calls.
+        return not (annotated and node.decorator and node.decorator.decorators)
+    if definition.decorators != tuple(step.name for step in entry.steps):
+        return False
+    # A decorator without a digest is the standard library's, or erases all and can only improve.
+    signed = [pair for pair in zip(node.decorators, entry.steps, strict=True) if pair[1].signature]
+    if not signed or annotated:
+        return not signed
+    with unobserved(checker):
+        return all(
+            decorator_digest(type_of(decorator, checker, not node.assigned)) == step.signature
+            for decorator, step in signed
+        )
 
 
 def _report(violation: Violation, node: FunctionNode, checker: TypeChecker) -> None:

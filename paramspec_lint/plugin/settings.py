@@ -7,13 +7,18 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from paramspec_lint.baseline.allowed import AllowedDecorators
+from paramspec_lint.baseline.decorator_patterns import DecoratorPatterns
 from paramspec_lint.errors import ParamspecLintError, os_cause
+from paramspec_lint.project.mypy_config import personal_config_files
 from paramspec_lint.project.setting_names import reject_unknown_keys
 
-DEFAULT_BASELINE = "paramspec-baseline.txt"
 _SECTION = "paramspec-lint"
-_USER_CONFIG_FILES = ("~/.mypy.ini", "~/.config/mypy/config", "$XDG_CONFIG_HOME/mypy/config")
+_DEFAULTS = {
+    "allow-decorators": "",
+    "baseline": "paramspec-baseline.txt",
+    "ignore-decorators": "unittest.mock.patch, mock.patch",
+    "restore-types": False,
+}
 
 
 @dataclass(frozen=True)
@@ -21,16 +26,18 @@ class PluginSettings:
     root: str
     """The folder of mypy's configuration file, or else the working directory."""
     baseline: str
-    allowed: AllowedDecorators
+    allowed: DecoratorPatterns
+    ignored: DecoratorPatterns
     restore_types: bool = False
 
 
 def read_settings(config_file: str | None) -> PluginSettings:
     root = _root(config_file)
-    name = config_file or ""
-    table = _read_table(config_file) if config_file else {}
+    name, table = config_file or "", dict(_DEFAULTS)
+    if config_file:
+        table.update(_read_table(config_file))
     reject_unknown_keys(table, name)
-    baseline = table.get("baseline", DEFAULT_BASELINE)
+    baseline = table["baseline"]
     if not isinstance(baseline, str) or not baseline.strip() or "\0" in baseline:
         raise ParamspecLintError(f"{name}: `baseline` must be the path of a file")
     # The setting is text, and the locale may not be able to spell it.
@@ -39,8 +46,9 @@ def read_settings(config_file: str | None) -> PluginSettings:
     return PluginSettings(
         root=root,
         baseline=os.path.normpath(os.path.join(root, baseline)),
-        allowed=AllowedDecorators(_names(table.get("allow-decorators", []), name)),
-        restore_types=_is_on(table.get("restore-types", False), name),
+        allowed=_patterns(table, "allow-decorators", name),
+        ignored=_patterns(table, "ignore-decorators", name),
+        restore_types=_is_on(table["restore-types"], name),
     )
 
 
@@ -52,20 +60,22 @@ def _is_on(value: object, file: str) -> bool:
 
 
 def _root(config_file: str | None) -> str:
-    personal = [os.path.expanduser(os.path.expandvars(each)) for each in _USER_CONFIG_FILES]
-    if not config_file or os.path.abspath(config_file) in personal:
+    if not config_file or os.path.abspath(config_file) in personal_config_files():
         return os.getcwd()
     return os.path.realpath(os.path.dirname(os.path.abspath(config_file)))
 
 
-def _names(value: object, file: str) -> tuple[str, ...]:
-    items = [value] if isinstance(value, str) else value
-    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
-        raise ParamspecLintError(f"{file}: `allow-decorators` must be a list of names")
-    text = "\n".join(items).strip()
+def _patterns(table: Mapping[str, object], key: str, file: str) -> DecoratorPatterns:
+    match table[key]:
+        case str(text):
+            text = text.strip()
+        case [*items] if all(isinstance(item, str) for item in items):
+            text = "\n".join(map(str, items))
+        case _:
+            raise ParamspecLintError(f"{file}: `{key}` must be a list of names")
     if text.startswith("[") and text.endswith("]"):  # A TOML list pasted into an INI file.
         text = text[1:-1]
-    return tuple(re.findall(r"[^\s,\"']+", text))
+    return DecoratorPatterns(tuple(re.findall(r"[^\s,\"']+", text)))
 
 
 def _read_table(file: str) -> Mapping[str, object]:

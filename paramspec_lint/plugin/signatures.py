@@ -3,7 +3,7 @@
 from mypy.subtypes import is_same_type
 from mypy.types import CallableType, Instance, Type, get_proper_type
 
-from paramspec_lint.baseline.digests import digest
+from paramspec_lint.baseline.fingerprints import digest
 from paramspec_lint.baseline.templates import SignatureText
 from paramspec_lint.plugin.losses import bound_member, payload
 from paramspec_lint.plugin.type_text import TypeWriter, normalized

@@ -16,21 +16,22 @@ from mypy.types import (
     get_proper_type,
 )
 
-from paramspec_lint.baseline.observations import DecoratorUse, Loss, Origin, OwnClass
+from paramspec_lint.baseline.observations import Declaration, DecoratorUse, Loss, Origin, OwnClass
 from paramspec_lint.plugin.applying import Applied, apply, type_of
 from paramspec_lint.plugin.decorator_names import (
     imported_name,
+    is_unresolved,
     resolved_name,
     without_line,
     written_name,
 )
-from paramspec_lint.plugin.decorator_sources import find_source
+from paramspec_lint.plugin.decorator_sources import find_source, is_ignored, origin_of
 from paramspec_lint.plugin.functions import FunctionNode, called_decorators
 from paramspec_lint.plugin.losses import loss_between
 from paramspec_lint.plugin.probes import probe_like
+from paramspec_lint.plugin.settings import PluginSettings
 from paramspec_lint.plugin.signatures import decorator_digest, plain_text, text_beside
 from paramspec_lint.plugin.type_text import TypeWriter
-from paramspec_lint.project.locations import is_installed, is_standard_library
 
 if TYPE_CHECKING:
     from paramspec_lint.plugin.restoring.restorer import Restorer
@@ -65,10 +66,10 @@ class Stack:
         node: FunctionNode,
         own: CallableType,
         checker: TypeChecker,
-        root: str,
+        settings: PluginSettings,
         restorer: "Restorer | None",
     ) -> None:
-        self._node, self._own, self._checker, self._root = node, own, checker, root
+        self._node, self._own, self._checker, self._root = node, own, checker, settings.root
         self._restorer = restorer
         self.is_method = bool(node.function.info) and not node.function.is_static
         self.types: list[Type] = [own]
@@ -78,7 +79,10 @@ class Stack:
         self._binding = ""
         self._is_replaced = False
         """Whether a library's own object has taken the function's place."""
-        uses = [self._add(decorator) for decorator in reversed(node.decorators)]
+        self._decorator_types: list[Type] = []
+        judged = [each for each in node.decorators if not is_ignored(each, checker, settings)]
+        self.ignored = tuple(resolved_name(each) for each in node.decorators if each not in judged)
+        uses = [self._add(decorator) for decorator in reversed(judged)]
         if self._binding == "property":
             self.lost &= Loss.RESULT
         if node.behind_overloads:
@@ -109,17 +113,27 @@ class Stack:
             if info not in before.classes
         )
 
+    @property
+    def has_unimported_type(self) -> bool:
+        writer = TypeWriter()
+        for typ in (*self.types, *self._decorator_types):
+            writer.text(typ)
+        is_unknown = any(use.source.origin is Origin.UNRESOLVED for use in self.uses)
+        return writer.met_unimported or is_unknown
+
     def _add(self, decorator: Expression) -> DecoratorUse:
         effect = self._effect(decorator)
-        source = find_source(decorator, self.types[-1], self._checker, self._root)
+        source = find_source(decorator, self._checker, self._root)
+        if source.declaration is Declaration.VARIABLE and self._is_standard_object(self.types[-1]):
+            # As after `memoize = functools.lru_cache(maxsize=None)`.
+            source = replace(source, origin=Origin.STANDARD_LIBRARY, line=None)
         imported_as = imported_name(decorator, self._checker.tree)
         # The standard library's signatures change with mypy, not with the project.
         unsigned = effect.loses == Loss.BOTH or source.origin is Origin.STANDARD_LIBRARY
         return DecoratorUse(
-            name=imported_as if source.origin is Origin.UNRESOLVED else resolved_name(decorator),
+            name=imported_as if is_unresolved(decorator) else resolved_name(decorator),
             written=written_name(decorator),
             imported_as=imported_as,
-            line=decorator.line,
             source=source,
             changes_type=effect.changes_type or bool(effect.loses),
             loses=effect.loses,
@@ -131,9 +145,9 @@ class Stack:
         """Give each loss to the lowest decorator from which it lasts to the top."""
         blamed = []
         lasting = self.lost
-        for index, use in enumerate(uses):
+        lost_below = [*(use.takes for use in uses[1:]), Loss.NONE]
+        for use, below in zip(uses, lost_below, strict=False):
             lasting &= use.takes
-            below = uses[index + 1].takes if index + 1 < len(uses) else Loss.NONE
             blamed.append(replace(use, takes=lasting & ~below))
         return tuple(blamed)
 
@@ -143,8 +157,8 @@ class Stack:
             self._become(AnyType(TypeOfAny.special_form))
             return _Effect(changes_type=True, loses=Loss.BOTH)
         if decorator in called_decorators(self._node.decorator):
-            is_overload = refers_to_fullname(decorator, OVERLOAD_NAMES)
-            return _Effect() if is_overload else self._call(decorator)
+            if not refers_to_fullname(decorator, OVERLOAD_NAMES):
+                return self._call(decorator)
         for binding, names in _BINDINGS.items():
             if refers_to_fullname(decorator, names):
                 if self._node.function.name in _BOUND_IMPLICITLY:
@@ -155,7 +169,9 @@ class Stack:
 
     def _call(self, decorator: Expression) -> _Effect:
         checker = self._checker
-        typ = type_of(decorator, checker, self._node.checked)
+        # For the callee of a call, mypy keeps the type with its variables solved.
+        typ = type_of(decorator, checker, self._node.checked and not self._node.assigned)
+        self._decorator_types.append(typ)
         given, lost_below = self.types[-1], self.lost
         probe = probe_like(self._last_whole, self.is_method, checker)
         result = self._apply(decorator, typ, given).result
@@ -171,10 +187,13 @@ class Stack:
         return _Effect(changes_type, loses, decorator_digest(typ))
 
     def _apply(self, decorator: Expression, typ: Type, given: Type) -> Applied:
-        found, node = apply(decorator, typ, given, self._checker), self._node.decorator
+        application, node = self._node.application_of(decorator), self._node.decorator
+        found = apply(decorator, typ, given, self._checker, application)
         if not (self._restorer and node) or self._node.behind_overloads or self._checker.is_stub:
             return found
-        result = self._restorer.restore(decorator, node, given, found.result, self._checker)
+        result = self._restorer.restore(
+            decorator, node, given, found.result, self._checker, application
+        )
         return replace(found, result=result)
 
     def _become(self, typ: Type) -> None:
@@ -203,13 +222,14 @@ class Stack:
         owner = typ.type.get_containing_type_info("__call__")
         return owner is not None and self._origin(owner) is Origin.INSTALLED
 
+    def _is_standard_object(self, typ: Type) -> bool:
+        match get_proper_type(typ):
+            case Instance(type=info) if info.module_name != "builtins":
+                return self._origin(info) is Origin.STANDARD_LIBRARY
+        return False
+
     def _origin(self, info: TypeInfo) -> Origin:
-        tree = self._checker.modules.get(info.module_name)
-        if tree is None:
-            return Origin.UNRESOLVED
-        if is_standard_library(tree.path):
-            return Origin.STANDARD_LIBRARY
-        return Origin.INSTALLED if is_installed(tree.path, self._root) else Origin.PROJECT
+        return origin_of(self._checker.modules.get(info.module_name), self._root)
 
 
 def _ignores_its_argument(decorator: Type) -> bool:

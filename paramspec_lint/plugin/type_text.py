@@ -36,42 +36,50 @@ class TypeWriter:
         """The names of the type variables met so far, in order."""
         self.classes: dict[TypeInfo, None] = {}
         """The classes met so far, in order."""
+        self.met_unimported = False
+        """Whether a type so far rested on an import that mypy could not follow."""
 
     def text(self, typ: Type) -> str:
         if isinstance(typ, TypeAliasType) and typ.alias and typ.is_recursive:
             return self._applied(typ.alias.name, [self.text(each) for each in typ.args])
-        typ = get_proper_type(typ)
-        if isinstance(typ, Instance):
-            return self._instance(typ)
-        if isinstance(typ, NoneType):
-            return "None"
-        if isinstance(typ, CallableType):
-            if typ.is_type_obj():
+        match typ := get_proper_type(typ):
+            case Instance():
+                return self._instance(typ)
+            case NoneType():
+                return "None"
+            case AnyType():
+                self.met_unimported |= typ.missing_import_name is not None
+            case CallableType() if typ.is_type_obj():
                 return f"type[{self.text(typ.ret_type)}]"
-            return f"({', '.join(self.parameters(typ))}) -> {self.text(typ.ret_type)}"
-        if isinstance(typ, UnionType):
-            return self._union(typ)
-        if isinstance(typ, TypeVarLikeType):
-            return self._variable(typ)
-        if isinstance(typ, TupleType):
-            if typ.partial_fallback.type.fullname != "builtins.tuple":
+            case CallableType():
+                return f"({', '.join(self.parameters(typ))}) -> {self.text(typ.ret_type)}"
+            case UnionType():
+                return self._union(typ)
+            case TypeVarLikeType():
+                return self._variable(typ)
+            case TupleType() if typ.partial_fallback.type.fullname != "builtins.tuple":
                 return self._instance(typ.partial_fallback)
-            return f"tuple[{', '.join(map(self.text, typ.items)) or '()'}]"
-        if isinstance(typ, TypedDictType):
-            return self._instance(typ.fallback)
-        if isinstance(typ, LiteralType):
-            enum = f"{typ.fallback.type.name}.{typ.value}"
-            return f"Literal[{enum if typ.is_enum_literal() else typ.value_repr()}]"
-        if isinstance(typ, TypeType):
-            return f"type[{self.text(typ.item)}]"
-        if isinstance(typ, Overloaded):
-            return f"Overload[{', '.join(map(self.text, typ.items))}]"
-        if isinstance(typ, Parameters):
-            inside = ", ".join(self.parameters(typ))
-            return inside if inside == "..." else f"[{inside}]"
-        if isinstance(typ, UnpackType):
-            return f"*{self.text(typ.type)}"
-        return "Never" if isinstance(typ, UninhabitedType) else "Any"
+            case TupleType():
+                return f"tuple[{', '.join(map(self.text, typ.items)) or '()'}]"
+            case TypedDictType():
+                return self._instance(typ.fallback)
+            case LiteralType() if typ.is_enum_literal():
+                return f"Literal[{typ.fallback.type.name}.{typ.value}]"
+            case LiteralType():
+                return f"Literal[{typ.value_repr()}]"
+            case TypeType():
+                return f"type[{self.text(typ.item)}]"
+            case Overloaded():
+                return f"Overload[{', '.join(map(self.text, typ.items))}]"
+            case Parameters() if (inside := ", ".join(self.parameters(typ))) != "...":
+                return f"[{inside}]"
+            case Parameters():
+                return "..."
+            case UnpackType():
+                return f"*{self.text(typ.type)}"
+            case UninhabitedType():
+                return "Never"
+        return "Any"
 
     def parameters(self, typ: CallableType | Parameters) -> tuple[str, ...]:
         if isinstance(typ, CallableType):
@@ -97,6 +105,7 @@ class TypeWriter:
     def _instance(self, typ: Instance) -> str:
         info = typ.type
         self.classes[info] = None
+        self.met_unimported |= info.fallback_to_any
         arguments = [self.text(each) for each in typ.args]
         if info.fullname == "builtins.tuple":
             return self._applied("tuple", [*arguments, "..."])

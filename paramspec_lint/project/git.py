@@ -59,6 +59,21 @@ def untracked_files(top: str) -> frozenset[str]:
     return frozenset(os.path.normpath(f"{top}/{name}") for name in names)
 
 
+def not_checked_out(folder: str) -> frozenset[str]:
+    """The files that a sparse checkout leaves out, and the submodules that are empty."""
+    try:
+        listed = git_output(run_git(folder, "ls-files", "-z", "-t", "--stage", ":/"))
+    except ParamspecLintError:
+        return frozenset()
+    found = set()
+    for record in os.fsdecode(listed).split("\0"):
+        header, _, name = record.partition("\t")
+        path = os.path.normpath(f"{folder}/{name}")
+        if header.startswith("S ") or (" 160000 " in header and not os.path.exists(f"{path}/.git")):
+            found.add(path)
+    return frozenset(found)
+
+
 def _separate_repository(folder: str) -> dict[str, str]:
     """A work tree with no `.git` in it can be found only through the variables."""
     given = {name: os.environ.get(name) for name in ("GIT_DIR", "GIT_WORK_TREE")}

@@ -2,7 +2,26 @@
 
 import os
 
-_INSTALL_FOLDERS = {"site-packages", "dist-packages"}
+INSTALL_FOLDERS = frozenset({"site-packages", "dist-packages"})
+ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+_PROJECT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", "mypy.ini", ".mypy.ini", ".git", ".hg")
+
+
+def has_any(folder: str, *names: str) -> bool:
+    return any(os.path.exists(os.path.join(folder, name)) for name in names)
+
+
+def is_project(folder: str) -> bool:
+    """Return True if a file marks the folder as a project's, so that all under it may be read."""
+    return has_any(folder, *_PROJECT_MARKS)
+
+
+def relative(path: str, start: str = os.curdir) -> str:
+    """Return the path from `start`, or the absolute one if it is on another drive."""
+    try:
+        return os.path.relpath(path, start)
+    except ValueError:
+        return os.path.abspath(path)
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -25,7 +44,7 @@ def is_installed(path: str, root: str) -> bool:
     if "-packages" not in path:
         return False
     full = os.path.abspath(path).removeprefix(os.path.join(root, ""))
-    return not _INSTALL_FOLDERS.isdisjoint(full.split(os.sep))
+    return not INSTALL_FOLDERS.isdisjoint(full.split(os.sep))
 
 
 def is_standard_library(path: str) -> bool:

@@ -17,7 +17,7 @@ COMMAND_KEYS = (
     "unsafe-fixes",
     "wrapper-annotations",
 )
-PLUGIN_KEYS = ("allow-decorators", "baseline", "restore-types")
+PLUGIN_KEYS = ("allow-decorators", "baseline", "ignore-decorators", "restore-types")
 
 
 def reject_unknown_keys(keys: Iterable[str], file: str) -> None:

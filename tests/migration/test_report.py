@@ -97,3 +97,17 @@ def test_a_comment_or_a_setting_is_given_as_the_reason_why_a_decorator_stays(wor
         "b.off": "the rule `decorator-loses-types` is turned off for it",
     }
     assert r"needs \<b>Any\</b> \| \* |" in workspace.lint("report", "--format=markdown").stdout
+
+
+def test_skipped_imports_are_explained_once_and_grouped_by_definition(workspace):
+    route = "@{0}.get('/')\ndef by_{0}(x: int) -> int: return x\n"
+    workspace.write("mypy.ini", "[mypy]\nfollow_imports = skip\nfiles = a.py, b.py\n")
+    workspace.write("web.py", "class Router:\n    def get(self, path): ...\n")
+    routers = "from web import Router\nclass Own(Router): ...\none, two = Router(), Own()\n"
+    workspace.write("a.py", routers + route.format("one"))
+    workspace.write("b.py", "from a import one, two\n" + route.format("one") + route.format("two"))
+    [row] = report(workspace)["decorators"]
+    assert (row["name"], row["erases"]) == ("web.Router.get", 3)
+    run = workspace.lint("report")
+    assert (run.stdout + run.stderr).count("follow_imports") == 1
+    assert "install" not in run.stdout + run.stderr

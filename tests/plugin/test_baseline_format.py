@@ -96,8 +96,8 @@ def test_a_file_cut_inside_a_line_never_gives_a_wrong_entry():
     "content, cause",
     [
         (b"", "b: .* does not give the format"),
-        (SAMPLE.replace(b"format 2", b"format 0"), "b: .* no format 0"),
-        (SAMPLE.replace(b"format 2", b"format 12"), "b: .* format 12, which is newer"),
+        (SAMPLE.replace(b"format 3", b"format 0"), "b: .* no format 0"),
+        (SAMPLE.replace(b"format 3", b"format 12"), "b: .* format 12, which is newer"),
         (SAMPLE + b"<<<<<<< HEAD\n=======\n", "b:4: .* no end marker"),
         (SAMPLE.replace("é".encode(), b"\xe9"), "b: .* not UTF-8"),
         (SAMPLE.replace(b"erases", b"erazes"), "b:2: .* not a valid entry"),

@@ -100,7 +100,7 @@ def test_format_1_follows_as_far_as_names_and_decorators_tell(project):
     assert project.mypy().codes == ["decorator-removed", "decorator-erases-type"]
     entries = project.entries()
     assert project.tighten().status == 1
-    assert "format 2" in project.read(BASELINE)
+    assert "format 3" in project.read(BASELINE)
     assert project.entries() == sorted(
         ("shop/basket.py", name.replace("Cart", "Basket").replace("price", "cost"))
         for _, name in entries

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from paramspec_lint.baseline.shortening import shortened
+from paramspec_lint.plugin.shortening import shortened
 from plugin.projects import BASELINE
 
 FIX = "import sys; from paramspec_lint.cli.fix import main; sys.exit(main())"
@@ -72,3 +72,26 @@ def test_a_difference_in_the_middle_of_long_types_is_what_stays():
 def test_a_short_type_stays_whole_beside_a_long_one():
     was = "(...) -> ContextManager[list[Any]]"
     assert shortened(was, was.replace("...", PARAMETERS), 80)[0] == was
+
+
+@pytest.mark.newest_only
+def test_no_message_shows_a_type_that_never_existed(project):
+    project.write_config()
+    project.write("a.py", "class A:\n    @staticmethod\n    def f(n: int) -> int: return n\n")
+    project.baseline()
+    project.commit()
+    project.write("a.py", "class A:\n    @classmethod\n    def f(cls, n: int) -> int: return n\n")
+    now = 'to "classmethod (cls, n: int) -> int"'
+    assert f'from "staticmethod (<parameters>) -> <result>" {now}' in project.mypy().out
+    assert f'from "staticmethod (n: int) -> int" {now}' in project.lint("diff", "HEAD").out
+
+
+def test_the_fix_is_advised_only_while_it_would_help(project):
+    project.write_config()
+    project.write("tools.py", "def logged(function):\n    return eval('function')\n")
+    project.write("a.py", "import tools\n@tools.logged\ndef work(x: int) -> int: return x\n")
+    [(*_, message)] = project.mypy().errors
+    assert ("paramspec-fix" in message, "by hand" in message) == (False, True)
+    project.replace("tools.py", "eval('function')", "function")
+    [(*_, message)] = project.mypy().errors
+    assert 'try "paramspec-fix"' in message

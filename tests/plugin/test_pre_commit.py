@@ -51,8 +51,7 @@ def test_the_baseline_hook_follows_commits_and_accepts_no_erasure(project, tmp_p
         return project.run(sys.executable, "-m", "pre_commit", "run")
 
     project.git("rm", "-q", "b.py")
-    assert "files were modified by this hook" in pre_commit().out
-    assert project.entries() == [("a.py", "work")]
+    assert pre_commit().status == 0
     project.commit()
     project.git("mv", "a.py", "c.py")
     project.write(
@@ -64,6 +63,9 @@ def test_the_baseline_hook_follows_commits_and_accepts_no_erasure(project, tmp_p
     assert pre_commit().status == 0
     assert project.mypy().codes == ["decorator-erases-type"]
     project.write("scratch.py", "class A:\n    @property\n    def size(self) -> int: return 1\n")
-    assert project.run(sys.executable, "-m", "pre_commit", "run").status == 0
-    assert pre_commit().status == 1
-    assert project.entries() == [("c.py", "toil"), ("scratch.py", "A.size")]
+    assert pre_commit().status == 0
+    project.write("notes.md", "No Python changed.\n")
+    project.git("add", "-A")
+    verbose = project.run(sys.executable, "-m", "pre_commit", "run", "--verbose")
+    assert (verbose.status, "not accepted" in verbose.out) == (0, True)
+    assert "environment: " not in verbose.out  # No mypy was looked for.

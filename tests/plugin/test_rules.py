@@ -37,12 +37,13 @@ def test_changes_with_a_warm_cache_and_with_none(project):
     # The same entries under every mypy and Python that the tests run with, and as in format 1.
     released = parse((FIXTURES / "changes" / "before.baseline").read_bytes(), "released")
     written = parse(project.read(BASELINE).encode(), BASELINE)
-    assert (released.format, written.format) == (1, 2)
+    assert (released.format, written.format) == (1, 3)
     assert Counter(written.sides[0]) == Counter(released.sides[0])
     assert project.mypy().errors == []
     project.load("changes", "after")
     warm = project.mypy()
     project.assert_as_expected(warm.errors)
+    assert 'from "(x: int) -> list[str] | None" to "(x: int) -> list[str | None]"' in warm.out
     assert project.mypy("--cache-dir=/dev/null").errors == warm.errors
     project.baseline()
     assert project.mypy().errors == []

@@ -42,10 +42,14 @@ time.sleep(60)
 """
 
 
+def decorated(survey):
+    return [each for module in survey.modules for each in module.functions if each.decorators]
+
+
 def test_the_survey_judges_each_decorator_of_a_stack_by_itself(project):
     project.load("erasures")
     with mypy_runner() as mypy:
-        functions = {each.name: each for each in mypy.survey().decorated}
+        functions = {each.name: each for each in decorated(mypy.survey())}
 
     def stack(name):
         return [(use.written, use.loses, use.takes) for use in functions[name].decorators]
@@ -58,7 +62,7 @@ def test_the_survey_judges_each_decorator_of_a_stack_by_itself(project):
     assert stack("a_half_each")[0] == ("no_result", Loss.RESULT, Loss.RESULT)
     unannotated = functions["unannotated"]
     assert not unannotated.annotated
-    assert (unannotated.lost, unannotated.erased) == (Loss.PARAMETERS, Loss.NONE)
+    assert (unannotated.lost, unannotated.declared) == (Loss.PARAMETERS, Loss.NONE)
     assert not functions["unannotated.not_checked"].checked
     assert functions["implementation"].behind_overloads
     assert functions["kept"].before == functions["kept"].after == "(x: T) -> list[T]"
@@ -72,7 +76,7 @@ def test_the_survey_judges_each_decorator_of_a_stack_by_itself(project):
 def test_a_decorator_from_self_or_super_in_a_body_that_mypy_does_not_check(project):
     project.write("a.py", FROM_SELF)
     with mypy_runner() as mypy:
-        found = [(each.name, each.checked) for each in mypy.survey().decorated]
+        found = [(each.name, each.checked) for each in decorated(mypy.survey())]
     assert found == [("Case.test.first", False), ("Case.test.second", False)]
 
 

@@ -57,11 +57,11 @@ def test_bad_settings_name_the_file_and_the_cause(tmp_path, name, text, cause):
 def test_a_damaged_baseline_is_one_error(project):
     project.write_config()
     project.write("a.py", ERASING)
-    project.write(BASELINE, "# paramspec-lint baseline, format 3\n")
+    project.write(BASELINE, "# paramspec-lint baseline, format 4\n")
     run = project.mypy()
     assert run.status == 2
     assert len(run.err.splitlines()) == 1
-    assert f"{BASELINE}: the baseline has format 3" in run.err
+    assert f"{BASELINE}: the baseline has format 4" in run.err
     assert run.errors == []
 
 

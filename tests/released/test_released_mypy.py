@@ -1,4 +1,4 @@
-"""The plugin, a format 1 baseline, and the commands that run mypy."""
+"""The plugin, the baselines that releases wrote, and the commands that run mypy."""
 
 import json
 import re
@@ -12,8 +12,11 @@ pytestmark = pytest.mark.xdist_group("released-mypy")
 BASELINE = "paramspec-baseline.txt"
 
 
-def test_a_format_1_baseline_opens_whole(shop):
-    entries = [json.loads(line) for line in shop.read(BASELINE).splitlines()[1:]]
+@pytest.mark.parametrize("written", [BASELINE, "format-2.txt"], ids=["format 1", "format 2"])
+def test_a_released_baseline_opens_whole(shop, written):
+    shop.write(BASELINE, shop.read(written))
+    entries = [json.loads(line) for line in shop.read(BASELINE).splitlines() if line[:1] == "{"]
+    assert len(entries) > 5
     shop.run("mypy")
     shop.lint("baseline", "--check")
     # Only an entry that was read can tell that its decorator is gone.

@@ -5,9 +5,11 @@ Paths that come back are relative to the working directory, or absolute if outsi
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
 
-from paramspec_lint.baseline.observations import Function, SurveyedModule
+from paramspec_lint.baseline.observations import SurveyedModule
 from paramspec_lint.checkers.diagnostics import Diagnostic
 from paramspec_lint.plugin.settings import PluginSettings
 
@@ -42,6 +44,20 @@ class Request:
     count_restorable: bool = False
 
 
+class Absence(Enum):
+    """Why mypy has no types for an imported module."""
+
+    MISSING = auto()
+    UNTYPED = auto()
+    SKIPPED = auto()
+    """It is there, and `follow_imports` keeps mypy from reading it."""
+
+
+class Unresolved(NamedTuple):
+    why: Absence
+    place: str
+
+
 @dataclass(frozen=True)
 class Checked:
     errors: tuple[Diagnostic, ...]
@@ -53,10 +69,13 @@ class Checked:
     disabled_codes: frozenset[str]
     modules: tuple[SurveyedModule, ...] = ()
     """For a survey: every module that mypy read, except installed ones."""
+    unresolved: Mapping[str, Unresolved] = field(default_factory=dict)
+    inputs: frozenset[str] = frozenset()
+    """The absolute paths of the files that the run read, and of the folders of packages."""
 
     @property
-    def decorated(self) -> list[Function]:
-        return [each for module in self.modules for each in module.functions if each.decorators]
+    def lacks_packages(self) -> bool:
+        return any(each.why is Absence.MISSING for each in self.unresolved.values())
 
 
 @dataclass(frozen=True)

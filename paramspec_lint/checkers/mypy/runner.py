@@ -1,4 +1,4 @@
-"""Run mypy, as often as needed, without writing to the project."""
+"""Run mypy in the project's environment, on the files as they are or under an overlay."""
 
 import contextlib
 import os
@@ -12,7 +12,9 @@ from paramspec_lint.checkers.mypy.environment import MypyChoice, MypyCommand, fi
 from paramspec_lint.checkers.mypy.processes import run_process
 from paramspec_lint.checkers.mypy.results import Checked, Failed, Overlay, ProjectFolders, Request
 from paramspec_lint.errors import ParamspecLintError
+from paramspec_lint.plugin.decorator_bodies import NO_ADVICE
 from paramspec_lint.project.git import ignored_folders
+from paramspec_lint.project.locations import is_project
 from paramspec_lint.project.roots import source_roots
 from paramspec_lint.project.settings import SettingsFinder
 from paramspec_lint.source.writing import signals_deferred
@@ -21,11 +23,14 @@ CACHE_VARIABLE = "PARAMSPEC_LINT_MYPY_CACHE"
 _LAUNCHER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "child", "launch.py")
 _LINES_SHOWN = 10
 _CRASH = ": error: INTERNAL ERROR"
-_PROJECT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", ".git", ".hg")
 
 
 class MypyFailedError(ParamspecLintError):
     """mypy could not finish: a syntax error, a bad configuration, a crash."""
+
+
+class _CrashError(MypyFailedError):
+    pass
 
 
 class MypyRunner:
@@ -58,14 +63,24 @@ class MypyRunner:
         also: Sequence[str] = (),
         count_restorable: bool = False,
     ) -> Checked:
-        """As `check`, with facts about every function in place of the plugin's own errors.
+        """Return facts about every function, in place of the plugin's own errors.
 
         The files in `also` are checked besides. `count_restorable` fills in
-        `Function.is_restorable`.
+        `Function.is_restorable`. mypy's cache lasts from one command to the next.
         """
         request = self.request(paths, overlay, whole_project)
-        request = replace(request, count_restorable=count_restorable)
-        return self.run(replace(request, survey=True, also=tuple(also)))
+        request = replace(request, survey=True, also=tuple(also), count_restorable=count_restorable)
+        folder = lasting_cache(self._project)
+        if folder in (request.cache, os.devnull):
+            return self.run(request)
+        was_used = bool(os.listdir(folder))
+        try:
+            return self.run(replace(request, cache=folder))
+        except _CrashError:
+            if not was_used:
+                raise
+        shutil.rmtree(folder, ignore_errors=True)  # It may be damaged.
+        return self.run(replace(request, cache=folder))
 
     def request(self, paths: Sequence[str], overlay: Overlay | None, whole: bool) -> Request:
         return Request(
@@ -85,11 +100,11 @@ class MypyRunner:
         with open(question, "wb") as file:
             pickle.dump(request, file, protocol=4)
         command = [self._command.python, _LAUNCHER, question, answer]
-        finished = run_process(command, self._command.variables)
+        finished = run_process(command, {**self._command.variables, NO_ADVICE: "1"})
         if finished.status != 0 or not os.path.exists(answer):
             killed = f"it was killed by signal {-finished.status}"
             cause = killed if finished.status < 0 else _ending(finished.output)
-            raise MypyFailedError(f"mypy could not finish: {cause or 'it gave no reason'}")
+            raise _CrashError(f"mypy could not finish: {cause or 'it gave no reason'}")
         with open(answer, "rb") as file:
             result: Checked | Failed = pickle.load(file)
         os.unlink(answer)
@@ -102,7 +117,7 @@ class MypyRunner:
 def mypy_runner(choice: MypyChoice | None = None) -> Iterator[MypyRunner]:
     scratch = tempfile.mkdtemp(prefix="paramspec-lint-")
     try:
-        choice, project = choice or MypyChoice(), _project_here()
+        choice, project = choice or MypyChoice(), project_here()
         command = find_mypy(choice, project.root, scratch)
         choice.announce(command.description)
         yield MypyRunner(command, project, scratch)
@@ -111,10 +126,23 @@ def mypy_runner(choice: MypyChoice | None = None) -> Iterator[MypyRunner]:
             shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _project_here() -> ProjectFolders:
+def project_here() -> ProjectFolders:
     root = SettingsFinder().for_folder(os.getcwd()).root
-    is_marked = any(os.path.exists(os.path.join(root, mark)) for mark in _PROJECT_MARKS)
-    return ProjectFolders(root, is_marked, source_roots(root), ignored_folders(root))
+    return ProjectFolders(root, is_project(root), source_roots(root), ignored_folders(root))
+
+
+def lasting_cache(project: ProjectFolders) -> str:
+    """Return the folder for the surveys' cache, or the null device if there can be none."""
+    if chosen := os.environ.get(CACHE_VARIABLE):
+        return chosen
+    folder = os.path.join(os.path.realpath(project.root), ".paramspec_cache", "mypy")
+    # A link that came with a clone must not lead us to write, or delete, elsewhere.
+    if project.is_marked and os.path.realpath(folder) == folder:
+        with contextlib.suppress(OSError):
+            os.makedirs(folder, exist_ok=True)
+        if os.access(folder, os.W_OK):
+            return folder
+    return os.devnull
 
 
 def _ending(output: str) -> str:

@@ -6,9 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from paramspec_lint.checkers.mypy.results import Request, shown_path
-from paramspec_lint.project.locations import is_within
-
-_PROJECT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", "mypy.ini", ".mypy.ini", ".git")
+from paramspec_lint.project.locations import is_project, is_within
 
 
 def scopes(request: Request, paths: Sequence[str]) -> Iterator[tuple[Request, str]]:
@@ -37,12 +35,8 @@ def belongs_to_working_directory(path: str) -> bool:
     here, full = Path.cwd(), Path(path).resolve()
     if not is_within(path, os.curdir):
         return False
-    if _is_project(here):
+    if is_project(str(here)):
         return True
     between = (folder for folder in (full, *full.parents) if here in folder.parents)
     is_top = here == here.parent or str(here) == os.path.expanduser("~")
-    return not is_top and not any(map(_is_project, between))
-
-
-def _is_project(folder: Path) -> bool:
-    return any(os.path.exists(folder / mark) for mark in _PROJECT_MARKS)
+    return not is_top and not any(is_project(str(folder)) for folder in between)

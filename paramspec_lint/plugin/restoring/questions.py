@@ -10,11 +10,12 @@ from mypy import nodes
 from mypy.nodes import Expression, MypyFile
 from mypy.util import correct_relative_import
 
-from paramspec_lint.plugin.functions import blocks_of
+from paramspec_lint.plugin.functions import Application, blocks_of
 from paramspec_lint.plugin.restoring.memory import HOME, Question
 from paramspec_lint.project.locations import is_standard_library
 
 _UNKNOWN = "_unknown_"
+_WRAPPED = nodes.NameExpr("_wrapped_")
 _FUNCTION = "def _function_(*args, **kwargs): ..."
 _BRACKETS = {nodes.TupleExpr: "({})", nodes.ListExpr: "[{}]", nodes.SetExpr: "{{{}}}"}
 _CONSTANTS = (nodes.StrExpr, nodes.BytesExpr, nodes.IntExpr, nodes.FloatExpr)
@@ -46,17 +47,25 @@ class Questions:
         # The daemon keeps the module's node across edits, and replaces this list.
         return tree.defs is self._statements
 
-    def _about(self, decorator: Expression, is_method: bool, in_full: bool) -> Question:
+    def _about(
+        self, decorator: Expression, is_method: bool, in_full: bool, by: Application | None
+    ) -> Question:
         """Unless `in_full`, the arguments of a factory are left out, as few depend on them."""
         self._needed.clear()
-        use = f"@{self._source(decorator, in_full)}"
+        helper = []
+        if by and by.call.arg_kinds != [nodes.ARG_POS]:
+            call, position = by
+            arguments = [*call.args[:position], _WRAPPED, *call.args[position + 1 :]]
+            call = nodes.CallExpr(decorator, arguments, call.arg_kinds, call.arg_names)
+            helper = [f"def _decorator_(_wrapped_): return {self._source(call, in_full)}"]
+        use = "@_decorator_" if helper else f"@{self._source(decorator, in_full)}"
         lines = ["class _Class_:", f" {use}", f" {_FUNCTION}"] if is_method else [use, _FUNCTION]
         needed = sorted(self._needed)
         packages = (self._modules.get(each.module.partition(".")[0]) for each in needed)
         roots = (_root_of(tree) for tree in (self._tree, *packages) if tree)
         is_home_read = any(each.module == HOME for each in needed)
         return Question(
-            "\n".join([*(each.statement for each in needed), *lines, ""]),
+            "\n".join([*(each.statement for each in needed), *helper, *lines, ""]),
             os.path.realpath(self._tree.path) if is_home_read else "",
             tuple(dict.fromkeys(filter(None, roots))),
         )
@@ -77,6 +86,8 @@ class Questions:
         return f"{self._source(node.callee, in_full)}({', '.join(arguments)})"
 
     def _argument(self, node: Expression, in_full: bool) -> str:
+        if node is _WRAPPED:
+            return _WRAPPED.name
         if isinstance(node, nodes.NameExpr) and node.name in ("None", "True", "False"):
             return node.name if in_full else "0"
         if isinstance(node, _CONSTANTS):

@@ -8,25 +8,30 @@ from mypy.modulefinder import get_search_dirs, mypy_path
 from mypy.options import Options
 
 from paramspec_lint.plugin.functions import FunctionNode
+from paramspec_lint.plugin.restoring.assignments import plant_calls
 from paramspec_lint.plugin.restoring.file_states import Overlay
 from paramspec_lint.plugin.restoring.memory import Memory
 from paramspec_lint.plugin.restoring.planting import Hook, Planter
 from paramspec_lint.plugin.restoring.restorer import Restorer
+from paramspec_lint.plugin.settings import PluginSettings
 
 
 class Restoration:
-    def __init__(self, options: Options, overlay: Overlay) -> None:
+    def __init__(self, options: Options, settings: PluginSettings, overlay: Overlay) -> None:
         self.memory = Memory(
             options.cache_dir, _search_path(options), lambda: _with_shadow_files(overlay, options)
         )
-        self.restorer = Restorer(self.memory)
+        self.restorer = Restorer(self.memory, settings)
         self.hooks: dict[str, Hook] = {}
 
     def plant(self, nodes: list[FunctionNode], checker: TypeChecker) -> None:
         self.memory.enrol(checker.tree.path)
         planter = Planter(self.restorer, self.hooks, checker)
         for node in nodes:
-            planter.plant(node)
+            if node.assigned:
+                plant_calls(node, self.restorer, self.hooks, checker)
+            else:
+                planter.plant(node)
 
 
 def _with_shadow_files(overlay: Overlay, options: Options) -> Overlay:

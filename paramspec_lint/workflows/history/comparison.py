@@ -1,25 +1,21 @@
 """The functions whose type a decorator changed between two surveys, and what came of it."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from paramspec_lint.baseline import messages
-from paramspec_lint.baseline.allowed import AllowedDecorators
-from paramspec_lint.baseline.entries import Entry, entry_for
+from paramspec_lint.baseline.entries import Entry, by_file, entry_for, pair
 from paramspec_lint.baseline.fingerprints import Fingerprint
-from paramspec_lint.baseline.following import follow_in
+from paramspec_lint.baseline.following import follow
 from paramspec_lint.baseline.observations import Function, SurveyedModule
-from paramspec_lint.baseline.pairing import pair
-from paramspec_lint.baseline.project_text import scan_bytes, scan_file
-from paramspec_lint.baseline.rules import GuardRule, Violation, judge, type_differs
-from paramspec_lint.baseline.stack_changes import compare_stacks
-from paramspec_lint.baseline.storage import by_file
-from paramspec_lint.baseline.templates import from_template
+from paramspec_lint.baseline.source_files import SourceFile, SourceFiles
+from paramspec_lint.baseline.storage import Baseline
 from paramspec_lint.checkers.diagnostics import Diagnostic
 from paramspec_lint.checkers.error_matching import new_errors
 from paramspec_lint.checkers.mypy.results import Checked
 from paramspec_lint.checkers.tracing import Symbol, Tracer
+from paramspec_lint.plugin import error_messages
+from paramspec_lint.plugin.rules import GuardRule, Rules, compare_stacks, type_differs
 from paramspec_lint.workflows.history.revision import Revision
 
 
@@ -28,7 +24,7 @@ class TypeChange:
     function: Function
     rule: GuardRule
     description: str
-    was: str | None
+    old: Function | None
     """None for a function that is new."""
     breaks_rule: bool
     """Whether the plugin would report it."""
@@ -38,74 +34,80 @@ class TypeChange:
     def is_regression(self) -> bool:
         return self.breaks_rule or bool(self.errors)
 
+    @property
+    def is_gain(self) -> bool:
+        return bool(self.old and self.old.lost & ~self.function.lost)
+
 
 def compare(old: Checked, new: Checked, revision: Revision) -> list[TypeChange]:
-    entries = by_file(_followed(old, new, revision))
-    changes: list[TypeChange] = []
+    # The revision takes the place of a baseline in the working directory.
+    baseline = Baseline(os.path.abspath("revision"), None, {})
+    former = _followed(old, new, revision, baseline)
+    entries, rules = by_file(entry for entry, _ in former), Rules(new.settings.allowed)
+    functions = {id(entry): function for entry, function in former}
+    changes = []
     for module in new.modules:
-        changes += _in_module(module, entries.get(module.path, []), new.settings.allowed)
+        recorded = entries.get(baseline.file_key(module.path), [])
+        pairs = pair(recorded, [*(each.definition for each in module.functions), *module.skipped])
+        for function in module.functions:
+            entry = pairs.get(function.definition)
+            was = functions.get(id(entry))
+            if function.checked and (function.decorators or (was and was.decorators)):
+                changes.append(_change(function, was, entry, recorded, module, rules))
     errors = new_errors(old.errors, new.errors, revision.edits)
-    return _with_errors(changes, errors, Tracer(new.files, {}))
+    return _with_errors(list(filter(None, changes)), errors, Tracer(new.files, {}))
 
 
-def _followed(old: Checked, new: Checked, revision: Revision) -> list[Entry]:
-    """An entry for each function of the revision, under its present file and name."""
+def _followed(
+    old: Checked, new: Checked, revision: Revision, baseline: Baseline
+) -> list[tuple[Entry, Function]]:
+    """Return an entry for each function of the revision, under its present file and name."""
     new_paths = {revision.old_path(module.path): module.path for module in new.modules}
-    entries = []
+    in_place, displaced = [], []
     for module in old.modules:
+        file = baseline.file_key(new_paths.get(module.path, module.path))
         # Only a file that changed can have lost a function.
         content = revision.overlay.get(os.path.abspath(module.path))
-        text = scan_bytes(content) if content else None
+        source = SourceFile(file, content or b"")
         for function in module.functions:
-            found = text.function_at(function.name, function.line) if text else None
-            fingerprint = Fingerprint(found.words.sample()) if found else None
-            entry = entry_for(function, new_paths.get(module.path, module.path))
-            entries.append(replace(entry, fingerprint=fingerprint))
-    files = {each.path: file for each in new.modules if (file := scan_file(each.path))}
-    return follow_in(entries, files.get, lambda: files)
+            entry = entry_for(function, file)
+            if written := source.function_at(function.name, function.line):
+                fingerprint = Fingerprint(written.words.sample())
+                displaced.append((replace(entry, fingerprint=fingerprint), function))
+            else:
+                in_place.append((entry, function))
+    changed = [each.path for each in new.modules if os.path.abspath(each.path) in revision.overlay]
+    files = SourceFiles(baseline, os.getcwd(), changed)
+    moved = follow([entry for entry, _ in displaced], files)
+    return [*in_place, *zip(moved, (function for _, function in displaced), strict=True)]
 
 
-def _in_module(
-    module: SurveyedModule, entries: Sequence[Entry], allowed: AllowedDecorators
-) -> Iterator[TypeChange]:
-    pairs = pair(entries, [*(each.definition for each in module.functions), *module.skipped])
-    decorated = [entry for entry in entries if entry.steps]
-    for function in module.functions:
-        entry = pairs.get(function.definition)
-        if not function.checked or function.behind_overloads:
-            continue
-        was = from_template(entry.template, function.signature) if entry else None
-        violations = judge(function, entry, decorated, allowed)
-        broken = [
-            each
-            for each in violations
-            if module.reported and each.rule.value not in function.silenced
-        ]
-        if broken:
-            # What became of a recorded decorator comes last, and says the most.
-            yield _violated(function, broken[-1], was)
-        elif entry and was and (description := _describe(function, entry, was, violations)):
-            rule = violations[-1].rule if violations else GuardRule.CHANGED_TYPE
-            yield TypeChange(function, rule, description, was, breaks_rule=False)
-
-
-def _violated(function: Function, violation: Violation, was: str | None) -> TypeChange:
-    return TypeChange(function, violation.rule, violation.message.sentence, was, breaks_rule=True)
-
-
-def _describe(
-    function: Function, entry: Entry, was: str, silenced: Sequence[Violation]
-) -> str | None:
-    if not type_differs(function, entry):
+def _change(
+    function: Function,
+    old: Function | None,
+    entry: Entry | None,
+    neighbours: Sequence[Entry],
+    module: SurveyedModule,
+    rules: Rules,
+) -> TypeChange | None:
+    violations = rules.judge(function, entry, neighbours, was=old.after if old else "")
+    reported = [each for each in violations if each.rule.value not in function.silenced]
+    # What became of a recorded decorator comes last, and says the most.
+    if reported and module.reported:
+        last = reported[-1]
+        return TypeChange(function, last.rule, last.message.sentence, old, breaks_rule=True)
+    if not (old and entry) or function.behind_overloads or not type_differs(function, entry):
         return None
-    if silenced:
-        return silenced[-1].message.sentence
-    changes = compare_stacks(entry, function)
-    if changes.more_precise:
-        return messages.more_precise(function, changes.more_precise, was).sentence
-    if added := [use for use in changes.added if use.changes_type]:
-        return messages.added(function, added, was).sentence
-    return None
+    changes, rule = compare_stacks(entry, function), GuardRule.CHANGED_TYPE
+    if violations:
+        rule, message = violations[-1].rule, violations[-1].message
+    elif changes.more_precise:
+        message = error_messages.more_precise(function, changes.more_precise, old.after)
+    elif added := [use for use in changes.added if use.changes_type]:
+        message = error_messages.added(function, added, old.after)
+    else:
+        return None
+    return TypeChange(function, rule, message.sentence, old, breaks_rule=False)
 
 
 def _with_errors(

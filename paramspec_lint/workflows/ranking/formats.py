@@ -2,11 +2,11 @@
 
 import json
 import math
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from paramspec_lint.baseline.observations import DecoratorSource, Origin
+from paramspec_lint.workflows.markdown import code, prose, row
 from paramspec_lint.workflows.ranking.remedies import Fixable, Remedy
 from paramspec_lint.workflows.ranking.tally import Eraser, Tally
 
@@ -26,28 +26,19 @@ class Ranking:
     tally: Tally
     rows: tuple[tuple[Eraser, Remedy], ...]
     """The worst of the tally's erasers, or all."""
+    advice: tuple[str, ...]
+    """What concerns the whole project."""
 
     @property
     def unlisted(self) -> int:
         return len(self.tally.erasers) - len(self.rows)
 
 
-def percent(tally: Tally) -> str:
-    """Rounded down, so that 100% means all."""
-    tenths = 1000 * tally.kept // tally.decorated if tally.decorated else 1000
-    return f"{tenths / 10:.1f}%"
-
-
 def _headline(tally: Tally) -> str:
     if not tally.decorated:
         return "No decorated functions."
     noun = "function keeps its" if tally.decorated == 1 else "functions keep their"
-    return f"{tally.kept:,} of {tally.decorated:,} decorated {noun} type ({percent(tally)})."
-
-
-def _advice(tally: Tally) -> Iterator[str]:
-    if tally.restorable:
-        yield f"The plugin's `restore-types` setting would bring back {tally.restorable:,} more."
+    return f"{tally.kept:,} of {tally.decorated:,} decorated {noun} type ({tally.percent})."
 
 
 def _bar(eraser: Eraser, tally: Tally) -> str:
@@ -78,12 +69,7 @@ def _text(ranking: Ranking) -> Iterator[str]:
             yield f"{indent}$ {remedy.command}"
     if ranking.unlisted:
         yield f"{indent}... and {ranking.unlisted:,} more"
-    yield from ("", f"{_LEGEND}.", *_advice(ranking.tally))
-
-
-def _as_text(reason: str) -> str:
-    """A reason may quote a comment, which must not become a link or HTML. Code spans stay."""
-    return re.sub(r"(`[^`]*`)|[\\`*_<\[~&]", lambda match: match[1] or f"\\{match[0]}", reason)
+    yield from ("", f"{_LEGEND}.", *ranking.advice)
 
 
 def _markdown(ranking: Ranking) -> Iterator[str]:
@@ -94,18 +80,17 @@ def _markdown(ranking: Ranking) -> Iterator[str]:
     yield "| Decorator | Erases | Back if fixed alone | | Defined | Fixable | Command |"
     yield "|---|--:|--:|---|---|---|---|"
     for eraser, remedy in ranking.rows:
-        cells = (
-            f"`{eraser.source.fullname}`",
+        yield row(
+            code(eraser.source.fullname),
             f"{eraser.erased:,}",
             f"{eraser.alone:,}",
             _bar(eraser, ranking.tally),
-            f"`{_place(eraser.source)}`",
-            remedy.fixable.value + (f": {_as_text(remedy.reason)}" if remedy.reason else ""),
-            f"`{remedy.command}`" if remedy.command else "",
+            code(_place(eraser.source)),
+            prose(": ".join(filter(None, [remedy.fixable.value, remedy.reason]))),
+            code(remedy.command) if remedy.command else "",
         )
-        yield "| " + " | ".join(" ".join(cell.split()).replace("|", r"\|") for cell in cells) + " |"
     more = f"{ranking.unlisted:,} more are not listed. " if ranking.unlisted else ""
-    yield from ("", f"{more}{_LEGEND}.", *_advice(ranking.tally))
+    yield from ("", f"{more}{_LEGEND}.", *ranking.advice)
 
 
 def _json(ranking: Ranking) -> Iterator[str]:
@@ -128,10 +113,10 @@ def _json(ranking: Ranking) -> Iterator[str]:
         "decorated": tally.decorated,
         "kept": tally.kept,
         "erased": tally.decorated - tally.kept,
-        "percent_kept": float(percent(tally).removesuffix("%")),
+        "percent_kept": float(tally.percent.removesuffix("%")),
         "restorable": tally.restorable,
     }
-    yield json.dumps({**totals, "decorators": decorators}, indent=2)
+    yield json.dumps({**totals, "advice": ranking.advice, "decorators": decorators}, indent=2)
 
 
 FORMATS: dict[str, Callable[[Ranking], Iterator[str]]] = {

@@ -1,10 +1,16 @@
 """Count the decorated functions that keep their type, and whose doing the others are."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from paramspec_lint.baseline.observations import DecoratorSource, DecoratorUse, Function
+from paramspec_lint.baseline.observations import (
+    DecoratorSource,
+    DecoratorUse,
+    Function,
+    SurveyedModule,
+)
+from paramspec_lint.project.locations import is_within
 
 # These declare something about a function. Counting them would only flatter the share.
 _DECLARATIONS = frozenset(
@@ -41,11 +47,24 @@ class Tally:
 
     @property
     def percent_kept(self) -> float:
-        return 100 * self.kept / self.decorated if self.decorated else 100.0
+        if not self.decorated:
+            return 100
+        return 100 * self.kept / self.decorated
+
+    @property
+    def percent(self) -> str:
+        """The share rounded down, so that 100% means all."""
+        tenths = 1000 * self.kept // self.decorated if self.decorated else 1000
+        return f"{tenths / 10:.1f}%"
 
 
-def tally(functions: Iterable[Function]) -> Tally:
-    counted = [function for function in functions if _counts(function)]
+def modules_in(modules: Sequence[SurveyedModule], paths: Sequence[str]) -> list[SurveyedModule]:
+    """A survey also has the modules that the paths import."""
+    return [each for each in modules if not paths or any(is_within(each.path, p) for p in paths)]
+
+
+def tally(modules: Iterable[SurveyedModule]) -> Tally:
+    counted = [function for each in modules for function in each.functions if _counts(function)]
     stacks = [_erasers(function) for function in counted if function.lost]
     erased = Counter(source for stack in stacks for source in stack)
     alone = Counter(source for stack in stacks if len(stack) == 1 for source in stack)

@@ -1,5 +1,6 @@
 """Run mypy's builds, and write down what they found."""
 
+import contextlib
 import json
 import os
 import re
@@ -16,9 +17,10 @@ from paramspec_lint.baseline.observations import SurveyedModule
 from paramspec_lint.checkers.diagnostics import Diagnostic, in_order
 from paramspec_lint.checkers.mypy.child.configuring import configure
 from paramspec_lint.checkers.mypy.child.overlay import OverlaidFileSystem
+from paramspec_lint.checkers.mypy.child.survey_cache import SurveyCache
 from paramspec_lint.checkers.mypy.child.survey_plugin import SurveyPlugin
 from paramspec_lint.checkers.mypy.child.unresolved import unresolved_imports, unresolved_warnings
-from paramspec_lint.checkers.mypy.results import Checked, Request, shown_path
+from paramspec_lint.checkers.mypy.results import Checked, Request, Unresolved, shown_path
 from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.plugin.marker_plugin import start_restoring
 from paramspec_lint.plugin.settings import read_settings
@@ -30,26 +32,33 @@ _latest: list[build.BuildResult] = []
 
 
 def answer(request: Request) -> Checked:
+    if not request.survey:
+        return _check(request, None)
+    with contextlib.closing(SurveyCache(request.cache)) as surveyed:
+        return _check(request, surveyed)
+
+
+def _check(request: Request, surveyed: SurveyCache | None) -> Checked:
     files = OverlaidFileSystem(request.overlay)
     plans, options, warnings = configure(request, files)
-    settings = read_settings(options.config_file)
-    guard, run = _CacheGuard(options), os.urandom(8).hex()
+    settings, guard = read_settings(options.config_file), _CacheGuard(options)
+    inputs = {options.config_file, options.python_executable}
     errors: list[Diagnostic] = []
     modules: dict[str, SurveyedModule] = {}
-    unresolved: dict[str, str] = {}
+    unresolved: dict[str, Unresolved] = {}
     read: dict[str, bool] = {}
     # A file that several builds read belongs to the first one that reports on it.
     reported: set[str] = set()
     for plan in plans:
         options.mypy_path = plan.mypy_path
-        survey = SurveyPlugin(options, settings.root, run)
+        survey = surveyed and SurveyPlugin(options, settings, files, surveyed)
         plugins: list[Plugin] = [guard]
-        if request.survey:
+        if survey:
             plugins.insert(0, survey)
             if settings.restore_types:
-                survey.restoration = start_restoring(options, request.overlay)
+                survey.restoration = start_restoring(options, settings, request.overlay)
             elif request.count_restorable:
-                survey.rehearsal = start_restoring(options, request.overlay)
+                survey.rehearsal = start_restoring(options, settings, request.overlay)
         built, found = _build(plan.sources, options, files, plugins)
         guard.note_build(built)
         errors += [error for error in found if error.path not in reported]
@@ -57,13 +66,16 @@ def answer(request: Request) -> Checked:
         fresh = {path for path, state in states.items() if not state.ignore_all} - reported
         unresolved = unresolved_imports(built, fresh) | unresolved
         reported |= fresh
+        inputs.update(states, built.manager.search_paths.package_path)
         for path in filter(_is_in_project, states):
             is_checked = path in fresh and not states[path].options.ignore_errors
             read[path] = read.get(path) or is_checked
-        for module in survey.modules():
+        for module in survey.modules(built) if survey else ():
             is_new = module.path not in modules or not modules[module.path].reported
             if is_new and not plan.only_borrows(module.path):
                 modules[module.path] = module
+    # mypy itself and its plugins are among the modules that this process has loaded.
+    inputs.update(getattr(module, "__file__", None) for module in list(sys.modules.values()))
     return Checked(
         errors=in_order(errors),
         settings=settings,
@@ -71,6 +83,8 @@ def answer(request: Request) -> Checked:
         files=read,
         disabled_codes=frozenset(code.code for code in options.disabled_error_codes),
         modules=tuple(modules[path] for path in sorted(modules)),
+        unresolved=unresolved,
+        inputs=frozenset(os.path.abspath(path) for path in inputs if isinstance(path, str)),
     )
 
 

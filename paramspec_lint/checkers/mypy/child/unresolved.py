@@ -1,52 +1,54 @@
-"""The imports that mypy could not find, which turn what comes from them into `Any`."""
+"""Find the imports that mypy could not follow, which turn what comes from them into `Any`."""
 
-import os
 from collections.abc import Collection, Mapping
 
 from mypy.build import BuildResult
 from mypy.modulefinder import ModuleNotFoundReason
 
-from paramspec_lint.checkers.mypy.results import shown_path
+from paramspec_lint.checkers.mypy.results import Absence, Unresolved, shown_path
+from paramspec_lint.project.locations import has_any
 
 _SHOWN = 5
 
 
-def unresolved_imports(built: BuildResult, paths: Collection[str]) -> dict[str, str]:
-    """For each module that is imported in these files and is not installed, one such place.
-
-    A package that is there and has no types is not among them: its `Any` is what users get.
-    """
-    finder = built.manager.find_module_cache
-    places: dict[str, str] = {}
+def unresolved_imports(built: BuildResult, paths: Collection[str]) -> dict[str, Unresolved]:
+    """Return the modules that these files import in vain, each with one such place."""
+    found: dict[str, Unresolved] = {}
     for state in built.graph.values():
         if not state.path or shown_path(state.path) not in paths:
             continue
         for module in state.suppressed:
-            reason = finder.find_module(module)
-            if isinstance(reason, str) or reason is ModuleNotFoundReason.FOUND_WITHOUT_TYPE_HINTS:
-                continue
-            top = module.partition(".")[0]
-            lacks_stubs = reason is ModuleNotFoundReason.APPROVED_STUBS_NOT_INSTALLED
-            if lacks_stubs and _is_installed(top, built.manager.search_paths.package_path):
-                continue
-            if (line := state.dep_line_map.get(module)) and module not in (state.ancestors or ()):
+            top, line = module.partition(".")[0], state.dep_line_map.get(module)
+            if line and module not in (state.ancestors or ()):
+                place = f"{shown_path(state.path)}:{line}"
                 name = module if top in built.graph else top
-                places.setdefault(name, f"{shown_path(state.path)}:{line}")
-    return places
+                found.setdefault(name, Unresolved(_absence(module, built), place))
+    return found
 
 
-def unresolved_warnings(places: Mapping[str, str]) -> tuple[str, ...]:
-    if not places:
+def _absence(module: str, built: BuildResult) -> Absence:
+    top, folders = module.partition(".")[0], built.manager.search_paths.package_path
+    match built.manager.find_module_cache.find_module(module):
+        case str():
+            return Absence.SKIPPED
+        case ModuleNotFoundReason.FOUND_WITHOUT_TYPE_HINTS:
+            return Absence.UNTYPED
+        case ModuleNotFoundReason.APPROVED_STUBS_NOT_INSTALLED:
+            if any(has_any(folder, top, f"{top}.py") for folder in folders):
+                return Absence.UNTYPED
+    return Absence.MISSING
+
+
+def unresolved_warnings(imports: Mapping[str, Unresolved]) -> tuple[str, ...]:
+    """A package that is there and has no types is no cause: its `Any` is what users get."""
+    names = sorted(name for name, each in imports.items() if each.why is Absence.MISSING)
+    if not names:
         return ()
-    names = sorted(places)
-    listed = ", ".join([f"`{names[0]}` ({places[names[0]]})", *(f"`{n}`" for n in names[1:_SHOWN])])
-    more = f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else ""
+    listed = f"`{names[0]}` ({imports[names[0]].place})"
+    listed += "".join(f", `{name}`" for name in names[1:_SHOWN])
+    if len(names) > _SHOWN:
+        listed += f" and {len(names) - _SHOWN:,} more"
     return (
-        f"unresolved imports: {listed}{more}. What comes from them is `Any`, so results may be "
+        f"unresolved imports: {listed}. What comes from them is `Any`, so results may be "
         "wrong; install them, or name the project's environment with --python",
     )
-
-
-def _is_installed(name: str, folders: Collection[str]) -> bool:
-    paths = (os.path.join(folder, name + ending) for folder in folders for ending in ("", ".py"))
-    return any(map(os.path.exists, paths))

@@ -1,17 +1,18 @@
-"""The words of the three errors."""
+"""The wording of the plugin's three errors. `rules.py` decides when each is due."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from paramspec_lint.baseline.observations import (
     Declaration,
+    DecoratorSource,
     DecoratorUse,
     Function,
     Loss,
     Origin,
     last_name,
 )
-from paramspec_lint.baseline.shortening import shortened
+from paramspec_lint.plugin.shortening import shortened
 
 _LOST = {
     Loss.PARAMETERS: "parameters",
@@ -41,11 +42,13 @@ class Message:
         if len(types[0]) > note_width:
             was, now = shortened(self.was, self.now, note_width - len("Before: "))
             types = [f"Before: {was}", f"After:  {now}"]
-        return [headline, *types, *(self.advice if _ACCEPT not in headline else ())]
+        if _ACCEPT in headline:
+            return [headline, *types]
+        return [headline, *types, *self.advice]
 
 
-def erased(function: Function, use: DecoratorUse, loss: Loss) -> Message:
-    remedy, short_remedy, *why = _how_to_restore(use)
+def erased(function: Function, use: DecoratorUse, loss: Loss, is_fixable: bool) -> Message:
+    remedy, short_remedy, *why = _how_to_restore(use.source, is_fixable)
     lost, name, own = _LOST[loss], last_name(use.written), function.name
     briefly = "type" if loss == Loss.BOTH else lost
     problem = f'Decorator "{use.name}" erases the {lost} of "{own}"'
@@ -66,24 +69,28 @@ def erased(function: Function, use: DecoratorUse, loss: Loss) -> Message:
     return Message(headlines, sentence, function.before, function.after, (*why, accept))
 
 
-def _how_to_restore(use: DecoratorUse) -> tuple[str, ...]:
-    """The remedy, the same in fewer words, and any note that it needs."""
-    source = use.source
-    if source.origin is Origin.UNRESOLVED:
-        why = "mypy has no types for its module: it is not installed, has no stubs, or is skipped"
-        return "give mypy the types of its module", "get its types", why
-    if source.origin is not Origin.PROJECT:
-        return "cast it to a typed decorator, or allow it", "cast or allow it"
-    if source.declaration is Declaration.REWRAPPED:
-        why = "Another decorator builds it from its function, so annotating that will not help"
-        return "cast it to a typed decorator, or allow it", "cast or allow it", why
-    if source.declaration is Declaration.UNKNOWN:
-        return "annotate the object that it comes from", "type its owner"
-    if source.declaration is Declaration.VARIABLE:
-        return "declare a precise type for that name", "declare its type"
-    if source.path and source.path.endswith(".pyi"):
-        return "type it precisely in its stub", "fix its stub"
-    return 'type it precisely (try "paramspec-fix")', 'try "paramspec-fix"'
+def _how_to_restore(source: DecoratorSource, is_fixable: bool) -> tuple[str, ...]:
+    """Return the remedy, the same in fewer words, and any note that it needs."""
+    cast = "cast it to a typed decorator, or allow it", "cast or allow it"
+    match source:
+        case DecoratorSource(origin=Origin.UNRESOLVED):
+            why = "mypy has no types for its module: it is missing, has no stubs, or is skipped"
+            return "give mypy the types of its module", "get its types", why
+        case DecoratorSource(origin=Origin.INSTALLED):
+            return cast
+        case _ if is_fixable:
+            return 'type it precisely (try "paramspec-fix")', 'try "paramspec-fix"'
+        case DecoratorSource(declaration=Declaration.REWRAPPED):
+            why = "Another decorator builds it from its function, so annotating that will not help"
+            return *cast, why
+        case DecoratorSource(declaration=Declaration.UNKNOWN):
+            return "annotate the object that it comes from", "type its owner"
+        case DecoratorSource(declaration=Declaration.VARIABLE):
+            return "declare a precise type for that name", "declare its type"
+        case DecoratorSource(path=str(path)) if path.endswith(".pyi"):
+            return "type it precisely in its stub", "fix its stub"
+    why = 'No automatic fix is known for it; "paramspec-lint check" says why'
+    return "type it precisely by hand", "type it by hand", why
 
 
 def removed(

@@ -1,0 +1,1 @@
+"""Write the baseline, for `paramspec-lint baseline` and its hook."""
