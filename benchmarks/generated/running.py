@@ -189,6 +189,8 @@ class Observations:
         self.all_calls = []
 
     async def make(self):
+        # A wrapper may drop a task that fails, which asyncio would log.
+        asyncio.get_running_loop().set_exception_handler(lambda loop, context: None)
         switches = self.decorator.switches
         for setting in itertools.product((False, True), repeat=len(switches)):
             await self.make_under(dict(zip(switches, setting, strict=True)))
