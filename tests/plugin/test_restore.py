@@ -176,6 +176,7 @@ def test_a_rejected_call_says_which_decorators_the_signature_was_restored_from(s
 
 
 def test_an_edit_that_changes_no_fact_rechecks_no_user(shop):
+    shop.replace("inner.py", "retries", "timeout")  # Older mypy caches no module with an error.
     shop.mypy(*FLAGS)
     shop.replace("tools.py", "    return wrapper", "    print()\n    return wrapper")
     log = shop.mypy(*FLAGS, "-v").err
