@@ -12,13 +12,12 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 
 from paramspec_lint.errors import ParamspecLintError, os_cause
-from paramspec_lint.project.locations import is_within
+from paramspec_lint.project.locations import ENVIRONMENT_MARKS, is_within
 from paramspec_lint.source.disk import MAX_FILE_BYTES
 
 _SOURCES = (".py", ".pyi", ".ipynb")
 _CONFIGURATION = re.compile(r".*\.toml|.*pyright.*\.json")
 _HOLD_NO_SOURCE = {".git", ".hg", "node_modules", "__pycache__", ".mypy_cache"}
-_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 
 class Mirror:
@@ -90,7 +89,7 @@ class Mirror:
 
     def _walk(self, top: str) -> Iterator[str]:
         for folder, folders, files in os.walk(top):
-            is_environment = not {*folders, *files}.isdisjoint(_ENVIRONMENT_MARKS)
+            is_environment = not {*folders, *files}.isdisjoint(ENVIRONMENT_MARKS)
             if is_environment and folder != top:
                 self.environments.append(folder)
                 folders.clear()

@@ -34,8 +34,9 @@ def run(arguments: argparse.Namespace) -> int:
         )
         return CLEAN
     sys.stdout.write(formats.render(findings, output_format))
-    if output_format == "text" and not arguments.quiet:
-        print(_summary(findings, len(analysed.reports)))
+    read = sum(not report.error for report in analysed.reports)
+    if output_format == "text" and not arguments.quiet and (read or not analysed.reports):
+        print(_summary(findings, read))
     sys.stdout.flush()
     return ERROR if analysed.finish() else FOUND if findings else CLEAN
 

@@ -100,7 +100,6 @@ def _fix(arguments: argparse.Namespace) -> int:
         text = "\n".join(map(one_line, _account(run, is_dry, verified)))
         (say if shares_stdout else print)(text)
     sys.stdout.flush()
-    _warn_of_typing_extensions(run)
     if run.finish():
         return ERROR
     changes = verified.outcome.edits if verified else any(report.fixed for report in run.reports)
@@ -165,15 +164,3 @@ def _why_left(finding: Finding) -> str:
     is_lie = finding.rule == "false-paramspec"
     reason = f"its ParamSpec is false: {finding.reason}" if is_lie else finding.reason
     return f"left `{finding.name}`: {reason or finding.message}{hint}"
-
-
-def _warn_of_typing_extensions(run: Run) -> None:
-    projects = set()
-    for path in (report.path for report in run.reports if report.needs_typing_extensions):
-        settings = run.settings.for_file(path)
-        projects.add((settings.root, settings.options_for(path).target_version))
-    if projects:
-        from paramspec_lint.project.backport import backport_problem
-
-        for problem in sorted({backport_problem(*project) or "" for project in projects} - {""}):
-            say(one_line(f"warning: the fixes import typing_extensions, {problem}"))

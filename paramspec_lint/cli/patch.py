@@ -5,12 +5,14 @@ import io
 import os
 import re
 
+from paramspec_lint.project.locations import relative
+
 _COLOURS = ((b"+++", b"1"), (b"---", b"1"), (b"+", b"32"), (b"-", b"31"), (b"@@", b"36"))
 
 
 def unified_diff(path: str, old: bytes, new: bytes, colour: bool) -> bytes:
     # Git refuses to patch a file through a link.
-    name = os.fsencode(os.path.relpath(os.path.realpath(path)).replace(os.sep, "/"))
+    name = os.fsencode(relative(os.path.realpath(path)).replace(os.sep, "/"))
     before, after = io.BytesIO(old).readlines(), io.BytesIO(new).readlines()
     lines = difflib.diff_bytes(
         difflib.unified_diff, before, after, _label(b"a/" + name), _label(b"b/" + name)

@@ -114,7 +114,10 @@ class Run:
                     self.reports[index] = failure(report.path, str(error))
 
     def finish(self) -> bool:
-        """Print the errors and the timing. Returns whether there was an error."""
+        """Print the warnings, the errors and the timing. Returns whether there was an error."""
+        for report in self.reports:
+            for warning in report.warnings:
+                say(one_line(f"warning: {report.path}: {warning}"))
         errors = [report.error for report in self.reports if report.error]
         for error in errors:
             say(one_line(f"error: {error.path}: {error.message}"))

@@ -45,6 +45,9 @@ class Candidates:
         """Whether it may be a decorator, or a factory of them."""
         return any(self._decorating.leads_to_a_goal(Meaning(definition, n)) for n in (1, 2))
 
+    def may_be_a_factory(self, definition: Symbol) -> bool:
+        return self._decorating.leads_to_a_goal(Meaning(definition, 2))
+
     def may_make_one(self, cls: Symbol) -> bool:
         """Whether the instances of a class may be decorators, or take a function's place."""
         lineage = self._values.lineage(cls) if self._values.is_class(cls) else []

@@ -1,7 +1,8 @@
 """An expression like `app.route("/").name`, reduced to its steps: `("app", "route", "('", "name")`.
 
 A chain is all that the index keeps of an expression. Its first step is a global name, or starts
-with one of the marks below. Each later step is an attribute, or a call.
+with one of the marks below. Each later step is an attribute, or a call. The chain of a use ends
+in one more mark, for what becomes of the value.
 """
 
 import ast
@@ -21,6 +22,11 @@ CALL = "("
 """Before the keywords of the call, with commas between them."""
 STORE = "="
 """After an attribute that is given a value."""
+KEPT = ";"
+"""After a value that is given a name or stands behind an `@`, both of which the index follows."""
+RETURNED = "<"
+PASSED = ">"
+"""After a value that goes anywhere else, as into a call or a container."""
 LITERAL = "'"
 """Among those keywords, for a call whose first argument is plainly no function."""
 
@@ -32,7 +38,9 @@ def is_call(step: str) -> bool:
 
 
 def last_word(step: str) -> str:
-    return step[1:].rpartition(".")[2] if step[0] == DEFINED else step
+    if step[0] in (DEFINED, IMPORTED):
+        return step[1:].rpartition(".")[2]
+    return step
 
 
 def without_calls(chain: Chain) -> Chain:
@@ -46,11 +54,10 @@ def keywords_of(step: str) -> list[str]:
 
 
 def call_step(call: ast.Call) -> str:
-    is_literal = call.args and type(call.args[0]) in _LITERALS
-    if not call.keywords:
-        return CALL + LITERAL if is_literal else CALL
     words = [keyword.arg for keyword in call.keywords if keyword.arg]
-    return CALL + ",".join([LITERAL, *words] if is_literal else words)
+    if call.args and type(call.args[0]) in _LITERALS:
+        words.insert(0, LITERAL)
+    return CALL + ",".join(words)
 
 
 def chain_of(node: ast.expr) -> Chain:
@@ -62,7 +69,7 @@ def chain_of(node: ast.expr) -> Chain:
             node = node.value
         elif not isinstance(node, ast.Call):
             break
-        elif inner := _stands_for(node):
+        elif inner := stands_for(node):
             node = inner
         else:
             steps.append(CALL)
@@ -71,8 +78,8 @@ def chain_of(node: ast.expr) -> Chain:
     return tuple(steps[::-1])
 
 
-def _stands_for(call: ast.Call) -> ast.expr | None:
-    if isinstance(call.func, ast.Call):
+def stands_for(call: ast.expr) -> ast.expr | None:
+    if not isinstance(call, ast.Call) or isinstance(call.func, ast.Call):
         return None
     name = tree.last_name(call.func)
     if (name, len(call.args)) in (("cast", 2), ("partial", 1)):

@@ -1,10 +1,11 @@
 """Follow a name through imports, re-exports and `import *` to the module that defines it."""
 
+import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from paramspec_lint.index.chains import IMPORTED, Chain
-from paramspec_lint.index.locating import Locator, is_standard
+from paramspec_lint.index.locating import Locator, is_package, is_standard
 from paramspec_lint.index.store import Store
 
 
@@ -30,6 +31,12 @@ class Imports:
     def globals_of(self, path: str) -> dict[str, list[Chain]]:
         summary = self._store.summary(path)
         return summary["members"][""] if summary else {}
+
+    def module_name(self, path: str) -> str:
+        """Return the last part of a module's dotted name."""
+        if is_package(path):
+            return os.path.basename(os.path.dirname(path))
+        return os.path.basename(path).partition(".")[0]
 
     def module(self, importer: str, module: str) -> Origin:
         if path := self._locator.in_project(importer, module):

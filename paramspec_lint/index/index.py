@@ -13,12 +13,14 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from paramspec_lint.index.applications import Application, Applications
 from paramspec_lint.index.candidates import Candidates
 from paramspec_lint.index.chains import DEFINED, Chain, last_word
+from paramspec_lint.index.flows import Flows
 from paramspec_lint.index.imports import Imports, Origin, Symbol
 from paramspec_lint.index.locating import Locator
 from paramspec_lint.index.namespaces import Namespaces
 from paramspec_lint.index.store import Record, Store
 from paramspec_lint.index.uses import Mention, Uses
-from paramspec_lint.index.values import Values
+from paramspec_lint.index.values import Meaning, Values
+from paramspec_lint.project.extent import Extent
 from paramspec_lint.source.disk import digest
 
 _P = ParamSpec("_P")
@@ -58,6 +60,12 @@ class Index:
         self.answers: dict[Question, Any] = {}
         self._digests: dict[Question, str] = {}
 
+    @staticmethod
+    def of(extent: Extent, store: Store) -> "Index":
+        neighbours = frozenset(extent.indexed) - extent.files
+        locator = Locator(extent.source_roots, extent.package_folders, neighbours)
+        return Index(store, locator, extent.indexed)
+
     def with_record(self, path: str, record: Record) -> "Index":
         """The index as it would be with another text for one file, or with one more file."""
         files = sorted({*self._files, path})
@@ -76,6 +84,12 @@ class Index:
     @cached_property
     def _uses(self) -> Uses:
         return Uses(self.store, self._own_imports, self._values, self._files)
+
+    @cached_property
+    def _flows(self) -> Flows:
+        return Flows(
+            self._values, self._uses, self._applications, self._candidates, self.subclasses
+        )
 
     @cached_property
     def _direct_subclasses(self) -> dict[Symbol, list[Symbol]]:
@@ -161,7 +175,7 @@ class Index:
         return [
             found
             for is_called in (True, False)
-            for found in self._uses.of(Symbol(path, name), is_called)
+            for found in self._uses.mentions(Symbol(path, name), is_called)
         ]
 
     @_question
@@ -172,7 +186,9 @@ class Index:
         found = self._applications.of_definitions.get(Symbol(path, name), [])
         targets = [(n, a.target) for n, a in enumerate(found) if not a.is_class]
         return [
-            (n, mention) for n, target in targets for mention in self._uses.of(target, is_called)
+            (n, mention)
+            for n, target in targets
+            for mention in self._uses.mentions(target, is_called)
         ]
 
     @_question
@@ -240,8 +256,22 @@ class Index:
         return self._namespaces.may_be_half_imported(module, importer)
 
     @_question
-    def has_annotations_read(self, path: str) -> bool:
-        return path in self._namespaces.read_annotations
+    def escapes(self, path: str, name: str) -> bool:
+        """Whether the project may do more with a function than to call it.
+
+        A wrapper is followed into the place of each function that it is put in.
+        """
+        return self._flows.escapes.leads_to_a_goal(Meaning(Symbol(path, name)))
+
+    @_question
+    def runs_in_a_function(self, path: str, name: str) -> bool:
+        """Whether a function may apply a decorator at each call, also through other decorators."""
+        return self._flows.runs_in_functions.leads_to_a_goal(Symbol(path, name))
+
+    @_question
+    def stub_beside(self, path: str) -> str | None:
+        folder, name = os.path.split(f"{path}i")
+        return f"{path}i" if self.locator.has(folder, name) else None
 
     @_question
     def candidates(self, path: str) -> list[str]:

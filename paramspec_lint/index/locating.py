@@ -3,7 +3,7 @@
 import functools
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from paramspec_lint.index.chains import IMPORTED
 
@@ -28,7 +28,11 @@ def listing(folder: str) -> frozenset[str]:
 
 
 class Locator:
-    def __init__(self, roots: Sequence[str], package_folders: Sequence[str]) -> None:
+    def __init__(
+        self, roots: Sequence[str], package_folders: Sequence[str], neighbours: Container[str] = ()
+    ) -> None:
+        """`neighbours` are files that may import the project, even if they are installed."""
+        self._neighbours = neighbours
         self._roots = roots
         self._package_folders = [folder for folder in package_folders if folder not in roots]
         self.listings: dict[str, frozenset[str]] = {}
@@ -89,7 +93,9 @@ class Locator:
             for _ in range(level):
                 folder = os.path.dirname(folder)
             return self._file_at(os.path.join(folder, *parts), self._endings(importer))
-        if is_standard(module) or self.is_installed(importer):
+        if is_standard(module) or (
+            self.is_installed(importer) and importer not in self._neighbours
+        ):
             return None
         # A namespace package has no file of its own to be known by.
         inner, mark, _ = importer.rpartition(f"{os.sep}{parts[0]}{os.sep}")

@@ -116,15 +116,6 @@ class Namespaces:
                     reached.append(other)
         return importer in seen
 
-    @cached_property
-    def read_annotations(self) -> set[str]:
-        """The modules that look at annotations at run time, and those that they import."""
-        found = set()
-        for path in self._files:
-            if (summary := self._store.summary(path)) and summary["reads_annotations"]:
-                found |= {path, *self.imported_by(path)}
-        return found
-
 
 def _is_from_typing(origin: Origin, name: str) -> bool:
     same = (name, *(f"{module}.{name}" for module in _TYPING_MODULES))

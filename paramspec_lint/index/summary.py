@@ -11,12 +11,14 @@ from paramspec_lint.index.chains import (
     CALL,
     DEFINED,
     IMPORTED,
-    STORE,
+    KEPT,
+    PASSED,
     SUPER,
     UNKNOWN,
     Chain,
     chain_of,
     instance_of,
+    is_call,
     last_word,
     without_calls,
 )
@@ -25,9 +27,7 @@ from paramspec_lint.source import tree
 
 _MOST_ALIASES = 3
 _MOST_VALUES = 8
-_ANNOTATION_READERS = frozenset(
-    {"get_type_hints", "get_annotations", "__annotations__", "annotation", "return_annotation"}
-)
+LAMBDA = "<lambda>"
 
 
 class Decorated(TypedDict):
@@ -62,15 +62,24 @@ class Summary(TypedDict):
     """Definitions that `shapes` takes for decorators."""
     factories: list[str]
     """Functions that return a lambda which may be one."""
-    reads_annotations: bool
     uses: bytes
     """See `uses_in`. Most runs never unpack it."""
+    followed: list[str]
+    """`name.` for each name that an attribute follows, and `name(` for a call that tells more."""
 
 
-def uses_in(summary: Summary) -> dict[str, list[Chain]]:
-    """By name, the chains in which an attribute or a call with keywords or a literal follows it."""
-    uses: dict[str, list[Chain]] = marshal.loads(summary["uses"])
+def uses_in(summary: Summary) -> dict[str, set[Chain]]:
+    """Return the chains that each function uses, and under "" those that run on import."""
+    uses: dict[str, set[Chain]] = marshal.loads(summary["uses"])
     return uses
+
+
+def telling_steps(chain: Chain) -> range:
+    """Return the positions in a use that more follows than calls without keywords or a literal."""
+    end = len(chain) - 1 - (chain[-1] != IMPORTED)
+    while chain[end] == CALL:
+        end -= 1
+    return range(end)
 
 
 def summarise(module: ast.Module) -> Summary:
@@ -80,7 +89,7 @@ def summarise(module: ast.Module) -> Summary:
             blocks[0].bind(name, (UNKNOWN,))
             block.names.pop(name, None)
     _prefer_what_checkers_see(blocks[0])
-    chains = _used_chains(blocks)
+    uses = _uses(blocks)
     members = {block.name: _members(block) for block in blocks if not block.is_function}
     summary = Summary(
         members=members,
@@ -95,8 +104,8 @@ def summarise(module: ast.Module) -> Summary:
         forwards_to={},
         shaped=[],
         factories=[],
-        reads_annotations=any(not _ANNOTATION_READERS.isdisjoint(chain) for chain in chains),
-        uses=marshal.dumps(_by_name(chains, blocks[0])),
+        uses=marshal.dumps(uses),
+        followed=_followed(set().union(*uses.values())),
     )
     for block in blocks[1:]:
         _add_definition(block, summary)
@@ -245,51 +254,45 @@ def _source_chains(source: Source, owner: Block, depth: int) -> list[Chain]:
     return [(UNKNOWN,)]
 
 
-def _used_chains(blocks: list[Block]) -> set[Chain]:
-    found: set[Chain] = set()
+def _uses(blocks: list[Block]) -> dict[str, set[Chain]]:
+    uses: dict[str, set[Chain]] = defaultdict(set)
     for block in blocks:
-        starts: dict[str, list[Chain]] = {}
-        for chain in block.chains:
-            first = chain[0]
-            if chain[1:] == (CALL,) and first not in _ANNOTATION_READERS:
-                continue  # The most common by far, and it tells nothing.
-            if first not in starts:
-                starts[first] = _global((first,), block)
-            for start in starts[first]:
-                found.add(start + chain[1:])
+        function = block
+        while function.is_class and function.parent:
+            function = function.parent
+        found = uses[function.name]
+        starts = {name: _global((name,), block) for name in {chain[0] for chain in block.chains}}
+        found.update(start + chain[1:] for chain in block.chains for start in starts[chain[0]])
         # Whoever imports a name from a module needs it to stay there.
         found.update((*chain, IMPORTED) for chain in block.imports if len(chain) == 2)
-    return found
+        if isinstance(block.node, ast.ClassDef):
+            if block.node.decorator_list or block.node.keywords:
+                found.add((DEFINED + block.name, PASSED))  # To its decorator or its metaclass.
+        if not function.is_function:
+            uses[LAMBDA].update(_calls_in_lambdas(block))
+    return dict(uses)
 
 
-def _by_name(chains: set[Chain], module: Block) -> dict[str, list[Chain]]:
-    imported = {name for name, found in module.names.items() if _is_module(found[0])}
-    uses = defaultdict(list)
-    for chain in chains:
-        for name in _followed_names(chain):
-            if name not in imported or name != chain[0]:
-                uses[name].append(chain)
-    return {name: sorted(set(uses[name])) for name in sorted(uses)}
+def _calls_in_lambdas(block: Block) -> Iterator[Chain]:
+    for node in (node for function in block.lambdas for node in ast.walk(function)):
+        if isinstance(node, ast.Call) and chain_of(node)[0] not in block.inline_names:
+            yield from ((*chain, KEPT) for chain in _values(node, block))
 
 
-def _is_module(source: Source) -> bool:
-    return isinstance(source, tuple) and len(source) == 1 and source[0][0] == IMPORTED
+def _followed(chains: set[Chain]) -> list[str]:
+    pairs = {chain[n : n + 2] for chain in chains if len(chain) > 2 for n in telling_steps(chain)}
+    return sorted({followed_word(*pair) for pair in pairs if not is_call(pair[0])})
 
 
-def _followed_names(chain: Chain) -> Iterator[str]:
-    end = len(chain) - 1
-    while chain[end] in (CALL, STORE):
-        end -= 1
-    for step in chain[:end]:
-        if step.isidentifier() or step[0] == DEFINED:
-            yield last_word(step)
+def followed_word(step: str, following: str) -> str:
+    return last_word(step) + (CALL if is_call(following) else ".")
 
 
 def _exported(module: Block) -> list[str] | None:
     sources = module.names.get("__all__", [])
     if len(sources) != 1 or not isinstance(sources[0], ast.List | ast.Tuple):
         return None
-    is_extended = any(chain[0] == "__all__" for chain in module.chains) or any(
+    is_extended = any(chain[0] == "__all__" and chain[2:] for chain in module.chains) or any(
         isinstance(node, ast.AugAssign) and tree.is_name(node.target, "__all__")
         for node in tree.statements(module.node.body)
     )

@@ -9,11 +9,15 @@ from typing import Any
 from paramspec_lint.index.chains import (
     DEFINED,
     IMPORTED,
+    KEPT,
+    PASSED,
+    RETURNED,
     STORE,
     UNKNOWN,
     Chain,
     call_step,
     chain_of,
+    stands_for,
 )
 from paramspec_lint.source import tree
 
@@ -63,6 +67,9 @@ class Block:
         self.annotations: dict[str, ast.expr] = {}
         self.stores: list[tuple[ast.Attribute, ast.expr]] = []
         self.chains: set[Chain] = set()
+        self.endings: dict[ast.expr, str] = {}
+        """The expressions that are kept or returned."""
+        self.lambdas: list[ast.Lambda] = []
         self.returned: list[ast.expr] = []
         self.imports: list[Chain] = []
         self.declared_global: list[str] = []
@@ -91,9 +98,9 @@ def _fill(block: Block) -> None:
     while stack:
         node = stack.pop()
         kind = type(node)
-        if kind is ast.Name or kind is ast.Constant:
+        if kind is ast.Constant:
             continue
-        if kind is ast.Call or kind is ast.Attribute:
+        if kind is ast.Name or kind is ast.Call or kind is ast.Attribute:
             _follow(node, block, stack)
             continue
         if kind in _OPENING:
@@ -110,7 +117,9 @@ def _fill(block: Block) -> None:
 
 
 def _follow(node: Any, block: Block, stack: list[Any]) -> None:
-    steps = [STORE] if type(node) is ast.Attribute and type(node.ctx) is ast.Store else []
+    steps = [block.endings.get(node, PASSED)]
+    if type(node) is not ast.Call and type(node.ctx) is ast.Store:
+        steps = [STORE]
     while True:
         kind = type(node)
         if kind is ast.Attribute:
@@ -123,11 +132,13 @@ def _follow(node: Any, block: Block, stack: list[Any]) -> None:
             node = node.func
         else:
             break
-    if kind is ast.Name and not (node.id in block.inline_names and _is_inline(node, block)):
-        steps.append(node.id)
-    else:
+    if kind is not ast.Name:
         steps.append(UNKNOWN)
         stack.append(node)
+    elif node.id in block.inline_names and _is_inline(node, block):
+        steps.append(UNKNOWN)
+    else:
+        steps.append(node.id)
     block.chains.add(tuple(steps[::-1]))
 
 
@@ -157,6 +168,7 @@ def _open(node: ast.stmt, block: Block, stack: list[Any]) -> None:
         block.children.append(child)
         child.decorator_blocks = [_looked_up_in(block, found) for found in node.decorator_list]
         block.bind(node.name, (DEFINED + child.name,))
+        block.endings.update(dict.fromkeys(node.decorator_list, KEPT))
         stack += node.decorator_list
         if isinstance(node, tree.Function):
             stack += node.args.defaults + node.args.kw_defaults
@@ -170,30 +182,48 @@ def _looked_up_in(block: Block, decorator: ast.expr) -> Block:
 
 
 def _bind(node: ast.AST, block: Block) -> None:
-    if isinstance(node, ast.Assign):
-        for target in node.targets:
-            _assign(target, node.value, block)
-    elif isinstance(node, ast.Return):
-        block.returned += tree.branches(node.value) if node.value else ()
-    elif isinstance(node, ast.AnnAssign):
-        _assign(node.target, node.value, block)
-        if isinstance(node.target, ast.Name):
-            block.annotations[node.target.id] = node.annotation
-    elif isinstance(node, ast.For | ast.AsyncFor):
-        for item in _items(node.iter, block):
-            _assign(node.target, item, block)
-    elif isinstance(node, ast.withitem) and node.optional_vars:
-        _assign(node.optional_vars, None, block)
-    elif isinstance(node, ast.ExceptHandler) and node.name:
-        block.bind(node.name, _UNKNOWN)
-    elif isinstance(node, ast.Global):
-        block.declared_global += node.names
-    elif isinstance(node, ast.Lambda):
-        for parameter in tree.all_parameters(node.args):
-            block.inline_names.setdefault(parameter.arg, []).append(node)
-    elif isinstance(node, ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp):
-        for name in (name for loop in node.generators for name in tree.names_in(loop.target)):
-            block.inline_names.setdefault(name, []).append(node)
+    match node:
+        case ast.Assign(targets, value):
+            for target in targets:
+                _assign(target, value, block)
+            if len(targets) == 1:
+                _keep(value, targets[0], block)
+        case ast.Return(ast.expr() as value):
+            block.returned += tree.branches(value)
+            _end(value, RETURNED, block)
+        case ast.AnnAssign(target, annotation, assigned):
+            _assign(target, assigned, block)
+            _keep(assigned, target, block)
+            if isinstance(target, ast.Name):
+                block.annotations[target.id] = annotation
+        case ast.For(target, iterated) | ast.AsyncFor(target, iterated):
+            for item in _items(iterated, block):
+                _assign(target, item, block)
+        case ast.withitem(optional_vars=ast.expr() as target):
+            _assign(target, None, block)
+        case ast.ExceptHandler(name=str(name)):
+            block.bind(name, _UNKNOWN)
+        case ast.Global(names):
+            block.declared_global += names
+        case ast.Lambda():
+            block.lambdas.append(node)
+            for parameter in tree.all_parameters(node.args):
+                block.inline_names.setdefault(parameter.arg, []).append(node)
+        case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+            for name in (name for loop in node.generators for name in tree.names_in(loop.target)):
+                block.inline_names.setdefault(name, []).append(node)
+
+
+def _keep(value: ast.expr | None, target: ast.expr, block: Block) -> None:
+    if value and isinstance(target, ast.Name) and target.id not in block.declared_global:
+        _end(value, KEPT, block)
+
+
+def _end(value: ast.expr, ending: str, block: Block) -> None:
+    for branch in tree.branches(value):
+        block.endings[branch] = ending
+        if inner := stands_for(branch):
+            _end(inner, ending, block)
 
 
 def _items(iterated: ast.expr, block: Block) -> list[ast.expr | None]:

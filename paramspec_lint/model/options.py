@@ -5,6 +5,8 @@ from enum import Enum
 
 OLDEST_TARGET = (3, 8)
 DEFAULT_TARGET = (3, 10)
+PARAM_SPEC_TARGET = (3, 10)
+"""The first Python that has `typing.ParamSpec`."""
 DEFAULT_LINE_LENGTH = 88
 CHECKERS = ("mypy", "pyright", "basedpyright", "pyrefly", "ty")
 PYRIGHTS = frozenset({"pyright", "basedpyright"})
@@ -14,6 +16,22 @@ class WrapperAnnotations(Enum):
     PARAMSPEC = "paramspec"
     QUOTED = "quoted"
     ANY = "any"
+
+
+class LintRule(str, Enum):
+    """The rules of ruff that decide a spelling."""
+
+    TRAILING_COMMAS = "COM812"
+    GUARDED_IMPORTS = "TC003"
+    QUOTED_CASTS = "TC006"
+    BUILTIN_GENERICS = "UP006"
+    BAR_UNIONS = "UP007"
+    ABC_IMPORTS = "UP035"
+    UNQUOTED_ANNOTATIONS = "UP037"
+    BAR_OPTIONALS = "UP045"
+    BRACKETED_CLASSES = "UP046"
+    BRACKETED_FUNCTIONS = "UP047"
+    PUBLIC_TYPE_PARAMETERS = "UP049"
 
 
 @dataclass(frozen=True)
@@ -31,10 +49,15 @@ class ImportOrder:
 @dataclass(frozen=True)
 class Options:
     target_version: tuple[int, int] = DEFAULT_TARGET
+    backport_problem: str | None = None
+    """Why typing_extensions cannot be relied on when the program runs, and what to do."""
     line_length: int = DEFAULT_LINE_LENGTH
     wrapper_annotations: WrapperAnnotations = WrapperAnnotations.PARAMSPEC
     unsafe_fixes: bool = False
     import_order: ImportOrder = ImportOrder()
+    quote: str | None = None
+    """None for the one that the file uses most."""
+    lint_rules: frozenset[LintRule] = frozenset()
     checkers: frozenset[str] = frozenset()
     """Those of `CHECKERS` that the project names or configures, and that the forms must suit."""
     root: str | None = None

@@ -2,19 +2,17 @@
 
 import ast
 
-from paramspec_lint.analysis.code import calls, usage
+from paramspec_lint.analysis.code import calls
 from paramspec_lint.analysis.code.annotations import postpones_annotations
 from paramspec_lint.analysis.code.names import callee_name, decorator_names
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.decorating.decorators import Decorator
 from paramspec_lint.analysis.forwarding.wrappers import Wrapper
+from paramspec_lint.index.flows import INERT_DECORATORS
 from paramspec_lint.model import standard
 from paramspec_lint.model.options import WrapperAnnotations
 from paramspec_lint.planning.plan import Plan
 from paramspec_lint.source import tree
-
-_INERT = standard.PASSES_THROUGH | standard.PROPERTIES | standard.CONTEXT_MANAGERS
-_INERT |= standard.CACHES | {".setter", ".getter", ".deleter"}
 
 
 def _keeps_own_annotations(wrapper: Wrapper, decorator: Decorator) -> bool:
@@ -37,34 +35,37 @@ def _plain_count(call: ast.Call) -> int:
 
 def has_annotations_read(wrapper: Wrapper, decorator: Decorator) -> bool:
     """Whether a wrapper must stay as it is, since what it is annotated with would be acted on."""
-    if not _keeps_own_annotations(wrapper, decorator):
-        return False
-    module = decorator.scope.module
-    if module.index.has_annotations_read(module.path):
-        return True
-    uses = decorator.scope.uses(wrapper.scope.name)
-    if any(callee_name(calls.receiving_call(*use), use[1]).startswith("inspect.") for use in uses):
-        return True
-    return any(not _INERT.issuperset(a.above) for a in usage.applications_of(decorator.scope))
+    return _keeps_own_annotations(wrapper, decorator) and _is_looked_at(wrapper.scope)
 
 
 def mode_for(wrapper: Wrapper, decorator: Decorator, plan: Plan) -> WrapperAnnotations:
-    """A function whose annotations hold PEP 695 parameters cannot be pickled by value."""
+    """Return `ANY` for a wrapper whose callers would see type variables that may not be there.
+
+    Those in PEP 695 brackets cannot be pickled by value, and those for checkers cannot be resolved.
+    """
     is_evaluated = not postpones_annotations(wrapper.scope.module.scope)
-    if plan.has_brackets and is_evaluated and _keeps_own_annotations(wrapper, decorator):
+    is_default = plan.mode is WrapperAnnotations.PARAMSPEC
+    is_fragile = (plan.has_brackets and is_evaluated) or (plan.lacks_param_spec and is_default)
+    if is_fragile and _keeps_own_annotations(wrapper, decorator):
         return WrapperAnnotations.ANY
     return plan.mode
 
 
 def are_resolved(functions: set[Scope]) -> bool:
     """Whether the names in these functions' annotations may be looked up when the program runs."""
-    module = next(iter(functions)).module
-    if module.index.has_annotations_read(module.path):
+    outermost = (function for function in functions if function.outer not in functions)
+    return any(map(_is_looked_at, outermost))
+
+
+def runs_at_each_call(site: Scope) -> bool:
+    """Whether the annotations inside a decorator are evaluated each time some function runs.
+
+    A tracer such as `torch.compile` follows that evaluation, and fails on `P.args`.
+    """
+    return site.module.index.runs_in_a_function(site.module.path, site.qualified_name)
+
+
+def _is_looked_at(function: Scope) -> bool:
+    if not INERT_DECORATORS.issuperset(decorator_names(function)):
         return True
-    return any(not _INERT.issuperset(decorator_names(f)) or _is_passed(f) for f in functions)
-
-
-def _is_passed(function: Scope) -> bool:
-    nodes = () if function.outer.parent else usage.nodes_near(function.name, function.outer)
-    given = (a for node in nodes if isinstance(node, ast.Call) for a in node.args)
-    return any(tree.is_name(argument, function.name) for argument in given)
+    return function.module.index.escapes(function.module.path, function.qualified_name)

@@ -28,6 +28,8 @@ class Plan:
     checkers: frozenset[str]
     has_brackets: bool
     """Its type variables are declared as in PEP 695."""
+    lacks_param_spec: bool = False
+    """`ParamSpec` can be imported only for checkers."""
     signatures: dict[Scope, Signature] = field(default_factory=dict)
     overloads: dict[Scope, list[Signature]] = field(default_factory=dict)
     casts: list[Cast] = field(default_factory=list)

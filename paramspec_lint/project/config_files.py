@@ -7,21 +7,24 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from paramspec_lint.errors import ParamspecLintError, os_cause
+from paramspec_lint.project.locations import has_any, relative
 
 if sys.version_info >= (3, 11):
-    import tomllib
+    import tomllib as tomllib
 else:
-    import tomli as tomllib
+    import tomli
+
+    tomllib = tomli
 
 Table = Mapping[str, Any]
 
 
 def shown(path: str) -> str:
     """A path as the user would write it from where they are."""
-    relative = (
-        os.path.relpath(path) if path.startswith(os.path.splitdrive(os.getcwd())[0]) else path
-    )
-    return path if relative.startswith(os.pardir) else relative
+    from_here = relative(path)
+    if from_here.startswith(os.pardir):
+        return path
+    return from_here
 
 
 def from_repository_root(path: str) -> str:
@@ -45,7 +48,7 @@ def folders_up(folder: str) -> Iterator[str]:
 
 
 def is_repository(folder: str) -> bool:
-    return any(os.path.exists(os.path.join(folder, name)) for name in (".git", ".hg"))
+    return has_any(folder, ".git", ".hg")
 
 
 def read_text(path: str, errors: str = "replace") -> str | None:
@@ -87,6 +90,13 @@ def ini(path: str) -> Table:
     except configparser.Error:
         return {}
     return {name: dict(parser[name]) for name in parser.sections()}
+
+
+def as_list(value: object) -> list[Any]:
+    """Return the items of a setting that may be one value, a list of them, or missing."""
+    if isinstance(value, list):
+        return value
+    return [] if value is None else [value]
 
 
 def lookup(table: object, *keys: str) -> Any:

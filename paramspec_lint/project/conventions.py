@@ -1,49 +1,54 @@
-"""What a project has told its other tools: its line length and import order."""
+"""What a project has told its formatter and its linter about how code is written."""
 
 import os
 
-from paramspec_lint.model.options import ImportOrder
-from paramspec_lint.project.config_files import (
-    Table,
-    folders_up,
-    ini,
-    lookup,
-    pyproject,
-    toml,
-)
+from paramspec_lint.model.options import DEFAULT_LINE_LENGTH, ImportOrder, LintRule
+from paramspec_lint.project import ruff
+from paramspec_lint.project.config_files import Table, folders_up, ini, lookup, pyproject
+
+_QUOTES = {"double": '"', "single": "'"}
 
 
-def _ruff(folder: str) -> Table:
-    own = (toml(os.path.join(folder, name)) for name in (".ruff.toml", "ruff.toml"))
-    return next(filter(None, own), None) or lookup(pyproject(folder), "tool", "ruff") or {}
+def _nearest_ruff(start: str) -> list[Table]:
+    return next(filter(None, map(ruff.tables_in, folders_up(start))), [])
 
 
-def line_length(start: str) -> int | None:
+def line_length(start: str) -> int:
     for folder in folders_up(start):
-        black, ruff = lookup(pyproject(folder), "tool", "black") or {}, _ruff(folder)
-        formatters = [
-            lookup(black, "line-length"),
-            lookup(black, "line_length"),
-            ruff.get("line-length"),
-        ]
-        found = formatters[::-1] if "format" in ruff else formatters
+        black, tables = lookup(pyproject(folder), "tool", "black"), ruff.tables_in(folder)
+        found = [lookup(black, "line-length"), lookup(black, "line_length")]
+        found.append(ruff.setting(tables, "line-length"))
+        if ruff.setting(tables, "format") is not None:
+            found.reverse()
         # flake8's limit is often looser than the formatter's, so it counts only without one.
-        for name in () if black or ruff else (".flake8", "setup.cfg", "tox.ini"):
-            found.append(lookup(ini(os.path.join(folder, name)), "flake8", "max-line-length"))
+        if not (black or tables):
+            files = (os.path.join(folder, name) for name in (".flake8", "setup.cfg", "tox.ini"))
+            found += [lookup(ini(file), "flake8", "max-line-length") for file in files]
         for value in found:
             if str(value).isdecimal():
                 return int(str(value))
+    return DEFAULT_LINE_LENGTH
+
+
+def lint_rules(start: str) -> frozenset[LintRule]:
+    tables = _nearest_ruff(start)
+    return frozenset(rule for rule in LintRule if ruff.is_enabled(rule.value, tables))
+
+
+def quote(start: str) -> str | None:
+    """Return the quotation mark that ruff asks for, if it does."""
+    tables = _nearest_ruff(start)
+    if style := ruff.setting(tables, "format", "quote-style"):
+        return _QUOTES.get(str(style))
+    if ruff.is_enabled("Q000", tables):
+        return _QUOTES.get(str(ruff.setting(tables, "flake8-quotes", "inline-quotes")), '"')
     return None
 
 
 def import_order(start: str) -> ImportOrder:
     for folder in folders_up(start):
-        ruff = _ruff(folder)
-        table = (
-            lookup(ruff, "lint", "isort")
-            or ruff.get("isort")
-            or lookup(pyproject(folder), "tool", "isort")
-        )
+        isort = lookup(pyproject(folder), "tool", "isort")
+        table = ruff.setting(ruff.tables_in(folder), "isort") or isort
         if isinstance(table, dict):
             return _import_order({key.replace("_", "-"): value for key, value in table.items()})
     return ImportOrder()

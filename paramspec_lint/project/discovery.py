@@ -7,11 +7,10 @@ from typing import NamedTuple
 from paramspec_lint.errors import os_cause
 from paramspec_lint.project.config_files import shown
 from paramspec_lint.project.ignored import TOOL_FOLDERS, Warn, ignored_under
-from paramspec_lint.project.locations import belongs_to
+from paramspec_lint.project.locations import ENVIRONMENT_MARKS, belongs_to
 from paramspec_lint.project.patterns import Patterns
 from paramspec_lint.project.settings import SettingsFinder
 
-_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 # macOS keeps a file's attributes in `._m.py`, and Emacs locks it with `.#m.py`.
 _NOT_SOURCE = ("._", ".#")
 
@@ -115,7 +114,7 @@ def _walk(
             yield error
             continue
         if folder != top:
-            if any(mark in entries for mark in _ENVIRONMENT_MARKS):
+            if any(mark in entries for mark in ENVIRONMENT_MARKS):
                 continue
             ignored = ignored.inside(folder, entries, warn)
         excluded = exclusions(folder)

@@ -1,9 +1,8 @@
-"""Find a project's Python environment, and the folders that hold its packages."""
+"""Find a project's Python environment and its packages, from its files: nothing in it runs."""
 
-import functools
 import glob
-import json
 import os
+import re
 import shutil
 import site
 import sys
@@ -11,19 +10,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 
-from paramspec_lint.errors import ParamspecLintError, os_cause
-from paramspec_lint.project.config_files import folders_up, is_repository, read_text, shown
+from paramspec_lint.errors import ParamspecLintError
+from paramspec_lint.project.config_files import folders_up, is_repository, read_text
+from paramspec_lint.project.locations import has_any
 from paramspec_lint.project.mypy_config import MypyPython, mypy_python
 from paramspec_lint.project.roots import workspace_root
-from paramspec_lint.project.settings import SettingsFinder
+from paramspec_lint.project.values import nearest_settings
 
 # What pre-commit, prek and uv leave in an environment that they made for one tool.
 _HOOK_MARKS = (".install_state_v1", ".install_state_v2", ".prek-hook.json")
 _TOOL_MARKS = (*_HOOK_MARKS, "uv-receipt.toml", "../../CACHEDIR.TAG")
-_SITE_FOLDERS = ("lib/*/site-packages", "Lib/site-packages")
-_ASK_FOR_SITE_FOLDERS = (
-    "import json, site, sys;"
-    "print(json.dumps([sys.executable, site.getusersitepackages(), *site.getsitepackages()]))"
+# Under an installation's prefix. Debian has `dist-packages`, and Windows `Lib`.
+_SITE_FOLDERS = (
+    "local/lib/{name}/*-packages",
+    "lib*/{name}/site-packages",
+    "lib/python3/dist-packages",
+    "Lib/site-packages",
 )
 
 
@@ -57,9 +59,9 @@ def find_environment(
     root = os.path.abspath(root)
     if python:
         return _named(python, os.getcwd(), ChosenBy.FLAG)
-    settings = SettingsFinder().for_folder(root)
-    if setting := settings.own.get("python"):
-        return _named(setting, settings.folder, ChosenBy.SETTING)
+    folder, settings = nearest_settings(root)
+    if settings.get("python"):
+        return _named(settings["python"], folder, ChosenBy.SETTING)
     configured = for_mypy or mypy_python(root)
     if python := configured.executable:
         # It may be there only in CI, which must not stop a command that does not need mypy.
@@ -72,14 +74,28 @@ def find_environment(
 
 
 def package_folders(environment: Environment) -> tuple[str, ...]:
-    """Where installed packages are looked up, in import order, less the standard library.
-
-    No code of the environment runs, and no process starts for an ordinary venv.
-    """
+    """Return where installed packages are looked up, in import order."""
     folders = list(filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)))
     for folder in _site_folders(environment.python):
         folders += [folder, *_listed_in_pth_files(folder)]
     return tuple(filter(os.path.isdir, dict.fromkeys(map(os.path.abspath, folders))))
+
+
+def python_minor(python: str) -> int | None:
+    """Return the `x` of an interpreter's version 3.x, if its files tell."""
+    config = read_text(os.path.join(_prefix(python), "pyvenv.cfg")) or ""
+    real = os.path.realpath(python)
+    found = (
+        re.search(r"(?m)^version(?:_info)? *= *3\.(\d+)", config)
+        or re.search(r"3\.(\d+)", os.path.basename(real))
+        or re.search(r"python3\.?(\d+)", " ".join(_versioned_files(_prefix(real))))
+    )
+    return int(found[1]) if found else None
+
+
+def _versioned_files(prefix: str) -> list[str]:
+    patterns = ("lib/python3.*", "python3?*.dll")
+    return sorted(name for pattern in patterns for name in glob.glob(pattern, root_dir=prefix))
 
 
 def _named(python: str, folder: str, chosen_by: ChosenBy) -> Environment:
@@ -93,7 +109,7 @@ def _named(python: str, folder: str, chosen_by: ChosenBy) -> Environment:
 
 def _candidate_folders(root: str) -> Iterator[tuple[str, ChosenBy]]:
     active = os.environ.get("VIRTUAL_ENV", "")
-    in_hook = bool(active) and _has_any(active, _HOOK_MARKS)
+    in_hook = bool(active) and has_any(active, *_HOOK_MARKS)
     if active and not in_hook:
         yield active, ChosenBy.VIRTUAL_ENV
     above = list(folders_up(root))
@@ -102,14 +118,10 @@ def _candidate_folders(root: str) -> Iterator[tuple[str, ChosenBy]]:
         yield os.path.join(folder, ".venv"), ChosenBy.PROJECT
     # pre-commit overwrites VIRTUAL_ENV, but leaves the environment that was active on PATH.
     for folder in map(os.path.dirname, os.get_exec_path() if in_hook else ()):
-        if _has_any(folder, ("pyvenv.cfg",)) and not _has_any(folder, _TOOL_MARKS):
+        if has_any(folder, "pyvenv.cfg") and not has_any(folder, *_TOOL_MARKS):
             yield folder, ChosenBy.PATH
     if os.environ.get("CONDA_DEFAULT_ENV") != "base" and os.environ.get("CONDA_PREFIX"):
         yield os.environ["CONDA_PREFIX"], ChosenBy.CONDA
-
-
-def _has_any(folder: str, names: tuple[str, ...]) -> bool:
-    return any(os.path.exists(os.path.join(folder, name)) for name in names)
 
 
 def _interpreter(python: str, folder: str) -> str | None:
@@ -131,36 +143,36 @@ def _interpreter_in(folder: str) -> str | None:
     return next((path for path in paths if os.path.lexists(path) and not os.path.isdir(path)), None)
 
 
+def _prefix(python: str) -> str:
+    folder = os.path.dirname(python)
+    if os.path.basename(folder) in ("bin", "Scripts"):
+        return os.path.dirname(folder)
+    return folder
+
+
 def _site_folders(python: str) -> list[str]:
-    prefix = os.path.dirname(os.path.dirname(python))
-    config = read_text(os.path.join(prefix, "pyvenv.cfg"))
+    minor = python_minor(python)
+    name = f"*3.{minor}*" if minor else "*"
+    config = read_text(os.path.join(_prefix(python), "pyvenv.cfg"))
     if config is None:
-        return _system_site_folders(python)
-    found = (name for pattern in _SITE_FOLDERS for name in glob.glob(pattern, root_dir=prefix))
-    own = [os.path.join(prefix, name) for name in sorted(found)]
-    if "include-system-site-packages=true" in config.lower().replace(" ", ""):
-        return own + _system_site_folders(os.path.realpath(python))
+        return _system_site_folders(_prefix(os.path.realpath(python)), name)
+    own = _site_folders_under(_prefix(python), name)
+    home = re.search(r"(?m)^home *= *(.+)", config)
+    if home and re.search(r"(?mi)^include-system-site-packages *= *true", config):
+        return own + _system_site_folders(_prefix(os.path.join(home[1].strip(), "python")), name)
     return own
 
 
-@functools.cache
-def _system_site_folders(python: str) -> list[str]:
-    if python == sys.executable and sys.prefix == sys.base_prefix:
-        return [site.getusersitepackages(), *site.getsitepackages()]
-    import subprocess
+def _system_site_folders(prefix: str, name: str) -> list[str]:
+    return [*_site_folders_under(site.getuserbase(), name), *_site_folders_under(prefix, name)]
 
-    try:
-        # With these flags, neither a `.pth` file nor `sitecustomize` runs.
-        command = [python, "-I", "-S", "-c", _ASK_FOR_SITE_FOLDERS]
-        answer = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).stdout
-        executable, *folders = map(str, json.loads(answer))
-    except OSError as error:
-        raise ParamspecLintError(f"{shown(python)}: cannot run: {os_cause(error)}") from error
-    except ValueError as error:
-        raise ParamspecLintError(f"{shown(python)}: did not run as a Python interpreter") from error
-    # A shim may have started the interpreter of a venv.
-    is_venv = executable != python and _has_any(os.path.dirname(executable), ("../pyvenv.cfg",))
-    return _site_folders(executable) if is_venv else folders
+
+def _site_folders_under(prefix: str, name: str) -> list[str]:
+    """`name` is a pattern for the folder that is called `python3.12` or the like."""
+    found = (glob.glob(pattern.format(name=name), root_dir=prefix) for pattern in _SITE_FOLDERS)
+    paths = [os.path.join(prefix, folder) for folders in found for folder in sorted(folders)]
+    # `lib64` is often a link to `lib`.
+    return list({os.path.realpath(path): path for path in reversed(paths)}.values())[::-1]
 
 
 def _listed_in_pth_files(folder: str) -> Iterator[str]:

@@ -1,11 +1,22 @@
 """The versions of Python that a project runs on. A guess is never too new."""
 
+import glob
 import os
 import re
 from collections.abc import Iterator
 
 from paramspec_lint.model.options import DEFAULT_TARGET, OLDEST_TARGET
-from paramspec_lint.project.config_files import folders_up, ini, lookup, pyproject, read_text, toml
+from paramspec_lint.project import ruff
+from paramspec_lint.project.config_files import (
+    as_list,
+    folders_up,
+    ini,
+    is_repository,
+    lookup,
+    pyproject,
+    read_text,
+)
+from paramspec_lint.project.environment import ChosenBy, find_environment, python_minor
 from paramspec_lint.project.setup_script import setup_script
 
 _OLDEST = OLDEST_TARGET[1]
@@ -25,19 +36,38 @@ _HINTS = {
     ".pyrefly.toml": (_CHECKED_FOR,),
     "Pipfile": (_CHECKED_FOR,),
     ".python-version": (r"(?m)^[a-z@-]*(\d\.\d+)",),
+    "runtime.txt": (r"python-(\d\.\d+)",),
+    "environment*.y*ml": (r"""(?m)^\s*-\s*["']?(?:[\w-]+::)?python[ =>~]+(\d\.\d+)""",),
 }
 
 
-def oldest_python(root: str) -> tuple[int, int]:
-    """The oldest that the project's files name, up to the nearest folder with a requirement."""
+def oldest_python(root: str, python: str | None = None) -> tuple[int, int]:
+    """Return the oldest that the project's files name, up to the nearest requirement.
+
+    Without one, its environment counts too. `python` is the value of `--python`.
+    """
     minors: list[int] = []
     for folder in folders_up(root):
         required = _required(folder)
         minors += [*_formatter_targets(folder), *required]
         if required:
             return 3, max(_OLDEST, min(minors))
-    hinted = [minor for folder in folders_up(root) for minor in _hints(folder)]
+    above = list(folders_up(root))
+    hinted = [minor for folder in above for minor in _hints(folder)]
+    # Outside a repository, a venv further up is more likely another project's.
+    own = above if is_repository(above[-1]) else [root]
+    hinted += [minor for folder in own for minor in _venv_minors(folder)]
+    environment = find_environment(root, python)
+    if environment.chosen_by is not ChosenBy.DEFAULT:
+        hinted += filter(None, [python_minor(environment.python)])
     return 3, max(_OLDEST, min([*(minors or [DEFAULT_TARGET[1]]), *hinted]))
+
+
+def _venv_minors(folder: str) -> Iterator[int]:
+    for pattern in (".venv/pyvenv.cfg", "*/pyvenv.cfg"):
+        for config in glob.glob(pattern, root_dir=folder):
+            if minor := python_minor(os.path.join(folder, os.path.dirname(config), "python")):
+                yield minor
 
 
 def newest_python(root: str) -> tuple[int, int]:
@@ -77,34 +107,21 @@ def _formatter_targets(folder: str) -> Iterator[int]:
     black = lookup(pyproject(folder), "tool", "black")
     targets = [lookup(black, "target-version"), lookup(black, "target_version")]
     for name in ("pyproject.toml", "ruff.toml", ".ruff.toml"):
-        targets += _ruff_targets(os.path.join(folder, name))
-    for target in filter(None, targets):
-        yield from map(_minor, target if isinstance(target, list) else [target])
-
-
-def _ruff_targets(path: str) -> list[object]:
-    """Those of one file, and of the files that it extends until one sets the target."""
-    found: list[object] = []
-    seen = set()
-    while path not in seen:
-        seen.add(path)
-        table = (
-            lookup(toml(path), "tool", "ruff") if path.endswith("pyproject.toml") else toml(path)
-        )
-        if isinstance(by_file := lookup(table, "per-file-target-version"), dict):
+        tables = ruff.extended_tables(os.path.join(folder, name))
+        targets.append(ruff.setting(tables, "target-version"))
+        if isinstance(by_file := ruff.setting(tables, "per-file-target-version"), dict):
             # What holds for a few files may make the whole project older, but never newer.
-            found += [name for name in by_file.values() if _minor(name) < DEFAULT_TARGET[1]]
-        if target := lookup(table, "target-version"):
-            return [*found, target]
-        if isinstance(base := lookup(table, "extend"), str):
-            path = os.path.realpath(os.path.join(os.path.dirname(path), os.path.expanduser(base)))
-    return found
+            targets += [each for each in by_file.values() if _minor(each) < DEFAULT_TARGET[1]]
+    for target in filter(None, targets):
+        yield from map(_minor, as_list(target))
 
 
 def _hints(folder: str) -> Iterator[int]:
-    for name, patterns in _HINTS.items():
-        text = read_text(os.path.join(folder, name)) or ""
-        yield from (_minor(found) for pattern in patterns for found in re.findall(pattern, text))
+    for names, patterns in _HINTS.items():
+        for name in glob.glob(names, root_dir=folder):
+            text = read_text(os.path.join(folder, name)) or ""
+            for pattern in patterns:
+                yield from map(_minor, re.findall(pattern, text))
     if setup_script(folder).may_hide_options():
         yield _OLDEST
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from paramspec_lint.project.config_files import (
+    as_list,
     folders_up,
     ini,
     lookup,
@@ -57,7 +58,7 @@ def _named_by_build_backend(project: str) -> Iterator[str]:
     yield from _setuptools_roots(project, lookup(tools, "setuptools"))
     yield from _hatch_roots(lookup(tools, "hatch", "build"))
     yield from _hatch_roots(lookup(tools, "hatch", "build", "targets", "wheel"))
-    for package in _items(lookup(tools, "poetry", "packages")):
+    for package in as_list(lookup(tools, "poetry", "packages")):
         yield from _strings(lookup(package, "from"))
     yield from _strings(lookup(tools, "pdm", "build", "package-dir"))
     yield from _strings(lookup(tools, "uv", "build-backend", "module-root"))
@@ -106,10 +107,6 @@ def _matching(top: str, patterns: object) -> set[str]:
     }
 
 
-def _items(value: object) -> list[object]:
-    return value if isinstance(value, list) else [value]
-
-
 def _strings(value: object) -> list[str]:
     """These are other tools' settings, so a value of the wrong kind only has nothing to say."""
-    return [item for item in _items(value) if isinstance(item, str)]
+    return [item for item in as_list(value) if isinstance(item, str)]

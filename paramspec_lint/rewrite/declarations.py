@@ -2,7 +2,7 @@
 
 import ast
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import libcst as cst
 
@@ -38,21 +38,22 @@ def anchor_for_variables(module: ast.Module, first_use: int) -> ast.stmt | None:
     return above[-1] if above else None
 
 
-def variable_definitions(created: Mapping[str, Variable], speller: Speller, lines: Layout) -> str:
+def variable_definition(
+    name: str, variable: Variable, speller: Speller, indent: str, lines: Layout
+) -> str:
     scope = speller.style.module.scope
-    found = []
-    for name, variable in sorted(
-        created.items(), key=lambda item: (not item[1].is_param_spec, item[0])
-    ):
-        maker = speller.runtime_word("ParamSpec" if variable.is_param_spec else "TypeVar", scope)
-        arguments = [speller.style.quoted(name)]
-        if variable.bound:
-            arguments.append(f"bound={speller.value(variable.bound, scope)}")
-        if variable.covariant:
-            arguments.append("covariant=True")
-        call = cst.parse_expression(f"{maker}({', '.join(arguments)})")
-        found += lines.expression(call, "", f"{name} = ")
-    return "".join(f"{line}\n" for line in found)
+    if variable.is_param_spec:
+        runs = not speller.style.lacks_param_spec
+        maker = speller.vocabulary.word("ParamSpec", scope, runs).text
+    else:
+        maker = speller.runtime_word("TypeVar", scope)
+    arguments = [speller.style.quoted(name)]
+    if variable.bound:
+        arguments.append(f"bound={speller.bound(variable.bound, scope)}")
+    if variable.covariant:
+        arguments.append("covariant=True")
+    call = cst.parse_expression(f"{maker}({', '.join(arguments)})")
+    return "".join(f"{line}\n" for line in lines.expression(call, indent, f"{name} = "))
 
 
 def place_variables(
@@ -71,11 +72,12 @@ def place_variables(
     above = style.options.import_order.lines_after_imports or (
         1 if is_definition else max(1, min(gap, 2))
     )
-    if not text or (anchor and is_variable_definition(anchor)):
+    if text.startswith("if "):
+        above = 1
+    elif not text or (anchor and is_variable_definition(anchor)):
         above = 0
     below = 0 if anchor or not (text or has_new_imports) else max(0, 1 + is_definition - gap)
-    start = source.line_start(line)
-    return Edit(start, start, "\n" * above + text + "\n" * below)
+    return source.insertion(line, "\n" * above + text + "\n" * below)
 
 
 def bracketed(variables: Iterable[Variable], speller: Speller, scope: Scope) -> list[str]:

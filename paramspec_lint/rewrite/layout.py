@@ -106,6 +106,8 @@ def _text(item: _Item | str) -> str:
 class Layout:
     width: int
     unit: str
+    trailing_commas: bool = False
+    """Brackets that are broken get one item a line, each with a comma."""
 
     def fits(self, text: str) -> bool:
         return all(_width(line) <= self.width for line in text.split("\n"))
@@ -187,6 +189,8 @@ class Layout:
     ) -> list[str]:
         parts = [(item, None, "") if isinstance(item, str) else _parts(item) for item in items]
         line = indent + ", ".join(map(_text, items))
+        is_lone_subscript = len(items) == 1 and isinstance(items[0], cst.SubscriptElement)
+        explode |= self.trailing_commas and not is_lone_subscript
         is_forced = explode or any(_is_forced(inner) for _, inner, _ in parts)
         if self.fits(line) and not is_forced and not (always_comma and len(items) > 1):
             return [line]
@@ -214,6 +218,8 @@ class Layout:
         inner = [_parts(item)[1] for item in items if not isinstance(item, str)]
         if self.fits(line) and not has_comma and not any(map(_is_forced, [*inner, returns])):
             return [line]
+        if not items and isinstance(returns, cst.SimpleString):
+            return [f"{head}) -> (", indent + self.unit + flat(returns), f"{indent}){end}"]
         if not items and returns:
             return self.value(returns, indent, f"{head.lstrip()}) -> ", end)
         # A lone parameter gets a trailing comma, unlike a lone argument.

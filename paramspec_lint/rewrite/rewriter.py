@@ -14,7 +14,7 @@ from paramspec_lint.kinds.kind import Kind
 from paramspec_lint.model import forms, types
 from paramspec_lint.model.effects import Attribute
 from paramspec_lint.model.forms import Form
-from paramspec_lint.model.options import Options, WrapperAnnotations
+from paramspec_lint.model.options import LintRule, Options, WrapperAnnotations
 from paramspec_lint.model.types import Type, Variable
 from paramspec_lint.planning import hazards
 from paramspec_lint.planning.casts import Cast, can_be_cast
@@ -38,7 +38,6 @@ _CLASS_OPENING = re.compile(r"class\s+(?P<name>\w+)(\s*\(\s*(object\s*,?\s*)?\))
 @dataclass(frozen=True)
 class Rewrite:
     edits: list[Edit]
-    needs_typing_extensions: bool
     cast_names: frozenset[str]
 
 
@@ -55,7 +54,9 @@ class _Rewriter:
         self._source = module.source
         self._options = options
         self._style = Style(module, options)
-        self._lines = Layout(options.line_length, self._style.indent)
+        self._lines = Layout(
+            options.line_length, self._style.indent, self._style.enforces(LintRule.TRAILING_COMMAS)
+        )
         self._tops = [first_line(node) for node in module.node.body]
         self._first_use = self._top_line(first)
         self._vocabulary = Vocabulary(self._style, self._first_use)
@@ -75,9 +76,13 @@ class _Rewriter:
     def _speller(self, wanted: Iterable[Variable], site: Kind, brackets: bool) -> Speller:
         fresh = [variable for variable in wanted if not variable.declared]
         names = self._variables.name_all(fresh, site.scope, brackets)
-        is_resolved = hazards.are_resolved(site.claims)
         return Speller(
-            self._style, self._vocabulary, dict(names.items()), self._top_line(site), is_resolved
+            self._style,
+            self._vocabulary,
+            dict(names.items()),
+            self._top_line(site),
+            hazards.are_resolved(site.claims),
+            hazards.runs_at_each_call(site.scope),
         )
 
     def _plan(self, site: Kind, brackets: bool) -> Plan:
@@ -89,6 +94,7 @@ class _Rewriter:
             protocol = types.Local(self._protocol(site, brackets), forms.halves(form.gives))
             form = replace(form, gives=protocol)
         plan = Plan(form, site.form, mode, self._options.checkers, brackets)
+        plan.lacks_param_spec = self._style.lacks_param_spec
         site.plan(plan)
         return plan
 
@@ -191,8 +197,7 @@ class _Rewriter:
         self._insert_above(first_line(scope.node), "".join(f"{line}\n" for line in lines))
 
     def _insert_above(self, line: int, text: str) -> None:
-        start = self._source.line_start(line)
-        self._edits.append(Edit(start, start, text))
+        self._edits.append(self._source.insertion(line, text))
 
     def _make_generic(self, scope: Scope, plan: Plan, speller: Speller, brackets: bool) -> None:
         source = self._source
@@ -275,7 +280,9 @@ class _Rewriter:
         if is_ignored and cast.is_for_mypy:
             return
         self._cast_nodes.add(node)
-        target = speller.value(cast.type, cast.scope)
+        strings = [each for each in cast.scope.ancestors(node) if isinstance(each, ast.JoinedStr)]
+        in_string = "".join(map(source.segment, strings))
+        target = speller.cast_target(cast.type, cast.scope, in_string)
         self._spelled.append(target)
         if isinstance(node, ast.Call) and without_cast(node, cast.scope) is not node:
             if annotations.read_annotation(node.args[0], cast.scope) == cast.type:
@@ -286,34 +293,56 @@ class _Rewriter:
         else:
             name = speller.runtime_word("cast", cast.scope)
             self._cast_names.add(name)
-            inner = [speller.value(cast.by_way_of, cast.scope)] if cast.by_way_of else []
-            edits = statements.wrapping(source, node, [f"{name}({t}, " for t in (target, *inner)])
+            targets = [target]
+            if cast.by_way_of:
+                targets.append(speller.cast_target(cast.by_way_of, cast.scope, in_string))
+            edits = statements.wrapping(source, node, [f"{name}({each}, " for each in targets])
         self._in_statements[statement] += edits
 
     def finish(self) -> Rewrite:
         for statement, edits in self._in_statements.items():
             self._edits += statements.tidied(self._source, statement, edits, self._lines)
-        anchor = declarations.anchor_for_variables(self._module.node, self._first_use)
-        line = (anchor.end_lineno or 0) + 1 if anchor else 1
-        speller = Speller(self._style, self._vocabulary, {}, line)
-        definitions = declarations.variable_definitions(
-            self._variables.created, speller, self._lines
-        )
-        unused = newly_unused(self._module, self._replaced, [*self._spelled, definitions])
-        editor = imports.ImportEditor(self._style, self._vocabulary, self._first_use, self._lines)
-        import_edits = editor.edits(unused)
-        placed = declarations.place_variables(definitions, anchor, self._style, bool(import_edits))
         newline = self._source.newline
-        vocabulary = self._vocabulary
+        edits = [*self._preamble(), *self._edits]
         return Rewrite(
             [
                 edit._replace(text=with_newlines(edit.text, newline))
-                for edit in (*import_edits, placed, *self._edits)
+                for edit in edits
                 if edit.text or edit.end > edit.start
             ],
-            "typing_extensions" in (*vocabulary.added_names, *vocabulary.added_modules),
             frozenset(self._cast_names),
         )
+
+    def _preamble(self) -> list[Edit]:
+        """Return the edits for the imports and the type variables."""
+        style, unit = self._style, self._style.indent
+        anchor = declarations.anchor_for_variables(self._module.node, self._first_use)
+        speller = Speller(style, self._vocabulary, {}, last_line(anchor) + 1 if anchor else 1)
+        created = self._variables.created
+        names = sorted(created, key=lambda name: (not created[name].is_param_spec, name))
+        hidden = [name for name in names if created[name].is_param_spec and style.lacks_param_spec]
+
+        def definitions(names: Iterable[str], indent: str) -> str:
+            define = declarations.variable_definition
+            return "".join(define(n, created[n], speller, indent, self._lines) for n in names)
+
+        text = definitions((name for name in names if name not in hidden), "")
+        guarded = definitions(hidden, unit)
+        editor = imports.ImportEditor(style, self._vocabulary, self._first_use, self._lines)
+        below_guard = []
+        if guard := editor.guard:
+            if hidden:
+                indented = definitions(hidden, self._source.indent(guard.body[0]))
+                below_guard.append(self._source.insertion(last_line(guard) + 1, "\n" + indented))
+        elif body := "\n".join(filter(None, [editor.guarded_text(unit), guarded])):
+            test = speller.runtime_word("TYPE_CHECKING", self._module.scope)
+            text = "\n".join(filter(None, [f"if {test}:\n{body}", text]))
+        edits = editor.edits(newly_unused(self._module, self._replaced, [*self._spelled, text]))
+        return [
+            *edits,
+            *below_guard,
+            declarations.place_variables(text, anchor, style, bool(edits)),
+        ]
 
 
 def _own_variables(signature: Signature, around: set[Variable]) -> list[Variable]:

@@ -115,7 +115,7 @@ def _is_typing(node: object) -> bool:
     if isinstance(node, ast.Import):
         return all(alias.name in (*_TYPING_MODULES, *_TYPES_IN) for alias in node.names)
     if isinstance(node, ast.If) and tree.is_type_checking(node.test) and not node.orelse:
-        return all(isinstance(item, ast.AnnAssign) for item in node.body)
+        return all(isinstance(item, ast.AnnAssign) or _is_typing(item) for item in node.body)
     if isinstance(node, ast.Assign):
         makers = ("TypeVar", "ParamSpec")
         return isinstance(node.value, ast.Call) and tree.last_name(node.value.func).endswith(makers)

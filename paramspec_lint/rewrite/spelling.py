@@ -10,6 +10,7 @@ from paramspec_lint.analysis.code import annotations, imports
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.index.imports import Symbol
 from paramspec_lint.model import types
+from paramspec_lint.model.options import LintRule
 from paramspec_lint.model.types import NONE, Local, Standard, Type, Variable, Written
 from paramspec_lint.rewrite.bound_names import is_bound_above
 from paramspec_lint.rewrite.style import Style
@@ -42,15 +43,28 @@ class Speller:
     """Globals that are bound above this line exist when the text is evaluated."""
     is_resolved: bool = False
     """Even a quoted name may be looked up when the program runs."""
+    runs_at_each_call: bool = False
+    """What is evaluated inside the site's functions is evaluated again and again."""
 
     def annotation(self, term: Type, scope: Scope, quoted: bool = False) -> str:
         if self.style.postponed:
-            return self._spell(term, _Attempt(scope, quotes_parts=False))
-        return self._evaluated(term, scope, quoted=quoted)
+            return self.lazily(term, scope)
+        is_repeated = self._is_repeated(scope) and not _is_plain_name(term)
+        return self._evaluated(term, scope, quoted or is_repeated)
 
-    def value(self, term: Type, scope: Scope) -> str:
-        """For the argument of `cast` or `bound=`."""
+    def bound(self, term: Type, scope: Scope) -> str:
         return self._evaluated(term, scope, quoted=False)
+
+    def cast_target(self, term: Type, scope: Scope, in_string: str) -> str:
+        """`in_string` is the text of the f-string that the cast stands in, if any."""
+        wants_quotes = self.style.enforces(LintRule.QUOTED_CASTS)
+        if in_string and wants_quotes and not {'"', "'"} <= set(in_string):
+            return self.style.quoted(self.lazily(term, scope), beside=in_string)
+        is_repeated = self._is_repeated(scope) and isinstance(term, Standard) and bool(term.args)
+        return self._evaluated(term, scope, not in_string and (wants_quotes or is_repeated))
+
+    def _is_repeated(self, scope: Scope) -> bool:
+        return self.runs_at_each_call and any(outer.is_function for outer in scope.chain())
 
     def lazily(self, term: Type, scope: Scope) -> str:
         """For a place that is never evaluated."""
@@ -62,14 +76,16 @@ class Speller:
     def _evaluated(self, term: Type, scope: Scope, quoted: bool) -> str:
         attempt = _Attempt(scope, quotes_parts=True)
         text = self._spell(term, attempt)
-        return (
-            self.style.quoted(self.lazily(term, scope)) if quoted or attempt.needs_quotes else text
-        )
+        if quoted or attempt.needs_quotes:
+            return self.style.quoted(self.lazily(term, scope))
+        self.vocabulary.evaluated.update(re.findall(r"\w+", text))
+        return text
 
     def _spell(self, term: Type, attempt: _Attempt) -> str:
         if isinstance(term, Variable):
             name = self.names.get(term, term.name)
             attempt.needs_quotes |= term.declared and not self._evaluates(name)
+            attempt.needs_quotes |= term.is_param_spec and self.style.lacks_param_spec
             return name
         if term in self.names:
             return self.names[term]
@@ -158,3 +174,8 @@ class Speller:
         return len(attributes) == 1 and not module.index.may_be_half_imported(
             holder.path, module.path
         )
+
+
+def _is_plain_name(term: Type) -> bool:
+    """Return True for `Any`, `None` and the like, which leave a tracer nothing to follow."""
+    return isinstance(term, Standard) and not term.args

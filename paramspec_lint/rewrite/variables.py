@@ -34,7 +34,7 @@ class Variables:
 
     def uses_brackets(self, site: Scope, claims: set[Scope]) -> bool:
         """PEP 695 parameters, where the file has them and no older variable would be mixed in."""
-        if not self._style.type_parameter_names:
+        if not self._style.prefers_brackets:
             return False
         own = {
             p.name for scope in (*claims, *site.chain()) for p in tree.type_parameters(scope.node)
@@ -60,9 +60,12 @@ class Variables:
         return names
 
     def _taken_at(self, site: Scope) -> set[str]:
-        """Every word of the site, and every name that a definition around it binds."""
+        """Return the names that the site uses, and those that a definition around it binds."""
         source = self._scope.module.source
-        taken = set(re.findall(r"\w+", _without_docstring(site)))
+        # In a string or a comment, a global's name may be an annotation.
+        words = set(re.findall(r"\w+", _without_docstring(site)))
+        taken = words & {*self._scope.bindings, *self._style.type_parameter_names}
+        taken.update(tree.names_in(site.definition), *(inner.bindings for inner in site.family))
         for outer in list(site.chain())[1:-1]:
             node = outer.definition
             header = "".join(source.lines[node.lineno - 1 : outer.body[0].lineno])
@@ -70,14 +73,13 @@ class Variables:
         return taken
 
     def _bracketed(self, variable: Variable) -> Iterator[str]:
-        is_private = all(name.startswith("_") for name in self._style.type_parameter_names)
-        return _numbered(("_" if is_private else "") + variable.name.removesuffix("_co"))
+        prefix = "_" if self._style.has_private_brackets else ""
+        return _numbered(prefix + variable.name.removesuffix("_co"))
 
     def _global(self, variable: Variable, site: Scope) -> Iterator[str]:
         top = list(site.chain())[-2].definition.lineno
-        existing = [
-            name for name, line, found in self._existing if line < top and _is_like(found, variable)
-        ]
+        alike = (found.name for found in self._existing if _is_like(found, variable))
+        existing = [name for name in alike if self._scope.bindings[name][0].node.lineno < top]
         if variable.is_param_spec or variable.bound:
             yield from existing
         elif variable.name.startswith("R"):
@@ -94,30 +96,34 @@ class Variables:
                 yield name
 
     @cached_property
-    def _existing(self) -> list[tuple[str, int, Variable]]:
-        """Those that are sure to exist at run time, and have no constraint or default."""
-        found = []
-        for node in filter(is_variable_definition, self._scope.body):
-            assert isinstance(node, ast.Assign) and isinstance(node.value, ast.Call)
-            name, call = tree.last_name(node.targets[0]), node.value
-            maker = external_name(call.func, self._scope)
-            options = {keyword.arg: keyword.value for keyword in call.keywords}
-            is_plain = len(call.args) == 1 and options.keys() <= {"bound", "covariant"}
-            if (
-                is_plain
-                and maker.startswith("typing.")
-                and len(self._scope.bindings.get(name, [])) == 1
-            ):
-                bound = options.get("bound")
-                variable = Variable(
-                    name,
-                    is_param_spec=maker == "typing.ParamSpec",
-                    bound=annotations.read_annotation(bound, self._scope) if bound else None,
-                    covariant="covariant" in options
-                    and ast.unparse(options["covariant"]) != "False",
-                )
-                found.append((name, node.lineno, variable))
+    def _existing(self) -> list[Variable]:
+        """Those that are sure to exist wherever they will be looked up."""
+        found = list(filter(None, map(self._plain_variable, self._scope.body)))
+        if self._style.lacks_param_spec:
+            guarded = filter(self._scope.module.only_for_checkers, self._scope.statements)
+            variables = filter(None, map(self._plain_variable, guarded))
+            found += [variable for variable in variables if variable.is_param_spec]
         return found
+
+    def _plain_variable(self, node: ast.AST) -> Variable | None:
+        """Return the variable that a statement defines, unless it has a constraint or default."""
+        match node:
+            case ast.Assign([ast.Name(name)], ast.Call(maker, [_], keywords)):
+                options = {keyword.arg: keyword.value for keyword in keywords}
+            case _:
+                return None
+        if not is_variable_definition(node) or options.keys() - {"bound", "covariant"}:
+            return None
+        kind = external_name(maker, self._scope)
+        if not kind.startswith("typing.") or len(self._scope.bindings[name]) > 1:
+            return None
+        bound = options.get("bound")
+        return Variable(
+            name,
+            is_param_spec=kind == "typing.ParamSpec",
+            bound=annotations.read_annotation(bound, self._scope) if bound else None,
+            covariant="covariant" in options and ast.unparse(options["covariant"]) != "False",
+        )
 
 
 def _without_docstring(site: Scope) -> str:

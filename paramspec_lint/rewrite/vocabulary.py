@@ -6,11 +6,10 @@ from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
-from paramspec_lint.analysis.code import usage
 from paramspec_lint.analysis.code.scopes import Binding, Scope
+from paramspec_lint.model.options import PARAM_SPEC_TARGET, LintRule
 from paramspec_lint.rewrite.bound_names import is_bound_above
 from paramspec_lint.rewrite.style import Style
-from paramspec_lint.source import tree
 
 _ABSTRACT = frozenset(
     {
@@ -19,7 +18,8 @@ _ABSTRACT = frozenset(
     }
 )
 _NEW_IN_310 = ("ParamSpec", "Concatenate")
-TYPING_MODULES = ("typing", "typing_extensions", "collections.abc", "contextlib")
+BACKPORT = "typing_extensions"
+TYPING_MODULES = ("typing", BACKPORT, "collections.abc", "contextlib")
 _FUTURE_MODULES = ("asyncio", "concurrent.futures")
 _OTHER_MODULES = (*_FUTURE_MODULES, "types")
 
@@ -40,6 +40,9 @@ class Vocabulary:
         """For `from module import name`, by module."""
         self.added_modules: dict[str, str] = {}
         """For `import module`, with the name that it gets."""
+        self.evaluated: set[str] = set()
+        """The names in the new annotations and casts that Python evaluates."""
+        self._needed_to_run: set[str] = set()
         self.promoted: list[Binding] = []
         """Imports under TYPE_CHECKING that are now needed at run time."""
 
@@ -56,33 +59,52 @@ class Vocabulary:
     def word(self, name: str, scope: Scope, runs: bool = False) -> Word:
         """Spell a name of `typing` for use in `scope`. With `runs`, it will be evaluated."""
         home, name = self._home(name)
+        if runs:
+            self._needed_to_run.add(home)
         word = self._imported(name, home, scope, runs) or self._import(name, home, scope)
-        is_too_old = home in _FUTURE_MODULES and self._style.target < (3, 9)
-        takes_no_subscript = is_too_old or name == "CoroutineType"
-        return Word(word.text, evaluates=False) if takes_no_subscript else word
+        if home in _FUTURE_MODULES and self._style.target < (3, 9):
+            return Word(word.text, evaluates=False)
+        if name == "CoroutineType" or (home == BACKPORT and self._style.lacks_param_spec):
+            return Word(word.text, evaluates=False)
+        return word
+
+    def is_for_checkers(self, module: str) -> bool:
+        """Whether the new imports from a module belong under `if TYPE_CHECKING:`."""
+        if module == BACKPORT:
+            return self._style.lacks_param_spec
+        return self.linter_wants_guarded(module) and module not in self._needed_to_run
+
+    def linter_wants_guarded(self, module: str) -> bool:
+        if module in ("typing", BACKPORT) or not self._style.enforces(LintRule.GUARDED_IMPORTS):
+            return False
+        if any(_source(each) == module and self._runs(each.name) for each in self._imports):
+            return False
+        names = {
+            self.added_modules.get(module, "").partition(".")[0],
+            *self.added_names.get(module, ()),
+        }
+        return self.evaluated.isdisjoint(names)
 
     def _home(self, name: str) -> tuple[str, str]:
         style = self._style
+        is_old = style.target < PARAM_SPEC_TARGET
         if "." in name:
             home, _, name = name.rpartition(".")
             return home, name
+        # Early releases of 3.9 refuse a ParamSpec in the `Callable` of `collections.abc`.
+        if name == "Callable" and is_old:
+            return "typing", name
         if name in _ABSTRACT and not style.uses_typing_aliases:
             return "collections.abc", name
-        if name.endswith("ContextManager") and not (
-            style.uses_typing_aliases or style.mentions(name)
-        ):
-            return "contextlib", f"Abstract{name}"
-        is_backported = any(
-            _source(binding) == "typing_extensions" and _imported_name(binding) in _NEW_IN_310
-            for binding in self._imports
-        )
-        if name in _NEW_IN_310 and (style.target < (3, 10) or is_backported):
-            return "typing_extensions", name
+        if name.endswith("ContextManager"):
+            if not (style.uses_typing_aliases or style.has_in_code(name)):
+                return "contextlib", f"Abstract{name}"
+        if name in _NEW_IN_310 and (is_old or style.imports_backport):
+            return BACKPORT, name
         # Before 3.10, only the backport's Protocol takes a ParamSpec.
-        return "typing_extensions" if name == "Protocol" and style.target < (
-            3,
-            10,
-        ) else "typing", name
+        if name == "Protocol" and is_old and not style.lacks_param_spec:
+            return BACKPORT, name
+        return "typing", name
 
     def _is_usable(self, name: str, scope: Scope) -> bool:
         bindings = self._scope.bindings[name]
@@ -103,39 +125,44 @@ class Vocabulary:
         return module.index.is_taken_here(module.path, name)
 
     def _imported(self, name: str, home: str, scope: Scope, runs: bool) -> Word | None:
-        for binding in self._imports:
-            is_name = (
-                isinstance(binding.statement, ast.ImportFrom) and _imported_name(binding) == name
-            )
-            is_other = _source(binding) != home and {_source(binding), home} & {*_OTHER_MODULES}
-            if not is_name or is_other or not self._is_usable(binding.name, scope):
-                continue
-            if name == "Protocol" and home == "typing_extensions" != _source(binding):
-                return None
-            if self._runs(binding.name):
-                too_old = _source(binding) == "collections.abc" and self._style.target < (3, 10)
-                return Word(binding.name, evaluates=not too_old)
-            if not runs or binding.name != name:
-                return None if runs else Word(binding.name, evaluates=False)
-            if not self._scope.module.index.is_free(self._scope.module.path, name):
-                return None
-            if binding not in self.promoted:
-                self.promoted += self._scope.bindings[name]
-            self.added_names[home].add(name)
-            return Word(name)
-        stars = self._scope.bindings.get("*", [])
-        is_starred = home != "typing_extensions" and any(
-            _source(star) == "typing" and star.statement in self._scope.body for star in stars[-1:]
-        )
-        is_there = is_starred and not scope.owner(name) and stars[-1].node.lineno < self._first_use
-        return (
-            Word(name)
-            if is_there and name in typing.__all__ and home not in _OTHER_MODULES
-            else None
+        """Return the word for a name that the file imports already, if that import will do."""
+        binding = next((b for b in self._imports if self._provides(b, name, home, scope)), None)
+        if binding is None:
+            return Word(name) if self._is_star_imported(name, home, scope) else None
+        if name == "Protocol" and home == BACKPORT != _source(binding):
+            return None
+        if self._runs(binding.name):
+            is_too_old = _source(binding) == "collections.abc" and self._style.target < (3, 10)
+            return Word(binding.name, evaluates=not is_too_old)
+        if not runs:
+            return Word(binding.name, evaluates=False)
+        module = self._scope.module
+        if binding.name != name or not module.index.is_free(module.path, name):
+            return None
+        if binding not in self.promoted:
+            self.promoted += self._scope.bindings[name]
+        self.added_names[home].add(name)
+        return Word(name)
+
+    def _provides(self, binding: Binding, name: str, home: str, scope: Scope) -> bool:
+        if not isinstance(binding.statement, ast.ImportFrom) or _imported_name(binding) != name:
+            return False
+        is_namesake = _source(binding) != home and {_source(binding), home} & {*_OTHER_MODULES}
+        return not is_namesake and self._is_usable(binding.name, scope)
+
+    def _is_star_imported(self, name: str, home: str, scope: Scope) -> bool:
+        if home in (BACKPORT, *_OTHER_MODULES) or name not in typing.__all__ or scope.owner(name):
+            return False
+        return any(
+            _source(star) == "typing"
+            and star.statement in self._scope.body
+            and star.node.lineno < self._first_use
+            for star in self._scope.bindings.get("*", [])[-1:]
         )
 
     def _import(self, name: str, home: str, scope: Scope) -> Word:
-        homes = ("typing", home) if home in ("collections.abc", "typing") else (home,)
+        has_alias = home == "collections.abc" and not self._style.shuns_typing_aliases
+        homes = ("typing", home) if has_alias else (home,)
         from_imports = [b for b in self._imports if isinstance(b.statement, ast.ImportFrom)]
         for module in homes:
             alias = self._module_alias(module, scope)
@@ -163,24 +190,7 @@ class Vocabulary:
         return None
 
     def _is_free(self, name: str, scope: Scope) -> bool:
-        module = self._scope.module
-        if _is_shadowed(name, scope) or self._is_used(name):
-            return False
-        return module.index.is_free(module.path, name)
-
-    def _is_used(self, name: str) -> bool:
-        """Whether a new global of this name would replace, or be replaced by, something."""
-        if name in self._scope.bindings:
-            return True
-        if not self._style.mentions(name):
-            return False
-        key = (Vocabulary, name)
-        if key not in self._scope.memo:
-            self._scope.memo[key] = any(
-                tree.is_name(node, name) or (isinstance(node, ast.alias) and node.name == name)
-                for node in usage.nodes_near(name, self._scope)
-            )
-        return bool(self._scope.memo[key])
+        return not _is_shadowed(name, scope) and self._style.is_unused(name)
 
 
 def _source(binding: Binding) -> str | None:

@@ -130,6 +130,10 @@ class SourceText:
         line = self.line(node.lineno)
         return line[: len(line) - len(line.lstrip())].rpartition("\f")[2]
 
+    def insertion(self, line: int, text: str) -> Edit:
+        """Return the edit that puts whole lines above a line."""
+        return Edit(self.line_start(line), self.line_start(line), text)
+
     def edited(self, edits: Iterable[Edit]) -> "SourceText":
         """Apply edits to the bytes, since some codecs do not give back what they decoded."""
         ordered = _in_order(edits)

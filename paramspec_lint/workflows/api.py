@@ -11,6 +11,7 @@ from paramspec_lint.index.locating import Locator
 from paramspec_lint.index.store import Record, Store, record_of
 from paramspec_lint.model.findings import Finding
 from paramspec_lint.model.options import DEFAULT_LINE_LENGTH, Options
+from paramspec_lint.project.backport import backport_problem
 from paramspec_lint.project.extent import Extents
 from paramspec_lint.project.settings import root_of
 from paramspec_lint.project.values import parse_target_version, parse_wrapper_annotations
@@ -45,10 +46,17 @@ def fix_source(
 
     The project around `filename`, if that is given, is read. Raises `ParamspecLintError`.
     """
-    options = Options(parse_target_version(target_version), line_length, unsafe_fixes=unsafe_fixes)
-    options = replace(options, wrapper_annotations=parse_wrapper_annotations(wrapper_annotations))
+    options = Options(
+        target_version=parse_target_version(target_version),
+        line_length=line_length,
+        wrapper_annotations=parse_wrapper_annotations(wrapper_annotations),
+        unsafe_fixes=unsafe_fixes,
+    )
     name = os.fspath(filename) if filename else "<source>"
     path = os.path.realpath(name) if filename else _NOWHERE
+    if filename:
+        problem = backport_problem(root_of(os.path.dirname(path)), options.target_version)
+        options = replace(options, backport_problem=problem)
     try:
         text = SourceText.decode(source) if isinstance(source, bytes) else _from_string(source)
         index = _index_around(path).with_record(path, record_of(text))
@@ -66,8 +74,8 @@ def _index_around(path: str) -> Index:
         return Index(Store({}), Locator((), ()), ())
     extent = Extents().of(path, root_of(os.path.dirname(path)))
     store = Store(_records)
-    _records.update({file: store.record(file) for file in extent.files})
-    return Index(store, Locator(extent.source_roots, extent.package_folders), sorted(extent.files))
+    _records.update({file: store.record(file) for file in extent.indexed})
+    return Index.of(extent, store)
 
 
 def _from_string(source: str) -> SourceText:

@@ -149,8 +149,6 @@ def test_never_writes_over_a_file_that_changed(project):
     ],
 )
 def test_a_faulty_rewrite_is_refused(monkeypatch, edit, refusal):
-    monkeypatch.setattr(
-        rewriter, "rewrite", lambda *_: rewriter.Rewrite([edit], False, frozenset())
-    )
+    monkeypatch.setattr(rewriter, "rewrite", lambda *_: rewriter.Rewrite([edit], frozenset()))
     with pytest.raises(ParamspecLintError, match=refusal):
         fix_source(PLAIN)

@@ -131,15 +131,8 @@ def test_a_bad_file_does_not_stop_the_others(project):
 )
 def test_target_version(project, files, flags, is_old):
     project.write({**files, "src/a.py": PLAIN, "src/b.py": PLAIN})
-    result = project.fix(*flags, "src")
+    project.fix(*flags, "src")
     assert ("from typing_extensions import ParamSpec" in project.read("src/a.py")) == is_old
-    assert result.stderr.count("warning: ") == is_old
-
-
-def test_no_warning_when_typing_extensions_is_declared(project):
-    config = '[project]\nrequires-python = ">=3.9"\ndependencies = ["typing-extensions>=4"]\n'
-    project.write({"pyproject.toml": config, "a.py": PLAIN})
-    assert project.fix().stderr == ""
 
 
 @pytest.mark.parametrize(

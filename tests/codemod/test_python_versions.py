@@ -1,8 +1,7 @@
-"""The Python that a project is taken to need, and the warnings about typing_extensions."""
+"""The Python that a project is taken to need, and whether it has typing_extensions."""
 
 import pytest
 
-from codemod.helpers import PLAIN
 from paramspec_lint.project.backport import backport_problem
 from paramspec_lint.project.python_versions import oldest_python
 
@@ -70,6 +69,13 @@ def depends(*requirements, python=">=3.8"):
         ({"ty.toml": '[environment]\npython-version = "3.9"'}, 9),
         ({"pyrefly.toml": 'python-version = "3.8.10"'}, 8),
         ({".python-version": "3.13\n"}, 10),
+        (
+            {"environment.yml": "dependencies:\r\n  - python-dateutil=2.8\r\n  - python=3.9.7\r\n"},
+            9,
+        ),
+        ({"environment.yaml": "dependencies:\n- conda-forge::python >=3.8,<3.12\n"}, 8),
+        ({".venv/pyvenv.cfg": "home = /x\nversion_info = 3.9.18.final.0\n"}, 9),
+        ({"env/pyvenv.cfg": "version = 3.8.18\n"}, 8),
         ({**requires(">=3.11"), ".python-version": "3.9.18\n"}, 11),
     ],
 )
@@ -115,6 +121,9 @@ LOCK = '[[package]]\nname = "typing-extensions"\nversion = "3.7.4.3"\n'
         (tool("poetry.dependencies", 'typing-extensions = {python = "<3.8"}'), "on Python 3.8"),
         ({"setup.cfg": "[options]\ninstall_requires =\n  a\n  typing_extensions<3.8"}, "too old"),
         (script("setup(install_requires=['typing_extensions==3.7.4.3'])"), "setup.py pins"),
+        ({"environment.yml": "dependencies:\n  - typing_extensions=4.1\n"}, None),
+        ({"environment.yml": "dependencies:\n  - typing_extensions=3.7\n"}, "too old"),
+        ({"Pipfile": '[packages]\ntyping-extensions = "*"\n'}, None),
         (script("setup(extras_require={'dev': ['typing_extensions']})"), "does not declare"),
     ],
 )
@@ -122,10 +131,3 @@ def test_problems_with_typing_extensions(project, files, problem):
     project.write(files)
     found = backport_problem(str(project.folder), (3, 8))
     assert problem in found if problem else found is None
-
-
-def test_the_warning_comes_once(project):
-    project.write({**depends("typing_extensions==3.7.4.3"), "a.py": PLAIN, "b.py": PLAIN})
-    result = project.fix("-q")
-    assert (result.returncode, result.stderr.count("\n")) == (0, 1)
-    assert result.stderr.startswith("warning: the fixes import typing_extensions, which pyproject")

@@ -10,7 +10,12 @@ import pytest
 
 from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.project.config_files import ini, toml
-from paramspec_lint.project.environment import ChosenBy, find_environment, package_folders
+from paramspec_lint.project.environment import (
+    ChosenBy,
+    find_environment,
+    package_folders,
+    python_minor,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -99,3 +104,15 @@ def test_package_folders_are_pythons_own_and_no_code_runs(tmp_path, monkeypatch,
     ask = "import json, sys; print(json.dumps(sys.path[1:]))"
     real = json.loads(subprocess.check_output([environment.python, "-c", ask]))
     assert list(folders) == [real[0], *real[real.index(str(packages)) :]]
+
+
+def test_no_program_of_the_project_is_started(tmp_path):
+    packages = tmp_path / ".venv/lib/python3.9/site-packages"
+    packages.mkdir(parents=True)
+    (tmp_path / ".venv/bin").mkdir()
+    (tmp_path / ".venv/bin/python").write_text(f"#!/bin/sh\ntouch {tmp_path}/ran\n")
+    (tmp_path / ".venv/bin/python").chmod(0o755)
+    environment = find_environment(".")
+    assert package_folders(environment)[-1] == str(packages)
+    assert python_minor(environment.python) == 9
+    assert not (tmp_path / "ran").exists()

@@ -5,6 +5,7 @@ A use may widen a type or veto a form. That none is seen proves nothing.
 
 import ast
 import bisect
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -19,6 +20,12 @@ from paramspec_lint.model.effects import Obstacle
 from paramspec_lint.source import tree
 from paramspec_lint.source.text import first_line, last_line
 
+# Those of `unittest.mock`.
+_MOCK_ATTRIBUTE = re.compile(
+    r"assert_(any_|not_|has_)?(call|await)\w*|(call|await)_(args|args_list|count)|called"
+    r"|return_value|side_effect|(mock|method)_calls|(reset|configure|attach)_mock|mock_add_spec"
+)
+
 
 class AttributeUse(NamedTuple):
     path: str
@@ -29,7 +36,7 @@ class AttributeUse(NamedTuple):
     is_on_call: bool = False
     """It is `decorator(x).name`, where `x` may be no function."""
     may_be_a_namesake: bool = False
-    """It is on some object's method of that name, and the function has no other attributes."""
+    """It may be on another object's method of that name, or on a mock in the function's place."""
     is_on_plain_function: bool = False
     """It is surely on a function to which no other decorator can have given it."""
 
@@ -100,9 +107,9 @@ def mentions_of_targets(decorator: Scope, is_called: bool) -> list[tuple[Applica
 
 
 def keywords_passed(decorator: Scope) -> Iterator[tuple[Application, str]]:
-    for application, (_, rest, _) in mentions_of_targets(decorator, is_called=True):
-        for keyword in keywords_of(rest[0]) if is_call(rest[0]) else ():
-            yield application, keyword
+    for application, (_, rest, is_sure) in mentions_of_targets(decorator, is_called=True):
+        if is_sure and is_call(rest[0]):
+            yield from ((application, keyword) for keyword in keywords_of(rest[0]))
 
 
 def attributes_used(decorator: Scope) -> list[AttributeUse]:
@@ -111,15 +118,14 @@ def attributes_used(decorator: Scope) -> list[AttributeUse]:
     for application, mention in mentions_of_targets(decorator, is_called=False):
         is_on_result = application.is_direct and set(application.above) <= standard.PASSES_THROUGH
         is_plain = set(application.below) <= standard.PASSES_THROUGH
-        uses = _attribute_after(mention, 0, is_on_result)
         is_function = is_plain and is_on_result and not application.is_class
-        found += [
-            use._replace(
-                may_be_a_namesake=is_plain and not mention.is_sure,
-                is_on_plain_function=is_function and mention.is_sure,
+        for use in _attribute_after(mention, 0, is_on_result):
+            is_sure = mention.is_sure and not _may_be_on_a_mock(use, application, decorator)
+            found.append(
+                use._replace(
+                    may_be_a_namesake=not is_sure, is_on_plain_function=is_function and is_sure
+                )
             )
-            for use in uses
-        ]
     for calls, maker in enumerate((decorator, decorator.outer), 1):
         if maker.parent and not isinstance(maker.node, ast.Lambda):
             is_made = calls == 1 or maker.is_function or decorator.name == "__call__"
@@ -127,6 +133,28 @@ def attributes_used(decorator: Scope) -> list[AttributeUse]:
                 uses = _attribute_after(mention, calls, is_on_result=True)
                 found += [use._replace(is_on_call=True) for use in uses if mention.is_sure]
     return list(dict.fromkeys(found))
+
+
+def _may_be_on_a_mock(use: AttributeUse, application: Application, asking: Scope) -> bool:
+    """Return True for a mock's own attribute, and in a file that replaces the function."""
+    if _MOCK_ATTRIBUTE.fullmatch(use.name):
+        return True
+    if use.name in standard.FUNCTION_ATTRIBUTES or not use.is_on_result:
+        return False
+    name = application.target.name.rpartition(".")[2]
+    module = asking.module.project.load(use.path)
+    return bool(module and any(_replaces(node, name) for node in nodes_near(name, module.scope)))
+
+
+def _replaces(node: ast.AST, name: str) -> bool:
+    """As `owner.name = other` does, and as `patch("owner.name")` or `setattr` may."""
+    match node:
+        case ast.Attribute(attr=attribute, ctx=ast.Store()):
+            return attribute == name
+        case ast.Call(args=arguments):
+            texts = filter(None, map(tree.string_value, arguments))
+            return any(text.rpartition(".")[2] == name for text in texts)
+    return False
 
 
 def _attribute_after(mention: Mention, calls: int, is_on_result: bool) -> list[AttributeUse]:

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeVar
 
-from paramspec_lint.index.store import Record, read_record
+from paramspec_lint.index.store import Record, Store, read_record
 from paramspec_lint.project.discovery import Found
 from paramspec_lint.project.extent import Extent, Extents
 from paramspec_lint.project.settings import SettingsFinder
-from paramspec_lint.workflows.running.cache import Cache
+from paramspec_lint.workflows.running.cache import ReportCache, SummaryCache
 from paramspec_lint.workflows.running.job import Job, failure
 from paramspec_lint.workflows.running.report import FileReport
 from paramspec_lint.workflows.running.timing import Stopwatch
@@ -33,7 +33,8 @@ class Batch:
     clock: Stopwatch = field(default_factory=Stopwatch)
     python: str | None = None
     """The value of `--python`, whose packages are the installed ones."""
-    _caches: dict[Extent, Cache] = field(default_factory=dict)
+    _summaries: dict[str, SummaryCache] = field(default_factory=dict)
+    _reports: dict[Extent, ReportCache] = field(default_factory=dict)
 
     @functools.cached_property
     def _extents(self) -> Extents:
@@ -64,11 +65,17 @@ class Batch:
         reports: dict[int, FileReport] = {}
         for extent, own in projects.items():
             reports.update(zip(own, self._run_project(extent, list(own.values())), strict=True))
+        with self.clock.phase("write cache"):
+            for summaries in self._summaries.values():
+                summaries.save()
         return [reports[number] for number in range(len(jobs))]
 
     def _run_project(self, extent: Extent, jobs: list[tuple[Job, str]]) -> list[FileReport]:
-        cache = self._indexed(extent)
+        store = self._indexed(extent)
         with self.clock.phase("read cache"):
+            if extent not in self._reports:
+                self._reports[extent] = ReportCache(extent, store, self.use_cache)
+            cache = self._reports[extent]
             cached = [cache.get(job, path) for job, path in jobs]
         reports = {n: found.report for n, found in enumerate(cached) if found}
         missed = [n for n, found in enumerate(cached) if not found or found.answers is not None]
@@ -76,7 +83,7 @@ class Batch:
             from paramspec_lint.workflows.running.runner import Done, Runner, Task
 
             tasks = [Task(*jobs[n], (found := cached[n]) and found.answers) for n in missed]
-            for place, done in self._in_workers("workers", Runner(extent, cache.store), tasks):
+            for place, done in self._in_workers("workers", Runner(extent, store), tasks):
                 number, (job, path, _) = missed[place], tasks[place]
                 if not isinstance(done, Done):
                     reports[number] = failure(job.path, f"left unchanged: {done.cause}")
@@ -90,17 +97,16 @@ class Batch:
             cache.save()
         return [reports[number] for number in range(len(jobs))]
 
-    def _indexed(self, extent: Extent) -> Cache:
-        """The project's cache, with a summary of each of its files."""
-        if extent not in self._caches:
-            with self.clock.phase("read cache"):
-                cache = self._caches[extent] = Cache(extent, self.use_cache)
-                stale = [path for path in sorted(extent.files) if not cache.store.is_current(path)]
-            for place, record in self._in_workers("index", read_record, stale):
-                cache.store.records[stale[place]] = (
-                    record if isinstance(record, Record) else Record()
-                )
-        return self._caches[extent]
+    def _indexed(self, extent: Extent) -> Store:
+        """Return a store that has a record of each file that is indexed."""
+        with self.clock.phase("read cache"):
+            if extent.top not in self._summaries:
+                self._summaries[extent.top] = SummaryCache(extent, self.use_cache)
+            store = self._summaries[extent.top].store
+            stale = [path for path in extent.indexed if not store.is_current(path)]
+        for place, record in self._in_workers("index", read_record, stale):
+            store.records[stale[place]] = record if isinstance(record, Record) else Record()
+        return store
 
     def _in_workers(
         self, phase: str, work: Callable[[_T], _R], items: Sequence[_T]

@@ -40,27 +40,51 @@ class Cached(NamedTuple):
     """None if it is known to hold."""
 
 
-class Cache:
+class _File:
+    """One file of the cache, named for the folder that it speaks of."""
+
+    def __init__(self, root: str, subject: str, ending: str, is_enabled: bool) -> None:
+        self._folder = os.path.join(root, ".paramspec_cache")
+        self._name = f"{digest(os.fsencode(subject))[:12]}.{ending}"
+        self.is_enabled = is_enabled
+
+    def load(self) -> dict[str, Any]:
+        return (self.is_enabled and cache.load(self._folder, self._name)) or {}
+
+    def save(self, data: dict[str, Any]) -> None:
+        if self.is_enabled:
+            cache.save(self._folder, self._name, data)
+
+
+class SummaryCache:
+    """The projects of one repository share it."""
+
     def __init__(self, extent: Extent, is_enabled: bool) -> None:
+        self._file = _File(min(extent.top, extent.root, key=len), extent.top, "index", is_enabled)
+        self._saved = {path: Record(*record) for path, record in self._file.load().items()}
+        self.store = Store(self._saved)
+
+    def save(self) -> None:
+        records = self.store.records
+        if any(self._saved.get(path) != record for path, record in records.items()):
+            others = filter(os.path.exists, self._saved.keys() - records.keys())
+            self._saved = {path: self._saved[path] for path in others} | records
+            self._file.save({path: tuple(record) for path, record in self._saved.items()})
+
+
+class ReportCache:
+    def __init__(self, extent: Extent, store: Store, is_enabled: bool) -> None:
+        """The store must have a record of each file that is indexed."""
         self._extent = extent
-        self._is_enabled = is_enabled
-        self._folder = os.path.join(extent.root, ".paramspec_cache")
-        self._name = digest(os.fsencode(extent.folder))[:12]
-        self._records = {path: Record(*r) for path, r in (self._load("index") or {}).items()}
-        self.store = Store(self._records)
-        self._reports: dict[str, Any] = self._load("reports") or {"entries": {}}
+        self._store = store
+        self._file = _File(extent.root, extent.folder, "reports", is_enabled)
+        self._reports = self._file.load() or {"entries": {}}
+        self._generation = self._current_generation()
         self._has_news = False
 
-    def _load(self, part: str) -> Any:
-        if not self._is_enabled:
-            return None
-        return cache.load(self._folder, f"{self._name}.{part}")
-
-    @functools.cached_property
-    def _generation(self) -> bytes:
-        """Only once the store has every file of the project."""
-        extent, store, known = self._extent, self.store, self._reports
-        files = [(path, store.records[path].digest) for path in sorted(extent.files)]
+    def _current_generation(self) -> bytes:
+        extent, store, known = self._extent, self._store, self._reports
+        files = [(path, store.records[path].digest) for path in extent.indexed]
         state = digest(marshal.dumps((files, extent.source_roots, extent.package_folders), 2))
         is_same = (
             known.get("state") == state
@@ -80,7 +104,7 @@ class Cache:
         if not stored or job.content is not None or path not in self._extent.files:
             return None
         entry = _Entry(*stored)
-        is_same = entry.report["digest"] == self.store.records[path].digest
+        is_same = entry.report["digest"] == self._store.records[path].digest
         has_edits = (
             job.options.only_reports or "edits" in entry.report or "fixed" not in entry.report
         )
@@ -92,34 +116,22 @@ class Cache:
         )
 
     def put(self, job: Job, path: str, report: FileReport, answers: Answers) -> None:
-        if self._is_enabled and not report.error and job.content is None:
+        if self._file.is_enabled and not report.error and job.content is None:
             entry = _key(job.options), self._generation, _encoded(report), marshal.dumps(answers)
             self._reports["entries"][path] = entry
             self._has_news = True
 
     def note(self, records: Mapping[str, Record], listings: Mapping[str, frozenset[str]]) -> None:
         """What else was read, on which the reports of this generation rest."""
-        if self._is_enabled and self._generation:
-            self.store.records.update(records)
-            self._reports["outside"].update((path, r.digest) for path, r in records.items())
-            self._reports["listings"].update(listings)
+        self._store.records.update(records)
+        self._reports["outside"].update((path, record.digest) for path, record in records.items())
+        self._reports["listings"].update(listings)
 
     def save(self) -> None:
-        if not self._is_enabled:
-            return
-        records = self.store.records
-        if any(self._records.get(path) != record for path, record in records.items()):
-            others = {
-                p: r for p, r in self._records.items() if p not in records and os.path.exists(p)
-            }
-            data = {path: tuple(record) for path, record in (others | records).items()}
-            cache.save(self._folder, f"{self._name}.index", data)
         if self._has_news:
             entries = self._reports["entries"]
-            self._reports["entries"] = {
-                path: entries[path] for path in entries if path in self._extent.files
-            }
-            cache.save(self._folder, f"{self._name}.reports", self._reports)
+            kept = {path: entries[path] for path in entries if path in self._extent.files}
+            self._file.save(self._reports | {"entries": kept})
 
 
 @functools.cache

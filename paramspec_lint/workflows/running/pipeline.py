@@ -14,7 +14,10 @@ from paramspec_lint.kinds.kind import Kind
 from paramspec_lint.model import rules
 from paramspec_lint.model.findings import Finding, Fixability
 from paramspec_lint.model.options import Options
+from paramspec_lint.project.backport import with_script_metadata
 from paramspec_lint.rewrite import safety
+from paramspec_lint.rewrite.old_pythons import suited_to_target
+from paramspec_lint.rewrite.style import Style
 from paramspec_lint.sites.aliases import find_aliases
 from paramspec_lint.sites.describe import describe, describe_alias
 from paramspec_lint.sites.search import find_sites
@@ -23,6 +26,7 @@ from paramspec_lint.source import ignores
 from paramspec_lint.source.parsing import room_to_recurse
 from paramspec_lint.source.text import Edit, SourceText
 from paramspec_lint.workflows.running.report import FileReport
+from paramspec_lint.workflows.running.stubs import stub_warnings
 from paramspec_lint.workflows.running.timing import Stopwatch
 
 
@@ -41,6 +45,7 @@ class _Survey:
     reported: list[tuple[_Place, Finding]]
     unused_ignores: list[Finding]
     matched: set[str]
+    warnings: list[str]
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -52,6 +57,7 @@ def process(
     source: SourceText, name: str, path: str, options: Options, index: Index, trees: Trees
 ) -> FileReport:
     """`name` is shown in findings, and the index knows the file by `path`. Raises `SourceError`."""
+    options = with_script_metadata(options, name, source.text)
     run = _Run(name, path, options, index, trees)
     with room_to_recurse():
         report = run.report(source)
@@ -75,27 +81,25 @@ class _Run:
             chosen = self._chosen(before)
             matched = tuple(sorted(before.matched))
             fixed = tuple(finding for _, finding in chosen)
-            report = FileReport(
-                self._name, "", before.findings, fixed, before.findings, matched=matched
-            )
+            report = FileReport(self._name, "", before.findings, fixed, before.findings)
+            report = replace(report, matched=matched, warnings=tuple(before.warnings))
             if not chosen or self._options.only_reports:
                 return report
             with self.clock.phase("rewrite"):
-                edits, needs_backport, cast_names = self._edits(module, chosen)
+                edits, cast_names = self._edits(module, chosen)
             old = safety.before_edits(source, module.node, edits)
         with self.clock.phase("check"):
             remaining = self._check(old, edits, cast_names)
-        return replace(
-            report, remaining=remaining, edits=tuple(edits), needs_typing_extensions=needs_backport
-        )
+        return replace(report, remaining=remaining, edits=tuple(edits))
 
     def _project(self, source: SourceText) -> contextlib.closing[Project]:
         with self.clock.phase("parse"):
             return contextlib.closing(Project(self._index, self._trees, self._path, source))
 
     def _places(self, module: Module) -> Iterator[_Place]:
+        style = Style(module, self._options)
         for found in find_sites(module):
-            site = suited_to_checkers(found, self._options)
+            site = suited_to_target(suited_to_checkers(found, self._options), style)
             yield _Place(site.name, site.statements, describe(site, self._name), site)
         for alias in find_aliases(module):
             yield _Place(alias.name, [alias.statement], describe_alias(alias, module, self._name))
@@ -104,12 +108,17 @@ class _Run:
         options = self._options
         comments = ignores.read_ignores(module.source, module.node)
         used: dict[ignores.Ignore, set[str]] = defaultdict(set)
-        reported, matched = [], set()
+        reported, matched, typed = [], set(), []
         for place in self._places(module):
             names = _names_matching(place, module, options.only)
             matched |= names
+            if options.only and not names:
+                continue
             finding = place.finding
-            if finding is None or (options.only and not names):
+            if place.site and place.site.form.keeps_parameters:
+                if finding is None or finding.fixability is Fixability.SAFE:
+                    typed.append(place.name)
+            if finding is None:
                 continue
             silencers = [c for c in _comments_on(place, module, comments) if c.covers(finding.rule)]
             for comment in silencers:
@@ -118,7 +127,8 @@ class _Run:
                 reported.append((place, finding))
         is_wanted = rules.UNUSED_IGNORE not in options.disabled_rules and not options.only
         unused = [self._unused(comment, used[comment]) for comment in comments if is_wanted]
-        return _Survey(reported, [finding for finding in unused if finding], matched)
+        warnings = list(stub_warnings(module, typed))
+        return _Survey(reported, [finding for finding in unused if finding], matched, warnings)
 
     def _unused(self, comment: ignores.Ignore, used: set[str]) -> Finding | None:
         idle = [rule for rule in comment.rules or () if rule not in used]
@@ -144,7 +154,7 @@ class _Run:
 
     def _edits(
         self, module: Module, chosen: list[tuple[_Place, Finding]]
-    ) -> tuple[list[Edit], bool, frozenset[str]]:
+    ) -> tuple[list[Edit], frozenset[str]]:
         if self._options.add_ignores:
             width = self._options.line_length
             edits = [
@@ -153,12 +163,12 @@ class _Run:
                 )
                 for place, finding in chosen
             ]
-            return edits, False, frozenset()
+            return edits, frozenset()
         # Only this needs libcst, which takes longer to import than most runs take in all.
         from paramspec_lint.rewrite.rewriter import rewrite
 
         done = rewrite(module, [place.site for place, _ in chosen if place.site], self._options)
-        return done.edits, done.needs_typing_extensions, done.cast_names
+        return done.edits, done.cast_names
 
     def _check(
         self, old: safety.Version, edits: list[Edit], cast_names: frozenset[str]

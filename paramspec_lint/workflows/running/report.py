@@ -22,6 +22,6 @@ class FileReport:
     fixed_digest: str = ""
     matched: tuple[str, ...] = ()
     """The names in `Options.only` that some site here has."""
-    needs_typing_extensions: bool = False
+    warnings: tuple[str, ...] = ()
     error: Finding | None = None
     seconds: dict[str, float] = field(default_factory=dict, compare=False)

@@ -3,13 +3,11 @@
 import itertools
 import os
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from paramspec_lint.analysis.code.modules import Trees
 from paramspec_lint.errors import SourceError
 from paramspec_lint.index.index import Index, Question
-from paramspec_lint.index.locating import Locator
 from paramspec_lint.index.store import Record, Store, record_of
 from paramspec_lint.project.extent import Extent
 from paramspec_lint.source.disk import digest, read_source
@@ -45,15 +43,11 @@ class Runner:
     def __init__(self, extent: Extent, store: Store) -> None:
         self._extent = extent
         self._store = store
-        self._locator = Locator(extent.source_roots, extent.package_folders)
+        self._index = Index.of(extent, store)
         self._trees = Trees()
 
-    @cached_property
-    def _index(self) -> Index:
-        return Index(self._store, self._locator, sorted(self._extent.files))
-
     def __call__(self, task: Task) -> Done:
-        records, listings = self._store.records, self._locator.listings
+        records, listings = self._store.records, self._index.locator.listings
         counts = len(records), len(listings)
         try:
             with room_to_recurse():
@@ -70,6 +64,8 @@ class Runner:
 
     def _run(self, task: Task) -> tuple[FileReport | None, dict[Question, str]]:
         job, path, earlier = task
+        if job.path.endswith(".ipynb"):
+            raise SourceError("not checked: notebooks are not supported")
         index = self._index
         if earlier is not None and all(index.digest_of_answer(q) == a for q, a in earlier.items()):
             return None, earlier

@@ -17,13 +17,12 @@ from mypy.options import Options
 
 from paramspec_lint.checkers.mypy.results import ProjectFolders, Request, shown_path
 from paramspec_lint.errors import ParamspecLintError
-from paramspec_lint.project.locations import is_within
+from paramspec_lint.project.locations import ENVIRONMENT_MARKS, is_within
 from paramspec_lint.project.module_names import ImportLayout, ModuleSet, module_sets
 
 PLUGIN = "paramspec_lint.mypy_plugin"
 _ENDINGS = (".py", ".pyi")
 _SKIPPED_BY_MYPY = ("__pycache__", "site-packages", "node_modules")
-_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 _BUILD_OUTPUT = ("build", "dist")
 
 
@@ -166,7 +165,7 @@ class _Lister:
 
     def _is_no_source(self, folder: str, parent: str) -> bool:
         is_loop = os.path.islink(folder) and is_within(parent, folder)
-        if is_loop or self._holds(folder, _ENVIRONMENT_MARKS):
+        if is_loop or self._holds(folder, ENVIRONMENT_MARKS):
             return True
         # Generated code that is part of a package is checked with it, though git ignores it.
         if self.is_package(folder) or self.is_package(parent):
