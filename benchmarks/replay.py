@@ -1,10 +1,13 @@
 """Replay ordinary commits under the guard. Is no alarm false, and is each regression caught?
 
 Usage: python benchmarks/replay.py [--commits N] [--seed N]
+       python benchmarks/replay.py --checkout PATH [--commits N] [--python PATH] [--mypy COMMAND]
 
 In the first half of the history nobody updates the baseline. In the second, `baseline --tighten`
 runs before each commit, as the hook has it, and branches are merged. mypy runs from its cache after
 every commit. After every third, a regression is planted, checked and taken back.
+
+With `--checkout`, the history is a real one: see `real_history.py`.
 """
 
 import argparse
@@ -21,6 +24,7 @@ from pathlib import Path
 
 from ordinary_changes import MARK, Changes, decorated_in
 from packages import PINS, sources, tool
+from real_history import replay_checkout
 
 PACKAGE = "helpers"
 BASELINE = "paramspec-baseline.txt"
@@ -46,7 +50,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--commits", type=int, default=60)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--checkout", type=Path, help="replay this repository's last commits")
+    parser.add_argument("--python", help="the checkout's environment")
+    parser.add_argument("--mypy", help="the checkout's mypy command")
     arguments = parser.parse_args()
+    if arguments.checkout:
+        return 0 if replay_checkout(arguments) else 1
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["PARAMSPEC_LINT_MYPY_CACHE"] = os.path.join(scratch, "cache")
         replay = Replay(Path(scratch, "project"), arguments.seed)

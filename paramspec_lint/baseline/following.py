@@ -92,7 +92,7 @@ class _Search:
         if self._files.is_deleted(first.file):
             return namesakes
         file = self._files.get(first.file)
-        if not file or (len(namesakes) == 1 and file.plainly_defines(first.function)):
+        if not file or file.plainly_has(first.function, len(namesakes), first.variant == ASSIGNED):
             return []
         if file.functions is None:
             return []

@@ -39,7 +39,7 @@ class WrittenFunction:
 class SourceFile:
     def __init__(self, name: str, content: bytes) -> None:
         self.name = name
-        self.text = "\n".join(re.split(r"\r\n?", content.decode("utf-8-sig", "replace")))
+        self.text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
     @functools.cached_property
     def functions(self) -> dict[str, list[WrittenFunction]] | None:
@@ -62,14 +62,18 @@ class SourceFile:
     def mentions(self, name: str) -> bool:
         return name in self.text and bool(re.search(rf"\b{re.escape(name)}\b", self.text))
 
-    def plainly_defines(self, name: str) -> bool:
-        """Return True for a function or method that shows without parsing, which is slow."""
-        owner, _, own = name.rpartition(".")
-        text, start = f"\n{self.text}", "\n"
-        if owner:
-            body = text.partition(f"\nclass {owner}(")[2] or text.partition(f"\nclass {owner}:")[2]
-            text, start = re.split(r"\n(?:class|def|async) ", body, maxsplit=1)[0], "\n    "
-        return f"{start}def {own}(" in text or f"{start}async def {own}(" in text
+    def plainly_has(self, name: str, count: int, is_assignment: bool) -> bool:
+        """Return True if the usual layout shows that many functions, which spares a slow parse."""
+        *owners, own = name.split(".")
+        block, start = f"\n{self.text}", "\n"
+        for owner in owners:
+            heads = [f"class {owner}(", f"class {owner}:", f"def {owner}("]
+            block = "".join(block.partition(start + head)[2] for head in heads)
+            for following in ("class ", "def ", "async "):
+                block = block.partition(start + following)[0]
+            start += "    "
+        heads = [f"{own} = "] if is_assignment else [f"def {own}(", f"async def {own}("]
+        return sum(block.count(start + head) for head in heads) >= count
 
 
 class _Reader:

@@ -1,7 +1,9 @@
 """`paramspec-lint baseline`: record the functions whose type a decorator changes."""
 
 import argparse
+import gc
 import os
+from collections.abc import Iterable
 from dataclasses import replace
 
 from paramspec_lint.baseline.entries import Entry
@@ -41,23 +43,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.tighten and not arguments.check:
-        return _run_as_hook(arguments)
-    baseline, update = _compare(arguments, _survey(arguments))
-    name, is_new = relative(baseline.path), baseline.content is None
-    if not arguments.check:
-        _write(baseline, update)
-        return CLEAN
+    gc.disable()  # Surveys and syntax trees are many objects without cycles.
+    if arguments.check:
+        return _check(arguments)
     if arguments.tighten:
-        print(*_refusals(update), sep="\n", end="\n" * bool(update.errors))
-    if not (is_new or update.is_stale or (update.errors and not arguments.tighten)):
-        print(f"{name} is up to date: {count(len(baseline.document.sides[0]), 'function')}.")
-        return CLEAN
-    summary = _list_changes(baseline, update)
-    state = "does not exist" if is_new else f"is out of date ({summary})"
-    command = "paramspec-lint baseline" + " --tighten" * arguments.tighten
-    print(f"{name} {state}. Run `{command}` to write it.")
-    return FOUND
+        return _run_as_hook(arguments)
+    project = project_here()
+    last_run = LastRun(project, lasting_cache(project), circumstances=None)
+    baseline, update = _compare(arguments, _survey(arguments))
+    _write(baseline, update)
+    if not arguments.paths:
+        last_run.remember([], [baseline.path])
+    return CLEAN
+
+
+def _check(arguments: argparse.Namespace) -> int:
+    baseline, update = _compare(arguments, _survey(arguments))
+    name, command, errors = relative(baseline.path), "paramspec-lint baseline", update.errors
+    if arguments.tighten:
+        _print(_refusals(update))
+        command, errors = f"{command} --tighten", []
+    if baseline.content is None:
+        print(f"{name} does not exist. Run `{command}` to write it.")
+        return FOUND
+    if update.stakes or errors:
+        summary = _list_changes(baseline, update)
+        print(f"{name} is out of date ({summary}). Run `{command}` to write it.")
+        return FOUND
+    print(f"{name} is up to date: {count(len(baseline.document.sides[0]), 'function')}.")
+    return CLEAN
 
 
 def _run_as_hook(arguments: argparse.Namespace) -> int:
@@ -71,18 +85,25 @@ def _run_as_hook(arguments: argparse.Namespace) -> int:
     )
     last_run = LastRun(project, lasting_cache(project), circumstances)
     if lines := last_run.output():
-        print(*lines, sep="\n")
+        _print(lines)
         return CLEAN
     survey = _survey(arguments)
     tracked = tuple(each for each in survey.modules if os.path.abspath(each.path) not in untracked)
     baseline, update = _compare(arguments, replace(survey, modules=tracked))
     lines = [*_refusals(update), f"{relative(baseline.path)} has nothing to tighten."]
-    if must_write := update.is_worth_a_commit:
-        _write(baseline, update, lines[:-1])
+    if reasons := update.reasons_to_write(last_run.unchanged(baseline.path)):
+        _write(baseline, update)
+        print(f"That was to {' and to '.join(each.value for each in reasons)}. Commit it too.")
+        _print(_refusals(update))
     else:
-        print(*lines, sep="\n")
+        _print(lines)
     last_run.remember(lines, [*survey.inputs, baseline.path])
-    return FOUND if must_write else CLEAN
+    return FOUND if reasons else CLEAN
+
+
+def _print(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(line)
 
 
 def _survey(arguments: argparse.Namespace) -> Checked:
@@ -101,7 +122,7 @@ def _compare(arguments: argparse.Namespace, survey: Checked) -> tuple[Baseline, 
     return baseline, Update(baseline, survey, arguments.paths, arguments.tighten)
 
 
-def _write(baseline: Baseline, update: Update, refusals: list[str] | None = None) -> None:
+def _write(baseline: Baseline, update: Update) -> None:
     name, content = relative(baseline.path), update.content()
     total = count(len(update.entries), "function")
     if content is None:
@@ -116,7 +137,7 @@ def _write(baseline: Baseline, update: Update, refusals: list[str] | None = None
     if baseline.content and not (update.changes() or baseline.document.conflict_line):
         summary = "only the fingerprints that follow renames changed"
     advice = " Commit it." if baseline.content is None else ""
-    print(*refusals or (), f"Wrote {name}: {total} ({summary}).{advice}", sep="\n")
+    print(f"Wrote {name}: {total} ({summary}).{advice}")
 
 
 def _refusals(update: Update) -> list[str]:
@@ -132,8 +153,7 @@ def _list_changes(baseline: Baseline, update: Update) -> str:
     signs = [line[0] for line in lines]
     if baseline.content is None and len(lines) > _LISTED_AT_FIRST:
         lines[_LISTED_AT_FIRST:] = [f"... and {len(lines) - _LISTED_AT_FIRST:,} more"]
-    for line in lines:
-        print(line)
+    _print(lines)
     return "{:,} added, {:,} changed, {:,} removed".format(*map(signs.count, "+~-"))
 
 

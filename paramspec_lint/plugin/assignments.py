@@ -120,6 +120,8 @@ def decorates(
     callee = get_proper_type(checker.expr_checker.accept(call.callee))
     if not isinstance(callee, FunctionLike) or not source.path:
         return False
+    if callee.is_type_obj() and position > 0:
+        return False  # An object that is given a callback.
     is_declared = source.path.endswith(".pyi") or callee.items[0].is_generic()
     if is_typed and is_declared and call.arg_kinds[position] is ARG_POS:
         return True

@@ -78,7 +78,8 @@ def test_bookkeeping_waits_until_the_file_is_written_anyway(shop):
     assert shop.mypy().errors == []
     shop.write("a.py", "from typing import TypeVar\nT = TypeVar('T')\ndef erase(f: T) -> T: ...\n")
     assert shop.lint("baseline", "--check").status == 1
-    assert shop.tighten().status == 1
+    run = shop.tighten()
+    assert (run.status, "That was to lock in a gain." in run.out) == (1, True)
     assert [name for _, name in shop.entries()] == ["Cart.empty", "Cart.limit", "Cart.size"]
 
 

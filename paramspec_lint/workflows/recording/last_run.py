@@ -2,7 +2,8 @@
 
 import contextlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from paramspec_lint.checkers.mypy.results import ProjectFolders
 from paramspec_lint.errors import SourceError
@@ -16,25 +17,42 @@ _NO_SOURCES = (".", "__pycache__", "node_modules", "site-packages")
 _VARIABLES = ("PYTHONPATH", "MYPYPATH", "MYPY_CONFIG_FILE_DIR", "XDG_CONFIG_HOME", "HOME")
 
 
+class _Record(NamedTuple):
+    key: str = ""
+    sources: Mapping[str, str] = {}
+    """The digest of each of the project's files."""
+    inputs: Sequence[tuple[str, str]] = ()
+    lines: Sequence[str] = ()
+
+
 class LastRun:
     def __init__(self, project: ProjectFolders, folder: str, circumstances: object) -> None:
         """Look at the project now, so that an edit during the run shows the next time."""
         self._inside, self._folder = os.path.join(project.root, ""), folder
-        self._sources = {path: _content(path) for path in _sources(project)}
+        paths = () if folder == os.devnull else _sources(project)
+        self._sources = {path: _content(path) for path in paths}
         variables = [os.environ.get(name) for name in _VARIABLES]
-        self._key = digest(ascii((circumstances, variables, os.getcwd(), self._sources)).encode())
+        self._key = ascii((circumstances, variables, os.getcwd()))
+        self._earlier = _Record(*cache.load(folder, _NAME) or ())
 
-    def output(self) -> list[str] | None:
-        """Return the remembered lines, unless anything that they rest on has changed."""
-        key, states, lines = cache.load(self._folder, _NAME) or ("", {}, None)
-        if key == self._key and all(self._state(path) == was for path, was in states.items()):
-            return lines
-        return None
+    def output(self) -> Sequence[str]:
+        """Return the remembered lines, or none if anything that they rest on has changed."""
+        key, sources, inputs, lines = self._earlier
+        if (key, sources) == (self._key, self._sources):
+            if all(self._state(path) == was for path, was in inputs):
+                return lines
+        return ()
 
-    def remember(self, lines: list[str], inputs: Iterable[str]) -> None:
+    def unchanged(self, baseline: str) -> set[str]:
+        """Return the files that are as they were when they were last compared with the baseline."""
+        if (baseline, self._state(baseline)) not in self._earlier.inputs:
+            return set()
+        return {path for path, _ in self._sources.items() & self._earlier.sources.items()}
+
+    def remember(self, lines: Sequence[str], inputs: Iterable[str]) -> None:
         """`inputs` are all files and search folders that the run read, in the project or not."""
-        states = {path: self._state(path) for path in inputs if path not in self._sources}
-        cache.save(self._folder, _NAME, (self._key, states, lines))
+        states = [(path, self._state(path)) for path in inputs if path not in self._sources]
+        cache.save(self._folder, _NAME, (self._key, self._sources, states, lines))
 
     def _state(self, path: str) -> str:
         with contextlib.suppress(OSError):

@@ -1,8 +1,9 @@
 """Bring a baseline up to date with a survey, and tell whether that matters or can wait."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum
 from functools import cached_property
 
 from paramspec_lint.baseline.entries import (
@@ -28,6 +29,17 @@ Change = tuple[Entry | None, Entry | None]
 """An entry before and after, with None where it is missing."""
 
 
+class Stake(Enum):
+    """A reason for the hook to write the file, and so to stop a commit."""
+
+    GAIN = "lock in a gain"
+    MERGE = "resolve a merge conflict"
+    RENAME = "follow a rename or a move"
+    DECORATORS = "keep guarding a function whose decorators changed"
+    REWRITE = "keep recognising a function that was rewritten"
+    UPGRADE = "record the decorators that are applied by a call"
+
+
 @dataclass(frozen=True)
 class _Draft:
     entry: Entry
@@ -49,8 +61,12 @@ class Update:
         self._sides = [self._followed(side) for side in baseline.document.sides]
         self.errors: list[tuple[Function, Violation]] = []
         """What the plugin reports against the old file. Tightening accepts none of it."""
-        self.is_stale = bool(self._moves or baseline.document.conflict_line)
-        """Whether a gain, a merge or an entry's guard is at stake."""
+        self.stakes: set[Stake] = set()
+        """What the old file would lose or miss. `--check` fails for any of these."""
+        if baseline.document.conflict_line:
+            self.stakes.add(Stake.MERGE)
+        if self._moves:
+            self.stakes.add(Stake.RENAME)
         self._drafts = self._draft_all(survey.modules)
 
     def _followed(self, side: Sequence[Entry]) -> list[Entry]:
@@ -124,19 +140,25 @@ class Update:
             return is_accepted or not self._tighten
         if _may_only_seem_changed(function, old):
             return not (self._tighten or self._survey.lacks_packages)
-        self.is_stale |= _is_at_stake(function, old, new)
+        if stake := _stake_in(function, old, new):
+            self.stakes.add(stake)
         return True
 
-    @property
-    def is_worth_a_commit(self) -> bool:
-        """Whether the hook should write the file now, and so stop the commit."""
-        if self.is_stale:
-            return True
+    def reasons_to_write(self, unchanged: Container[str]) -> list[Stake]:
+        """Return the stakes, with the two that only the hook can see to in time.
+
+        The paths in `unchanged` are known to fit their fingerprints.
+        """
+        stakes = set(self.stakes)
         erased = [draft for draft in self._drafts if draft.entry.loses and draft.line]
         is_upgrade = self._format != self._baseline.document.format
         if is_upgrade and any(draft.entry.variant == ASSIGNED for draft in erased):
-            return True
-        return any(map(self._has_outgrown_fingerprint, erased))
+            stakes.add(Stake.UPGRADE)
+        path_of = self._baseline.source_path
+        edited = [draft for draft in erased if path_of(draft.entry.file) not in unchanged]
+        if any(map(self._has_outgrown_fingerprint, edited)):
+            stakes.add(Stake.REWRITE)
+        return [stake for stake in Stake if stake in stakes]
 
     def _has_outgrown_fingerprint(self, draft: _Draft) -> bool:
         """After a rename, the plugin would take such a function for a new erasure."""
@@ -234,16 +256,17 @@ def _may_only_seem_changed(function: Function, old: Entry) -> bool:
     return not (keeps_all and compare_stacks(old, function).more_precise)
 
 
-def _is_at_stake(function: Function, old: Entry, new: Entry) -> bool:
-    """Return True if the old entry would let a gain be undone, or lose track of its function."""
+def _stake_in(function: Function, old: Entry, new: Entry) -> Stake | None:
     if old == new:
-        return False
+        return None
     changes = compare_stacks(old, function)
-    if old.loses & ~new.loses or changes.more_precise or old.variant != new.variant:
-        return True
-    if any(step.changes_type for step in changes.gone):
-        return True
-    return bool(changes.added or changes.redefined) and type_differs(function, old)
+    if old.loses & ~new.loses or changes.more_precise:
+        return Stake.GAIN
+    if old.variant != new.variant or any(step.changes_type for step in changes.gone):
+        return Stake.DECORATORS
+    if (changes.added or changes.redefined) and type_differs(function, old):
+        return Stake.DECORATORS
+    return None
 
 
 def _fits(entry: Entry, function: WrittenFunction) -> bool:
