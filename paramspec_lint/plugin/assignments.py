@@ -7,21 +7,9 @@ evidence that it decorates its argument.
 import ast
 from collections.abc import Callable, Collection
 
+from mypy import nodes
 from mypy.checker import TypeChecker
-from mypy.nodes import (
-    ARG_NAMED,
-    ARG_POS,
-    Block,
-    CallExpr,
-    Decorator,
-    Expression,
-    FuncBase,
-    FuncDef,
-    MemberExpr,
-    NameExpr,
-    RefExpr,
-    Var,
-)
+from mypy.nodes import ARG_POS, CallExpr, Decorator, Expression, NameExpr, RefExpr, Var
 from mypy.types import AnyType, CallableType, FunctionLike, Instance, get_proper_type
 
 from paramspec_lint.baseline.observations import DecoratorSource, Origin, last_name
@@ -44,7 +32,7 @@ def as_function(assignment: Assignment) -> FunctionNode | None:
     if reachable and not (found and target.is_inferred_def and isinstance(target.node, Var)):
         return None
     found = found or Assigned(statement.rvalue, ())
-    function = FuncDef(target.name, [], Block([]))
+    function = nodes.FuncDef(target.name, [], nodes.Block([]))
     function.set_line(statement)
     function._fullname = target.fullname
     if isinstance(target.node, Var):
@@ -57,13 +45,13 @@ def as_function(assignment: Assignment) -> FunctionNode | None:
 def _unwrap(value: Expression, is_function: Callable[[RefExpr], bool]) -> Assigned | None:
     """Follow the calls inwards, as long as exactly one argument leads to a function."""
     match value:
-        case NameExpr() | MemberExpr() if is_function(value):
+        case RefExpr() if is_function(value):
             return Assigned(value, ())
         case CallExpr(analyzed=None | CallExpr()):
             inside = [
                 Assigned(found.function, (Application(value, position), *found.applications))
                 for position, kind in enumerate(value.arg_kinds)
-                if kind in (ARG_POS, ARG_NAMED)
+                if kind in (ARG_POS, nodes.ARG_NAMED)
                 and (found := _unwrap(value.args[position], is_function))
             ]
             if len(inside) == 1:
@@ -72,7 +60,7 @@ def _unwrap(value: Expression, is_function: Callable[[RefExpr], bool]) -> Assign
 
 
 def _names_a_function(reference: RefExpr) -> bool:
-    return isinstance(reference.node, FuncBase | Decorator)
+    return isinstance(reference.node, nodes.FuncBase | Decorator)
 
 
 def _is_variable(reference: RefExpr) -> bool:

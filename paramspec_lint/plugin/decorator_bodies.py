@@ -12,6 +12,7 @@ from collections.abc import Callable
 from paramspec_lint.baseline.observations import DecoratorSource, Origin
 from paramspec_lint.errors import SourceError
 from paramspec_lint.project import cache
+from paramspec_lint.project.locations import is_project, is_within
 from paramspec_lint.source.disk import digest, read_source
 from paramspec_lint.source.parsing import parse
 
@@ -53,7 +54,10 @@ class DecoratorBodies:
         if source.origin is not Origin.PROJECT or not source.path or os.environ.get(NO_ADVICE):
             return False
         self._note(user, source.path)
-        names = self._fixable(root).get(os.path.realpath(source.path), [])
+        path = os.path.realpath(source.path)
+        # One look at the whole project serves all its decorators.
+        target = root if is_project(root) and is_within(path, root) else path
+        names = self._fixable(target).get(path, [])
         return any(source.fullname.endswith(f".{name}") for name in names)
 
     def _note(self, user: str, path: str) -> None:
@@ -85,14 +89,14 @@ def _record_name(user: str) -> str:
     return f"bodies-{digest(os.fsencode(os.path.abspath(user)))}"
 
 
-def _fixable_decorators(root: str) -> dict[str, list[str]]:
+def _fixable_decorators(target: str) -> dict[str, list[str]]:
     """Ask `paramspec-lint check`, in a process of its own since it forks workers."""
-    command = [sys.executable, "-c", _LINT, "check", "--output-format=json", os.curdir]
+    command = [sys.executable, "-c", _LINT, "check", "--output-format=json", target]
     names: dict[str, list[str]] = {}
     with contextlib.suppress(OSError, ValueError):
-        done = subprocess.run(command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True)
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
         for finding in json.loads(done.stdout):
             if finding["fixability"] == "safe":
-                path = os.path.realpath(os.path.join(root, finding["path"]))
+                path = os.path.realpath(finding["path"])
                 names.setdefault(path, []).append(finding["name"].removesuffix(".__call__"))
     return names

@@ -2,53 +2,27 @@
 
 from dataclasses import replace
 
+from mypy import nodes, types
 from mypy.checker import TypeChecker
-from mypy.nodes import (
-    ARG_STAR,
-    LDEF,
-    Decorator,
-    Expression,
-    MemberExpr,
-    MypyFile,
-    RefExpr,
-    SymbolNode,
-    Var,
-)
-from mypy.types import (
-    AnyType,
-    CallableType,
-    FunctionLike,
-    Instance,
-    Type,
-    TypeType,
-    TypeVarType,
-    get_proper_type,
-)
+from mypy.nodes import Decorator, Expression, MemberExpr, MypyFile, RefExpr, SymbolNode, Var
 
 from paramspec_lint.baseline.observations import Declaration, DecoratorSource, Origin
-from paramspec_lint.plugin.decorator_names import (
-    imported_name,
-    is_unresolved,
-    reference,
-    resolved_name,
-    without_line,
-    written_name,
-)
+from paramspec_lint.plugin import decorator_names as names
 from paramspec_lint.plugin.settings import PluginSettings
 from paramspec_lint.project.locations import is_installed, is_standard_library
 
 
 def find_source(decorator: Expression, checker: TypeChecker, root: str) -> DecoratorSource:
-    if is_unresolved(decorator):
-        return DecoratorSource(imported_name(decorator, checker.tree), Origin.UNRESOLVED)
-    expression = reference(decorator)
+    if names.is_unresolved(decorator):
+        return DecoratorSource(names.imported_name(decorator, checker.tree), Origin.UNRESOLVED)
+    expression = names.reference(decorator)
     node = _referenced_node(expression, checker)
     if node is None:
         return _unknown_source(expression, checker)
-    if isinstance(expression, RefExpr) and expression.kind == LDEF:
+    if isinstance(expression, RefExpr) and expression.kind == nodes.LDEF:
         tree, fullname = checker.tree, f"{checker.tree.fullname}.{node.name}"
     else:
-        tree, fullname = _module_of(node.fullname, checker), without_line(node.fullname)
+        tree, fullname = _module_of(node.fullname, checker), names.without_line(node.fullname)
     source = DecoratorSource(fullname, origin_of(tree, root), tree.path, None, _declaration(node))
     if tree is checker.tree:  # The cache keeps no lines, and another module's may come from there.
         return replace(source, line=line_of(node))
@@ -58,9 +32,9 @@ def find_source(decorator: Expression, checker: TypeChecker, root: str) -> Decor
 def is_ignored(decorator: Expression, checker: TypeChecker, settings: PluginSettings) -> bool:
     """Return True if `ignore-decorators` has any of the names that the decorator goes by."""
     return settings.ignored.match(
-        resolved_name(decorator),
-        written_name(decorator),
-        imported_name(decorator, checker.tree),
+        names.resolved_name(decorator),
+        names.written_name(decorator),
+        names.imported_name(decorator, checker.tree),
         find_source(decorator, checker, settings.root).fullname,
     )
 
@@ -84,13 +58,13 @@ def line_of(node: SymbolNode) -> int | None:
 def _unknown_source(expression: Expression, checker: TypeChecker) -> DecoratorSource:
     """Name `router.get` after the router's class, where an import that mypy skips hides that."""
     if isinstance(expression, MemberExpr) and checker.has_type(expression.expr):
-        match get_proper_type(checker.lookup_type(expression.expr)):
-            case AnyType(missing_import_name=str(owner)):
+        match types.get_proper_type(checker.lookup_type(expression.expr)):
+            case types.AnyType(missing_import_name=str(owner)):
                 return DecoratorSource(f"{owner}.{expression.name}", Origin.UNRESOLVED)
-            case Instance(type=info) if info.fallback_to_any:
-                name = without_line(f"{info.fullname}.{expression.name}")
+            case types.Instance(type=info) if info.fallback_to_any:
+                name = names.without_line(f"{info.fullname}.{expression.name}")
                 return DecoratorSource(name, Origin.UNRESOLVED)
-    name = resolved_name(expression)
+    name = names.resolved_name(expression)
     return DecoratorSource(name, Origin.PROJECT, declaration=Declaration.UNKNOWN)
 
 
@@ -100,10 +74,10 @@ def _declaration(node: SymbolNode) -> Declaration:
         return Declaration.VARIABLE
     if not isinstance(node, Decorator):
         return Declaration.DEFINITION
-    function, seen = node.func, get_proper_type(node.var.type)
-    keeps_parameters = isinstance(seen, CallableType) and seen.arg_kinds == function.arg_kinds
+    function, seen = node.func, types.get_proper_type(node.var.type)
+    keeps_parameters = isinstance(seen, types.CallableType) and seen.arg_kinds == function.arg_kinds
     # `(function, *args, **kwargs)` under a decorator stands for the call, not for the decorating.
-    takes_the_call = function.arg_kinds[1:2] == [ARG_STAR] and not function.info
+    takes_the_call = function.arg_kinds[1:2] == [nodes.ARG_STAR] and not function.info
     if keeps_parameters and not takes_the_call:
         return Declaration.DEFINITION
     return Declaration.REWRAPPED
@@ -117,15 +91,15 @@ def _referenced_node(expression: Expression, checker: TypeChecker) -> SymbolNode
     return None
 
 
-def _member_node(owner: Type, name: str) -> SymbolNode | None:
+def _member_node(owner: types.Type, name: str) -> SymbolNode | None:
     """Return the definition of an attribute of an instance or a class."""
     symbol = None
-    match get_proper_type(owner):
-        case TypeVarType(upper_bound=inner) | TypeType(item=inner):
+    match types.get_proper_type(owner):
+        case types.TypeVarType(upper_bound=inner) | types.TypeType(item=inner):
             return _member_node(inner, name)
-        case FunctionLike() as constructor if constructor.is_type_obj():
+        case types.FunctionLike() as constructor if constructor.is_type_obj():
             symbol = constructor.type_object().get(name)
-        case Instance(type=info):
+        case types.Instance(type=info):
             symbol = info.get(name)
     return symbol.node if symbol else None
 

@@ -1,32 +1,13 @@
 """Find every function in a module's tree, and the statement after which to look at it."""
 
+from collections import Counter
 from typing import NamedTuple
 
-from mypy.nodes import (
-    AssignmentStmt,
-    Block,
-    CallExpr,
-    ClassDef,
-    Decorator,
-    Expression,
-    ForStmt,
-    FuncDef,
-    IfStmt,
-    MatchStmt,
-    MemberExpr,
-    MypyFile,
-    NameExpr,
-    OverloadedFuncDef,
-    Statement,
-    TryStmt,
-    WhileStmt,
-    WithStmt,
-)
+from mypy import nodes
+from mypy.nodes import AssignmentStmt, CallExpr, Decorator, Expression, FuncDef, Statement
 from mypy.types import UnboundType
 
-_FUNCTIONS = (FuncDef, Decorator, OverloadedFuncDef)
-_COMPOUND = (IfStmt, ForStmt, WhileStmt, TryStmt, WithStmt, MatchStmt, Block)
-_MAY_HOLD_FUNCTIONS = frozenset((*_FUNCTIONS, *_COMPOUND, ClassDef))
+_NEVER_FUNCTIONS = frozenset((nodes.ExpressionStmt, nodes.ReturnStmt, nodes.RaiseStmt))
 
 
 # Named tuples, as every function of a project gets one on every run.
@@ -62,7 +43,7 @@ class FunctionNode(NamedTuple):
     name: str
     function: FuncDef
     decorator: Decorator | None
-    group: OverloadedFuncDef | None
+    group: nodes.OverloadedFuncDef | None
     anchor: Anchor
     reachable: bool
     checked: bool
@@ -103,80 +84,86 @@ class _Scope(NamedTuple):
 class _FunctionSearch:
     def __init__(self, check_untyped_defs: bool, with_unchecked: bool) -> None:
         self._check_untyped_defs, self._with_unchecked = check_untyped_defs, with_unchecked
-        self.nodes: Found = []
+        self.found: Found = []
+        self.times_assigned: Counter[str] = Counter()
 
     def statements(self, statements: list[Statement], scope: _Scope) -> None:
         for statement in statements:
-            if not scope.is_nested and (name := _assigned_name(statement)):
-                assert isinstance(statement, AssignmentStmt)
-                anchor = scope.anchor or Anchor(statement, statements)
-                self.nodes.append(
-                    Assignment(scope.prefix + name, statement, anchor, scope.reachable)
-                )
-            if type(statement) not in _MAY_HOLD_FUNCTIONS:
+            if type(statement) in _NEVER_FUNCTIONS:
                 continue
-            if isinstance(statement, _FUNCTIONS):
-                # Methods that a plugin generated, as for a dataclass, have the line of the class.
-                if statement.line > scope.class_line:
-                    self._function(statement, scope.anchor or Anchor(statement, statements), scope)
-            elif isinstance(statement, ClassDef):
-                prefix = f"{scope.prefix}{statement.name}."
-                anchor = scope.anchor or Anchor(statement, statements)
-                inside = scope._replace(prefix=prefix, anchor=anchor, class_line=statement.line)
-                self.statements(statement.defs.body, inside)
-            else:
-                for block in blocks_of(statement):
-                    inside = scope._replace(reachable=False) if block.is_unreachable else scope
-                    self.statements(block.body, inside)
+            anchor = scope.anchor or Anchor(statement, statements)
+            match statement:
+                case AssignmentStmt(lvalues=[nodes.NameExpr(name=name)]) if not scope.is_nested:
+                    self._assignment(
+                        Assignment(scope.prefix + name, statement, anchor, scope.reachable)
+                    )
+                case FuncDef() | Decorator() | nodes.OverloadedFuncDef() if (
+                    statement.line <= scope.class_line
+                ):
+                    pass  # A plugin generated it, as for a dataclass.
+                case FuncDef() | Decorator():
+                    self._function(statement, None, anchor, scope)
+                case nodes.OverloadedFuncDef():
+                    for part in statement.unanalyzed_items:
+                        self._function(part, statement, anchor, scope)
+                case nodes.ClassDef(name=name, line=line):
+                    inside = scope._replace(prefix=f"{scope.prefix}{name}.", anchor=anchor)
+                    self.statements(statement.defs.body, inside._replace(class_line=line))
+                case _:
+                    for block in blocks_of(statement):
+                        reachable = scope.reachable and not block.is_unreachable
+                        self.statements(block.body, scope._replace(reachable=reachable))
+
+    def _assignment(self, node: Assignment) -> None:
+        self.times_assigned[node.name] += node.reachable
+        # An annotation, unless it is a bare `Final`, hides what the value does to the type.
+        match node.statement.unanalyzed_type:
+            case None | UnboundType(name="Final" | "typing.Final", args=()):
+                if _holds_a_name(node.statement.rvalue):
+                    self.found.append(node)
 
     def _function(
-        self, node: FuncDef | Decorator | OverloadedFuncDef, anchor: Anchor, scope: _Scope
+        self,
+        part: FuncDef | Decorator,
+        group: nodes.OverloadedFuncDef | None,
+        anchor: Anchor,
+        scope: _Scope,
     ) -> None:
-        group = node if isinstance(node, OverloadedFuncDef) else None
-        for part in node.unanalyzed_items if isinstance(node, OverloadedFuncDef) else (node,):
-            decorator = part if isinstance(part, Decorator) else None
-            function = part.func if isinstance(part, Decorator) else part
-            name = scope.prefix + function.name
-            if not (decorator and _is_property_accessor(decorator)):
-                facts = scope.reachable, scope.checked, scope.is_nested
-                self.nodes.append(FunctionNode(name, function, decorator, group, anchor, *facts))
-            checked = scope.checked and (
-                self._check_untyped_defs or function.unanalyzed_type is not None
-            )
-            if not (checked or self._with_unchecked) or (decorator and _opts_out(decorator)):
-                continue
-            body = function.body.body
-            if not _MAY_HOLD_FUNCTIONS.isdisjoint(map(type, body)):
-                # No marker would be answered in a body that mypy does not check.
-                outer = None if checked else anchor
-                inside = _Scope(f"{name}.", outer, scope.reachable, checked, is_nested=True)
-                self.statements(body, inside)
+        if isinstance(part, Decorator):
+            function, decorator = part.func, part
+        else:
+            function, decorator = part, None
+        name, facts = (
+            scope.prefix + function.name,
+            (scope.reachable, scope.checked, scope.is_nested),
+        )
+        node = FunctionNode(name, function, decorator, group, anchor, *facts)
+        if not _is_property_accessor(node):
+            self.found.append(node)
+        is_annotated = function.unanalyzed_type is not None
+        checked = scope.checked and (self._check_untyped_defs or is_annotated)
+        if (checked or self._with_unchecked) and not _opts_out(node):
+            # No marker would be answered in a body that mypy does not check.
+            outer = None if checked else anchor
+            inside = _Scope(f"{name}.", outer, scope.reachable, checked, is_nested=True)
+            self.statements(function.body.body, inside)
 
 
-def find_functions(tree: MypyFile, check_untyped_defs: bool, with_unchecked: bool) -> Found:
+def find_functions(tree: nodes.MypyFile, check_untyped_defs: bool, with_unchecked: bool) -> Found:
     """`with_unchecked` also finds the functions in bodies that mypy does not check."""
     search = _FunctionSearch(check_untyped_defs, with_unchecked)
     search.statements(tree.defs, _Scope())
-    return search.nodes
-
-
-def _assigned_name(statement: Statement) -> str | None:
-    """An annotation, unless it is a bare `Final`, hides what the value does to the type."""
-    if not isinstance(statement, AssignmentStmt) or not _holds_a_name(statement.rvalue):
-        return None
-    match statement.lvalues, statement.unanalyzed_type:
-        case [NameExpr(name=name)], None | UnboundType(name="Final" | "typing.Final", args=()):
-            return name
-    return None
+    variables = {name for name, times in search.times_assigned.items() if times > 1}
+    return [e for e in search.found if isinstance(e, FunctionNode) or e.name not in variables]
 
 
 def _holds_a_name(value: Expression) -> bool:
     match value:
         case CallExpr():
             return any(map(_holds_a_name, value.args))
-        case NameExpr():
+        case nodes.NameExpr():
             return value.name not in ("None", "True", "False", "__name__", "__file__")
-    return isinstance(value, MemberExpr)
+    return isinstance(value, nodes.MemberExpr)
 
 
 def may_be_decorated(node: FunctionNode | Assignment) -> bool:
@@ -194,39 +181,34 @@ def called_decorators(node: Decorator) -> list[Expression]:
     return [each for each in node.original_decorators if each in called]
 
 
-def blocks_of(statement: Statement) -> list[Block]:
+def blocks_of(statement: Statement) -> list[nodes.Block]:
     """The blocks of a compound statement that is neither a function nor a class."""
-    blocks: list[Block | None] = []
+    blocks: list[nodes.Block | None] = []
     match statement:
-        case IfStmt():
+        case nodes.IfStmt():
             blocks = [*statement.body, statement.else_body]
-        case ForStmt() | WhileStmt():
+        case nodes.ForStmt() | nodes.WhileStmt():
             blocks = [statement.body, statement.else_body]
-        case TryStmt(body=body, handlers=handlers):
+        case nodes.TryStmt(body=body, handlers=handlers):
             blocks = [body, *handlers, statement.else_body, statement.finally_body]
-        case WithStmt():
+        case nodes.WithStmt():
             blocks = [statement.body]
-        case MatchStmt():
+        case nodes.MatchStmt():
             blocks = [*statement.bodies]
-        case Block():
+        case nodes.Block():
             blocks = [statement]
     return [block for block in blocks if block]
 
 
-def _opts_out(node: Decorator) -> bool:
+def _opts_out(node: FunctionNode) -> bool:
     """Only older mypy looks inside such a function, and it checks nothing there."""
-    return any(
-        isinstance(each, (NameExpr, MemberExpr)) and each.name == "no_type_check"
-        for each in node.original_decorators
-    )
+    return any(getattr(each, "name", "") == "no_type_check" for each in node.decorators)
 
 
-def _is_property_accessor(node: Decorator) -> bool:
+def _is_property_accessor(node: FunctionNode) -> bool:
     """`@size.setter` and its like add to a property, which is judged where it is defined."""
-    return any(
-        isinstance(each, MemberExpr)
-        and each.name in ("getter", "setter", "deleter")
-        and isinstance(each.expr, (NameExpr, MemberExpr))
-        and each.expr.name == node.func.name
-        for each in node.original_decorators
-    )
+    for decorator in node.decorators:
+        match decorator:
+            case nodes.MemberExpr(name="getter" | "setter" | "deleter", expr=owner):
+                return bool(getattr(owner, "name", "") == node.function.name)
+    return False

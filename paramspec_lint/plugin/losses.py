@@ -1,8 +1,11 @@
 """Decide whether a type has lost the parameters or the result of another."""
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import and_, or_
 
-from mypy.nodes import ARG_STAR, ARG_STAR2
+from mypy.checker import TypeChecker
+from mypy.nodes import ARG_NAMED_OPT, ARG_STAR, ARG_STAR2
 from mypy.subtypes import find_member
 from mypy.types import (
     AnyType,
@@ -19,52 +22,74 @@ from mypy.types import (
 from paramspec_lint.baseline.observations import Loss
 from paramspec_lint.plugin.type_text import normalized
 
-COROUTINES = ("typing.Coroutine", "types.CoroutineType")
+_COROUTINES = ("typing.Coroutine", "types.CoroutineType")
 _CARRIER_MODULES = ("typing", "types", "contextlib", "asyncio", "_asyncio", "concurrent")
 _ACCEPTS_ANYTHING = ("builtins.object", "typing.Hashable")
 
 
 def loss_between(before: CallableType, after: Type, is_method: bool) -> Loss:
-    after = get_proper_type(after)
-    if isinstance(after, UnionType):
-        loss = Loss.NONE
-        for item in after.items:
-            loss |= loss_between(before, item, is_method)
-        return loss
-    if isinstance(after, FunctionLike):
-        loss = Loss.BOTH
-        for overload in after.items:
-            loss &= _loss_of_call(normalized(before), normalized(overload), is_method)
-        return loss
-    if _is_unknown(after):
-        return _everything_in(before)
-    return _loss_of_object(before, after, is_method) if isinstance(after, Instance) else Loss.NONE
+    match after := get_proper_type(after):
+        case UnionType():
+            return reduce(
+                or_, (loss_between(before, each, is_method) for each in after.items), Loss.NONE
+            )
+        case FunctionLike():
+            calls = map(normalized, after.items)
+            return reduce(
+                and_, (_loss_of_call(normalized(before), each, is_method) for each in calls)
+            )
+        case _ if _is_unknown(after):
+            return _everything_in(before)
+        case Instance():
+            return _loss_of_object(before, after, is_method)
+    return Loss.NONE
 
 
 def declared_halves(function: CallableType, is_method: bool) -> Loss:
-    """The halves of a signature that say more than `Any`."""
-    result = Loss.NONE if _is_unknown(_awaited(function.ret_type), objects=False) else Loss.RESULT
-    types = _parameter_types(function, is_method)
+    """Return the halves of a signature that say more than `Any`."""
+    result = not _is_unknown(_awaited(function.ret_type), objects=False)
+    if types := _parameter_types(function, is_method):
+        return _halves(parameters=_count_known(types) > 0, result=result)
     # That a function takes no arguments is worth knowing, unless it declares nothing but `Any`.
-    declares_parameters = _count_known(types) > 0 if types else bool(result)
-    return result | (Loss.PARAMETERS if declares_parameters else Loss.NONE)
+    return _halves(parameters=result, result=result)
 
 
-def has_known_parameter(function: CallableType, is_method: bool) -> bool:
-    return _count_known(_parameter_types(function, is_method)) > 0
+def _halves(parameters: bool, result: bool) -> Loss:
+    return Loss(parameters * Loss.PARAMETERS.value + result * Loss.RESULT.value)
 
 
-def has_known_result(function: CallableType) -> bool:
+def probe_like(function: CallableType, is_method: bool, checker: TypeChecker) -> CallableType:
+    """Return a stand-in with something to lose, which is the function if that is annotated."""
+    marked = checker.named_type("builtins.bytearray")
+    if not _count_known(_parameter_types(function, is_method)):
+        # An optional keyword, so that whatever accepted the function accepts the probe.
+        at = len(function.arg_kinds) - (function.arg_kinds[-1:] == [ARG_STAR2])
+        function = function.copy_modified(
+            arg_types=[*function.arg_types[:at], marked, *function.arg_types[at:]],
+            arg_kinds=[*function.arg_kinds[:at], ARG_NAMED_OPT, *function.arg_kinds[at:]],
+            arg_names=[*function.arg_names[:at], "<probe>", *function.arg_names[at:]],
+            is_ellipsis_args=False,
+        )
+    if not _has_known_result(function):
+        result = get_proper_type(function.ret_type)
+        if isinstance(result, Instance) and result.type.fullname in _COROUTINES:
+            marked = result.copy_modified(args=[*result.args[:-1], marked])
+        function = function.copy_modified(ret_type=marked)
+    return function
+
+
+def _has_known_result(function: CallableType) -> bool:
     return not _is_unknown(_awaited(function.ret_type))
 
 
 def payload(typ: ProperType) -> Type | None:
     """What an awaitable, an iterator or a context manager delivers."""
-    if not isinstance(typ, Instance) or not typ.args:
-        return None
-    if typ.type.fullname in COROUTINES:
-        return typ.args[-1]
-    return typ.args[0] if typ.type.module_name.partition(".")[0] in _CARRIER_MODULES else None
+    match typ:
+        case Instance(args=[*_, result]) if typ.type.fullname in _COROUTINES:
+            return result
+        case Instance(args=[item, *_]) if typ.type.module_name.split(".")[0] in _CARRIER_MODULES:
+            return item
+    return None
 
 
 def bound_member(instance: Instance, name: str) -> ProperType | None:
@@ -75,15 +100,14 @@ def _loss_of_object(before: CallableType, after: Instance, is_method: bool) -> L
     if after.type.fallback_to_any and not after.type.has_readable_member("__call__"):
         return _everything_in(before)
     call = bound_member(after, "__call__")
-    getter = bound_member(after, "__get__") if is_method else None
-    if isinstance(getter, FunctionLike):
+    if is_method and isinstance(getter := bound_member(after, "__get__"), FunctionLike):
         # The last overload is the one for instances.
         seen = get_proper_type(getter.items[-1].ret_type)
         if call is None:  # A property of some kind, or a binder of methods.
             if isinstance(seen, FunctionLike):
                 return loss_between(before, seen, is_method)
             is_lost = _result_lost(before.ret_type, seen) and not _holds(seen, before.ret_type)
-            return Loss.RESULT if is_lost else Loss.NONE
+            return _halves(parameters=False, result=is_lost)
         if isinstance(seen, (AnyType, FunctionLike)):
             call = seen
     if call is None or isinstance(call, Instance):
@@ -97,13 +121,13 @@ def _holds(value: Type, result: Type) -> bool:
 
 
 def _loss_of_call(before: CallableType, after: CallableType, is_method: bool) -> Loss:
-    loss = Loss.RESULT if _result_lost(before.ret_type, after.ret_type) else Loss.NONE
-    return loss | Loss.PARAMETERS if _parameters_lost(before, after, is_method) else loss
+    result = _result_lost(before.ret_type, after.ret_type)
+    return _halves(_parameters_lost(before, after, is_method), result)
 
 
 def _everything_in(function: CallableType) -> Loss:
-    loss = Loss.RESULT if has_known_result(function) or _is_object(function.ret_type) else Loss.NONE
-    return loss if _is_open(function) and not _named(function) else loss | Loss.PARAMETERS
+    has_result = _has_known_result(function) or _is_object(function.ret_type)
+    return _halves(parameters=not _is_open(function) or _named(function) > 0, result=has_result)
 
 
 def _parameters_lost(before: CallableType, after: CallableType, is_method: bool) -> bool:
@@ -130,8 +154,9 @@ def _result_lost(before: Type, after: Type) -> bool:
 
 def _awaited(result: Type) -> Type:
     result = get_proper_type(result)
-    is_coroutine = isinstance(result, Instance) and result.type.fullname in COROUTINES
-    return (payload(result) if is_coroutine else None) or result
+    if isinstance(result, Instance) and result.type.fullname in _COROUTINES:
+        return payload(result) or result
+    return result
 
 
 def _is_unknown(typ: Type, objects: bool = True) -> bool:

@@ -13,13 +13,7 @@ from mypy.checker import TypeChecker
 from mypy.errors import CompileError
 from mypy.nodes import MypyFile, TypeInfo
 from mypy.options import Options
-from mypy.plugin import (
-    AnalyzeTypeContext,
-    ClassDefContext,
-    FunctionContext,
-    Plugin,
-    ReportConfigContext,
-)
+from mypy.plugin import AnalyzeTypeContext, FunctionContext, Plugin, ReportConfigContext
 from mypy.semanal import SemanticAnalyzer
 from mypy.typeanal import TypeAnalyser
 from mypy.types import Instance, NoneType, Type, UninhabitedType
@@ -130,11 +124,10 @@ class MarkerPlugin(Plugin):
             return self.restoration.hooks[fullname]
         return self._hooks.get(fullname)
 
-    def get_class_decorator_hook_2(self, fullname: str) -> Callable[[ClassDefContext], bool] | None:
+    def get_class_decorator_hook_2(self, fullname: str) -> None:
         # Without a cache, `report_config_data` is not called, but `builtins` always leads here.
         if self._analyzer is None:
             _not_called()
-        return None
 
     def report_config_data(self, ctx: ReportConfigContext) -> str | None:
         if not self.is_project_file(ctx.path):
@@ -173,9 +166,8 @@ class MarkerPlugin(Plugin):
         if "__name__" in tree.names:
             return
         self._started.add(tree.fullname)
-        if analyzer.options.mypyc:  # It would try to compile the markers.
-            return
-        if not self.is_project_file(tree.path):
+        # mypyc would try to compile the markers.
+        if analyzer.options.mypyc or not self.is_project_file(tree.path):
             return
         self.bodies.forget(tree.path)
         silenced = tree.path in analyzer.errors.ignored_files or analyzer.options.ignore_errors

@@ -76,6 +76,6 @@ def _statement(call: CallExpr) -> ExpressionStmt:
 
 def callee_name(expression: Expression) -> str | None:
     if isinstance(expression, CallExpr) and isinstance(expression.callee, TempNode):
-        callee = get_proper_type(expression.callee.type)
-        return callee.name if isinstance(callee, CallableType) else None
+        if isinstance(callee := get_proper_type(expression.callee.type), CallableType):
+            return callee.name
     return None

@@ -1,4 +1,4 @@
-"""Turn a `def` in mypy's tree into plain facts."""
+"""Turn a function in mypy's tree into plain facts."""
 
 from typing import TYPE_CHECKING
 

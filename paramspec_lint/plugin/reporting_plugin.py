@@ -1,8 +1,7 @@
-"""Report the rules' violations as mypy errors."""
+"""Report as mypy errors what `rules.py` finds, in the words of `error_messages.py`."""
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import partial
 
 from mypy.checker import TypeChecker
@@ -30,15 +29,6 @@ from paramspec_lint.project.locations import relative
 _COLUMNS = 160
 
 
-@dataclass(frozen=True)
-class _Recorded:
-    """The baseline's view of the module that is being checked."""
-
-    outline: Outline
-    entries: tuple[Entry, ...]
-    pairs: dict[Definition, Entry]
-
-
 class ReportingPlugin(MarkerPlugin):
     def __init__(self, options: Options) -> None:
         super().__init__(options)
@@ -47,7 +37,7 @@ class ReportingPlugin(MarkerPlugin):
         self._expected = load_expectations(options.config_file)
         self.wants_every_module = options.fine_grained_incremental
         self.bodies = DecoratorBodies(options.cache_dir)
-        self._recorded: _Recorded | None = None
+        self._paired: tuple[Outline, dict[Definition, Entry]] | None = None
         self._follow_the_setting()
 
     def _follow_the_setting(self) -> None:
@@ -96,8 +86,10 @@ class ReportingPlugin(MarkerPlugin):
     def visit_function(
         self, node: FunctionNode, definition: Definition, checker: TypeChecker
     ) -> None:
-        recorded = self._recorded_for(checker)
-        entry = recorded.pairs.get(definition)
+        outline, entries = self.outline(checker), self._expected.baseline.entries_of(checker.path)
+        if not self._paired or self._paired[0] is not outline:
+            self._paired = outline, pair(entries, outline.definitions)
+        entry = self._paired[1].get(definition)
         is_new_kind = node.assigned and not entry and self._expected.baseline.predates_assignments
         if self._expected.problem or is_new_kind:
             return
@@ -107,19 +99,12 @@ class ReportingPlugin(MarkerPlugin):
         function = observe(node, definition, checker, self.settings, self.restoration)
         is_fixable = partial(self.bodies.is_fixable, checker.tree.path, self.settings.root)
         rules = Rules(self.settings.allowed, is_fixable)
-        for violation in rules.judge(function, entry, recorded.entries):
+        for violation in rules.judge(function, entry, entries):
             _report(violation, node, checker)
         # Writing a baseline must not turn the ignore comments of erasures into unused ones.
         if ignores_erasure:
             for violation in rules.erasures(function):
                 _report(violation, node, checker)
-
-    def _recorded_for(self, checker: TypeChecker) -> _Recorded:
-        outline = self.outline(checker)
-        if self._recorded is None or self._recorded.outline is not outline:
-            entries = tuple(self._expected.baseline.entries_of(checker.tree.path))
-            self._recorded = _Recorded(outline, entries, pair(entries, outline.definitions))
-        return self._recorded
 
     def _reload(self, paths: Iterable[str]) -> list[str]:
         """Read the settings, the baseline and the decorators again, and pick the affected files."""
@@ -129,7 +114,7 @@ class ReportingPlugin(MarkerPlugin):
         self._follow_the_setting()
         self.bodies.refresh()
         is_same = old == self._expected
-        self._recorded = None
+        self._paired = None
         return [
             path
             for path in paths

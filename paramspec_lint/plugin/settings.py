@@ -3,12 +3,12 @@
 import configparser
 import os
 import re
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from paramspec_lint.baseline.decorator_patterns import DecoratorPatterns
-from paramspec_lint.errors import ParamspecLintError, os_cause
+from paramspec_lint.errors import ParamspecLintError
+from paramspec_lint.project.config_files import read_text, tomllib
 from paramspec_lint.project.mypy_config import personal_config_files
 from paramspec_lint.project.setting_names import reject_unknown_keys
 
@@ -79,25 +79,16 @@ def _patterns(table: Mapping[str, object], key: str, file: str) -> DecoratorPatt
 
 
 def _read_table(file: str) -> Mapping[str, object]:
+    """Read the file anew, since a daemon must see an edit."""
+    text = read_text(file, "surrogateescape") or ""
+    if _SECTION not in text:
+        return {}
     try:
-        with open(file, "rb") as stream:
-            text = stream.read().decode("utf-8-sig", "surrogateescape")
-        if _SECTION not in text:
-            return {}
-        return _toml_table(text, file) if file.lower().endswith(".toml") else _ini_table(text)
-    except OSError as error:
-        raise ParamspecLintError(f"{file}: cannot read: {os_cause(error)}") from error
+        if not file.lower().endswith(".toml"):
+            return _ini_table(text)
+        table = tomllib.loads(text).get("tool", {}).get(_SECTION, {})
     except (ValueError, configparser.Error) as error:
         raise ParamspecLintError(f"{file}: {' '.join(str(error).split())}") from error
-
-
-def _toml_table(text: str, file: str) -> Mapping[str, object]:
-    if sys.version_info >= (3, 11):
-        import tomllib
-    else:
-        import tomli as tomllib
-
-    table = tomllib.loads(text).get("tool", {}).get(_SECTION, {})
     if not isinstance(table, dict):
         raise ParamspecLintError(f"{file}: `tool.{_SECTION}` must be a table")
     return table
@@ -106,7 +97,7 @@ def _toml_table(text: str, file: str) -> Mapping[str, object]:
 def _ini_table(text: str) -> Mapping[str, object]:
     # Keys under [DEFAULT] are for other tools, and must not count as unknown settings.
     parser = configparser.RawConfigParser(default_section="", inline_comment_prefixes=("#", ";"))
-    parser.read_string(re.sub(r"\r\n?", "\n", text))
+    parser.read_string(text)
     if not parser.has_section(_SECTION):
         return {}
     return {key.replace("_", "-"): value for key, value in parser.items(_SECTION)}

@@ -6,29 +6,14 @@ from typing import TYPE_CHECKING
 from mypy.checker import TypeChecker
 from mypy.nodes import Expression, FuncDef, TypeInfo
 from mypy.semanal import refers_to_fullname
-from mypy.types import (
-    OVERLOAD_NAMES,
-    AnyType,
-    CallableType,
-    Instance,
-    Type,
-    TypeOfAny,
-    get_proper_type,
-)
+from mypy.types import AnyType, CallableType, Instance, Type, TypeOfAny, get_proper_type
 
 from paramspec_lint.baseline.observations import Declaration, DecoratorUse, Loss, Origin, OwnClass
+from paramspec_lint.plugin import decorator_names as names
 from paramspec_lint.plugin.applying import Applied, apply, type_of
-from paramspec_lint.plugin.decorator_names import (
-    imported_name,
-    is_unresolved,
-    resolved_name,
-    without_line,
-    written_name,
-)
 from paramspec_lint.plugin.decorator_sources import find_source, is_ignored, origin_of
 from paramspec_lint.plugin.functions import FunctionNode, called_decorators
-from paramspec_lint.plugin.losses import loss_between
-from paramspec_lint.plugin.probes import probe_like
+from paramspec_lint.plugin.losses import loss_between, probe_like
 from paramspec_lint.plugin.settings import PluginSettings
 from paramspec_lint.plugin.signatures import decorator_digest, plain_text, text_beside
 from paramspec_lint.plugin.type_text import TypeWriter
@@ -81,7 +66,9 @@ class Stack:
         """Whether a library's own object has taken the function's place."""
         self._decorator_types: list[Type] = []
         judged = [each for each in node.decorators if not is_ignored(each, checker, settings)]
-        self.ignored = tuple(resolved_name(each) for each in node.decorators if each not in judged)
+        self.ignored = tuple(
+            names.resolved_name(each) for each in node.decorators if each not in judged
+        )
         uses = [self._add(decorator) for decorator in reversed(judged)]
         if self._binding == "property":
             self.lost &= Loss.RESULT
@@ -91,26 +78,25 @@ class Stack:
 
     @property
     def text(self) -> str:
+        """The type that callers see."""
         text = text_beside(self.types[-1], self._own)
         # What takes any arguments looks the same bound or unbound.
         unseen = text == "Any" or (text.startswith("(...)") and self._binding != "property")
-        return f"{self._binding} {text}" if self._binding and not unseen else text
+        if unseen:
+            return text
+        return f"{self._binding} {text}".lstrip()
 
     @property
     def classes(self) -> tuple[OwnClass, ...]:
         """The project's classes that are in the decorated type, and not in the function's own."""
         after, before = TypeWriter(), TypeWriter()
         after.text(self.types[-1])
-        found = [info for info in after.classes if self._origin(info) is Origin.PROJECT]
-        if found:
-            before.text(self._own)
+        before.text(self._own)
+        modules = self._checker.modules
         return tuple(
-            OwnClass(
-                without_line(info.fullname),
-                frozenset(self._checker.modules[info.module_name].names),
-            )
-            for info in found
-            if info not in before.classes
+            OwnClass(names.without_line(info.fullname), frozenset(modules[info.module_name].names))
+            for info in after.classes
+            if info not in before.classes and self._origin(info) is Origin.PROJECT
         )
 
     @property
@@ -127,12 +113,12 @@ class Stack:
         if source.declaration is Declaration.VARIABLE and self._is_standard_object(self.types[-1]):
             # As after `memoize = functools.lru_cache(maxsize=None)`.
             source = replace(source, origin=Origin.STANDARD_LIBRARY, line=None)
-        imported_as = imported_name(decorator, self._checker.tree)
+        imported_as = names.imported_name(decorator, self._checker.tree)
         # The standard library's signatures change with mypy, not with the project.
         unsigned = effect.loses == Loss.BOTH or source.origin is Origin.STANDARD_LIBRARY
         return DecoratorUse(
-            name=imported_as if is_unresolved(decorator) else resolved_name(decorator),
-            written=written_name(decorator),
+            name=imported_as if names.is_unresolved(decorator) else names.resolved_name(decorator),
+            written=names.written_name(decorator),
             imported_as=imported_as,
             source=source,
             changes_type=effect.changes_type or bool(effect.loses),
@@ -157,10 +143,10 @@ class Stack:
             self._become(AnyType(TypeOfAny.special_form))
             return _Effect(changes_type=True, loses=Loss.BOTH)
         if decorator in called_decorators(self._node.decorator):
-            if not refers_to_fullname(decorator, OVERLOAD_NAMES):
+            if not refers_to_fullname(decorator, ("typing.overload", "typing_extensions.overload")):
                 return self._call(decorator)
-        for binding, names in _BINDINGS.items():
-            if refers_to_fullname(decorator, names):
+        for binding, fullnames in _BINDINGS.items():
+            if refers_to_fullname(decorator, fullnames):
                 if self._node.function.name in _BOUND_IMPLICITLY:
                     break
                 self._binding = binding

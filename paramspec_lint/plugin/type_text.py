@@ -2,31 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
+from mypy import types
 from mypy.nodes import ARG_STAR, ARG_STAR2, TypeInfo
-from mypy.types import (
-    AnyType,
-    CallableType,
-    Instance,
-    LiteralType,
-    NoneType,
-    Overloaded,
-    Parameters,
-    ParamSpecFlavor,
-    ParamSpecType,
-    TupleType,
-    Type,
-    TypeAliasType,
-    TypedDictType,
-    TypeType,
-    TypeVarLikeType,
-    UninhabitedType,
-    UnionType,
-    UnpackType,
-    flatten_nested_unions,
-    get_proper_type,
-)
+from mypy.types import CallableType, Instance, Parameters, Type, get_proper_type
 
-_PARAMSPEC_SUFFIXES = {ParamSpecFlavor.ARGS: ".args", ParamSpecFlavor.KWARGS: ".kwargs"}
+_SUFFIXES = {types.ParamSpecFlavor.ARGS: ".args", types.ParamSpecFlavor.KWARGS: ".kwargs"}
+_STARRED = {ARG_STAR: "*args", ARG_STAR2: "**kwargs"}
 
 
 class TypeWriter:
@@ -40,44 +21,44 @@ class TypeWriter:
         """Whether a type so far rested on an import that mypy could not follow."""
 
     def text(self, typ: Type) -> str:
-        if isinstance(typ, TypeAliasType) and typ.alias and typ.is_recursive:
+        if isinstance(typ, types.TypeAliasType) and typ.alias and typ.is_recursive:
             return self._applied(typ.alias.name, [self.text(each) for each in typ.args])
         match typ := get_proper_type(typ):
             case Instance():
                 return self._instance(typ)
-            case NoneType():
+            case types.NoneType():
                 return "None"
-            case AnyType():
+            case types.AnyType():
                 self.met_unimported |= typ.missing_import_name is not None
             case CallableType() if typ.is_type_obj():
                 return f"type[{self.text(typ.ret_type)}]"
             case CallableType():
                 return f"({', '.join(self.parameters(typ))}) -> {self.text(typ.ret_type)}"
-            case UnionType():
+            case types.UnionType():
                 return self._union(typ)
-            case TypeVarLikeType():
+            case types.TypeVarLikeType():
                 return self._variable(typ)
-            case TupleType() if typ.partial_fallback.type.fullname != "builtins.tuple":
+            case types.TupleType() if typ.partial_fallback.type.fullname != "builtins.tuple":
                 return self._instance(typ.partial_fallback)
-            case TupleType():
+            case types.TupleType():
                 return f"tuple[{', '.join(map(self.text, typ.items)) or '()'}]"
-            case TypedDictType():
+            case types.TypedDictType():
                 return self._instance(typ.fallback)
-            case LiteralType() if typ.is_enum_literal():
+            case types.LiteralType() if typ.is_enum_literal():
                 return f"Literal[{typ.fallback.type.name}.{typ.value}]"
-            case LiteralType():
+            case types.LiteralType():
                 return f"Literal[{typ.value_repr()}]"
-            case TypeType():
+            case types.TypeType():
                 return f"type[{self.text(typ.item)}]"
-            case Overloaded():
+            case types.Overloaded():
                 return f"Overload[{', '.join(map(self.text, typ.items))}]"
             case Parameters() if (inside := ", ".join(self.parameters(typ))) != "...":
                 return f"[{inside}]"
             case Parameters():
                 return "..."
-            case UnpackType():
+            case types.UnpackType():
                 return f"*{self.text(typ.type)}"
-            case UninhabitedType():
+            case types.UninhabitedType():
                 return "Never"
         return "Any"
 
@@ -92,12 +73,11 @@ class TypeWriter:
                 parts.append("*")
             starred = starred or not kind.is_positional()
             if kind.is_star():
-                parts.append(f"{'*args' if kind == ARG_STAR else '**kwargs'}: {text}")
+                parts.append(f"{_STARRED[kind]}: {text}")
             elif not parts and name in ("self", "cls"):
                 parts.append(name)
             else:
-                default = " = ..." if kind.is_optional() else ""
-                parts.append(f"{name}: {text}{default}" if name else text + default)
+                parts.append(": ".join(filter(None, [name, text])) + " = ..." * kind.is_optional())
         if typ.arg_kinds[-2:] == [ARG_STAR, ARG_STAR2] and _all_any(typ.arg_types[-2:]):
             parts[-2:] = ["..."]
         return tuple(parts)
@@ -110,28 +90,28 @@ class TypeWriter:
         if info.fullname == "builtins.tuple":
             return self._applied("tuple", [*arguments, "..."])
         # Newer stubs add type parameters with defaults to old classes.
-        for variable in reversed(info.defn.type_vars if not info.has_type_var_tuple_type else []):
-            if not (arguments and variable.has_default()):
+        for variable in reversed(info.defn.type_vars):
+            if len(arguments) < 2 or info.has_type_var_tuple_type or not variable.has_default():
                 break
-            if len(arguments) == 1 or arguments[-1] != TypeWriter().text(variable.default):
+            if arguments[-1] != TypeWriter().text(variable.default):
                 break
             arguments.pop()
         name = "Coroutine" if info.fullname == "types.CoroutineType" else info.name
         return self._applied(name.partition("@")[0], arguments)
 
-    def _union(self, typ: UnionType) -> str:
-        items = flatten_nested_unions(typ.items, handle_recursive=False)
+    def _union(self, typ: types.UnionType) -> str:
+        items = types.flatten_nested_unions(typ.items, handle_recursive=False)
         texts = {f"({text})" if text[0] == "(" else text for text in map(self.text, items)}
         return " | ".join(sorted(texts, key=lambda text: (text == "None", text))) or "Never"
 
-    def _variable(self, typ: TypeVarLikeType) -> str:
+    def _variable(self, typ: types.TypeVarLikeType) -> str:
         name = typ.name.rpartition(".")[2]
         self.variables[name] = None
         name = self._renamed.get(name, name)
-        if not isinstance(typ, ParamSpecType):
+        if not isinstance(typ, types.ParamSpecType):
             return name
-        if typ.flavor in _PARAMSPEC_SUFFIXES:
-            return name + _PARAMSPEC_SUFFIXES[typ.flavor]
+        if typ.flavor in _SUFFIXES:
+            return name + _SUFFIXES[typ.flavor]
         prefix = self.parameters(typ.prefix)
         return f"[{', '.join(prefix)}, **{name}]" if prefix else name
 
@@ -145,5 +125,5 @@ def normalized(typ: CallableType) -> CallableType:
     return typ.with_unpacked_kwargs().with_normalized_var_args()
 
 
-def _all_any(types: Sequence[Type]) -> bool:
-    return all(isinstance(get_proper_type(each), AnyType) for each in types)
+def _all_any(items: Sequence[Type]) -> bool:
+    return all(isinstance(get_proper_type(each), types.AnyType) for each in items)

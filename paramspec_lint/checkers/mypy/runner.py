@@ -76,8 +76,8 @@ class MypyRunner:
         was_used = bool(os.listdir(folder))
         try:
             return self.run(replace(request, cache=folder))
-        except _CrashError:
-            if not was_used:
+        except MypyFailedError as error:
+            if not (was_used and (isinstance(error, _CrashError) or "bad cache" in str(error))):
                 raise
         shutil.rmtree(folder, ignore_errors=True)  # It may be damaged.
         return self.run(replace(request, cache=folder))

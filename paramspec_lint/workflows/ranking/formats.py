@@ -53,6 +53,10 @@ def _place(source: DecoratorSource) -> str:
     return ":".join(str(part) for part in (source.path, source.line) if part) or "unknown"
 
 
+def _with_reason(verdict: str, remedy: Remedy) -> str:
+    return ": ".join(filter(None, [verdict, remedy.reason]))
+
+
 def _text(ranking: Ranking) -> Iterator[str]:
     yield _headline(ranking.tally)
     if not ranking.rows:
@@ -62,9 +66,8 @@ def _text(ranking: Ranking) -> Iterator[str]:
     for eraser, remedy in ranking.rows:
         bar, source = _bar(eraser, ranking.tally), eraser.source
         yield f"{eraser.erased:6,} {eraser.alone:6,}  {bar:{_BAR_WIDTH}}  {source.fullname}"
-        reason = f": {remedy.reason}" if remedy.reason else ""
         place = f"{_place(source)}, " if source.origin is Origin.PROJECT else ""
-        yield f"{indent}{place}{_VERDICTS[remedy.fixable]}{reason}"
+        yield f"{indent}{place}{_with_reason(_VERDICTS[remedy.fixable], remedy)}"
         if remedy.command:
             yield f"{indent}$ {remedy.command}"
     if ranking.unlisted:
@@ -86,7 +89,7 @@ def _markdown(ranking: Ranking) -> Iterator[str]:
             f"{eraser.alone:,}",
             _bar(eraser, ranking.tally),
             code(_place(eraser.source)),
-            prose(": ".join(filter(None, [remedy.fixable.value, remedy.reason]))),
+            prose(_with_reason(remedy.fixable.value, remedy)),
             code(remedy.command) if remedy.command else "",
         )
     more = f"{ranking.unlisted:,} more are not listed. " if ranking.unlisted else ""

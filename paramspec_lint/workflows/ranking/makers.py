@@ -3,7 +3,12 @@
 import ast
 from collections.abc import Sequence
 
-from paramspec_lint.baseline.observations import DecoratorSource, Origin, SurveyedModule
+from paramspec_lint.baseline.observations import (
+    Declaration,
+    DecoratorSource,
+    Origin,
+    SurveyedModule,
+)
 from paramspec_lint.errors import SourceError
 from paramspec_lint.source import tree
 from paramspec_lint.source.disk import read_source
@@ -13,10 +18,9 @@ from paramspec_lint.source.text import SourceText
 
 def maker_of(source: DecoratorSource, modules: Sequence[SurveyedModule]) -> DecoratorSource | None:
     """None unless one function, method or class of the project is plainly meant."""
-    is_own = source.origin is Origin.PROJECT
-    name = _assigned_from(source.path, source.line) if is_own and source.path else None
-    if name is None:
+    if source.declaration is not Declaration.VARIABLE or not (source.path and source.line):
         return None
+    name = _assigned_from(source.path, source.line)
     found = {
         DecoratorSource(f"{module.name}.{qualified}", Origin.PROJECT, module.path)
         for module in modules
@@ -27,7 +31,7 @@ def maker_of(source: DecoratorSource, modules: Sequence[SurveyedModule]) -> Deco
     return found.pop() if len(found) == 1 else None
 
 
-def _assigned_from(path: str, line: int | None) -> str | None:
+def _assigned_from(path: str, line: int) -> str | None:
     try:
         module = parse(SourceText.decode(read_source(path)).text)
     except SourceError:
