@@ -15,6 +15,7 @@ from paramspec_lint.errors import SourceError
 from paramspec_lint.source import tree
 from paramspec_lint.source.disk import read_source
 from paramspec_lint.source.parsing import parse
+from paramspec_lint.source.text import SourceText
 
 
 @dataclass(eq=False)
@@ -39,14 +40,15 @@ class WrittenFunction:
 class SourceFile:
     def __init__(self, name: str, content: bytes) -> None:
         self.name = name
-        self.text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+        self.text = SourceText.decode(content).text.replace("\r\n", "\n")
+        self._blocks = {"": (f"\n{self.text}", "\n")}
 
     @functools.cached_property
     def functions(self) -> dict[str, list[WrittenFunction]] | None:
         """The functions by qualified name, or None if the file cannot be parsed."""
         try:
             module = parse(self.text)
-        except SourceError:
+        except (SourceError, ImportError):  # Newer syntax takes libcst, which may be missing.
             return None
         found: dict[str, list[WrittenFunction]] = {}
         for function in _Reader(self, module).functions_in(module.body, ""):
@@ -64,16 +66,21 @@ class SourceFile:
 
     def plainly_has(self, name: str, count: int, is_assignment: bool) -> bool:
         """Return True if the usual layout shows that many functions, which spares a slow parse."""
-        *owners, own = name.split(".")
-        block, start = f"\n{self.text}", "\n"
-        for owner in owners:
-            heads = [f"class {owner}(", f"class {owner}:", f"def {owner}("]
-            block = "".join(block.partition(start + head)[2] for head in heads)
-            for following in ("class ", "def ", "async "):
-                block = block.partition(start + following)[0]
-            start += "    "
+        owner, _, own = name.rpartition(".")
+        block, start = self._block(owner)
         heads = [f"{own} = "] if is_assignment else [f"def {own}(", f"async def {own}("]
         return sum(block.count(start + head) for head in heads) >= count
+
+    def _block(self, name: str) -> tuple[str, str]:
+        """Return the text of a class or a function, and how its statements start."""
+        if name not in self._blocks:
+            owner, _, own = name.rpartition(".")
+            outer, start = self._block(owner)
+            heads = (f"class {own}(", f"class {own}:", f"def {own}(")
+            rest = next(filter(None, (outer.partition(start + head)[2] for head in heads)), "")
+            block = re.split(rf"{start}(?:class|def|async) ", rest, maxsplit=1)[0]
+            self._blocks[name] = block, f"{start}    "
+        return self._blocks[name]
 
 
 class _Reader:

@@ -15,6 +15,7 @@ from paramspec_lint.project import cache
 from paramspec_lint.project.locations import is_project, is_within
 from paramspec_lint.source.disk import digest, read_source
 from paramspec_lint.source.parsing import parse
+from paramspec_lint.source.text import SourceText
 
 NO_ADVICE = "PARAMSPEC_LINT_NO_ADVICE"
 """Our own commands set this variable, since they show no advice from the plugin."""
@@ -80,8 +81,8 @@ class DecoratorBodies:
         return b""
 
     def _parse(self, path: str) -> ast.Module | None:
-        with contextlib.suppress(SourceError):
-            return parse(self._content(path).decode("utf-8-sig", "replace"))
+        with contextlib.suppress(SourceError, ImportError):  # Newer syntax takes libcst.
+            return parse(SourceText.decode(self._content(path)).text)
         return None
 
 

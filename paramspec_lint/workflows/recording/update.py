@@ -44,7 +44,7 @@ class Stake(Enum):
 class _Draft:
     entry: Entry
     line: int | None = None
-    """Of its function. None for an entry that is kept as it was recorded."""
+    """Of its function. None if mypy did not see that."""
 
 
 class Update:
@@ -114,7 +114,7 @@ class Update:
                 if belongs_in_baseline(function):
                     yield _Draft(new, function.line)
             elif old:
-                yield _Draft(old)
+                yield _Draft(old, function.line)
 
     def _is_replaced(
         self,
@@ -140,7 +140,8 @@ class Update:
             return is_accepted or not self._tighten
         if _may_only_seem_changed(function, old):
             return not (self._tighten or self._survey.lacks_packages)
-        if stake := _stake_in(function, old, new):
+        # Twins may be paired crosswise, so any entry of the file may be the right one.
+        if (stake := _stake_in(function, old, new)) and new not in sides[0]:
             self.stakes.add(stake)
         return True
 
