@@ -129,7 +129,7 @@ def remove_decorators(entry: dict, node: ast.FunctionDef, lines: list[str]) -> s
 
 
 def copy_function(entry: dict, node: ast.FunctionDef, lines: list[str]) -> str | None:
-    is_erased = any(effect == "erases" for _, effect, *_ in entry["decorators"])
+    is_erased = any(effect.startswith("erases") for _, effect, *_ in entry["decorators"])
     if not (is_erased and node.returns and PLAIN_RESULT.match(ast.unparse(node.returns))):
         return None
     text = "".join(lines[node.decorator_list[0].lineno - 1 : node.end_lineno])

@@ -5,14 +5,14 @@ evidence that it decorates its argument.
 """
 
 import ast
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 
 from mypy import nodes
 from mypy.checker import TypeChecker
 from mypy.nodes import ARG_POS, CallExpr, Decorator, Expression, NameExpr, RefExpr, Var
 from mypy.types import AnyType, CallableType, FunctionLike, Instance, get_proper_type
 
-from paramspec_lint.baseline.observations import DecoratorSource, Origin, last_name
+from paramspec_lint.baseline.observations import Origin, last_name
 from paramspec_lint.plugin.applying import type_of
 from paramspec_lint.plugin.decorator_sources import find_source
 from paramspec_lint.plugin.functions import Application, Assigned, Assignment, FunctionNode
@@ -114,17 +114,39 @@ def decorates(
     if is_typed and is_declared and call.arg_kinds[position] is ARG_POS:
         return True
     names = [*callee.items[-1].arg_names[position:], None]
-    return _wraps_parameter(source, call.arg_names[position] or names[0], read)
-
-
-def _wraps_parameter(source: DecoratorSource, parameter: str | None, read: ReadModule) -> bool:
-    if source.origin is Origin.STANDARD_LIBRARY or not (module := read(source.path or "")):
+    if source.origin is Origin.STANDARD_LIBRARY or not (module := read(source.path)):
         return False
-    for node in ast.walk(module):
-        if isinstance(node, tree.Definition) and node.name == last_name(source.fullname):
-            if _stands_in_for(node, parameter):
+    parameter = call.arg_names[position] or names[0]
+    return _wraps(module, last_name(source.fullname), parameter, is_typed)
+
+
+def _wraps(module: ast.Module, name: str, parameter: str | None, is_typed: bool) -> bool:
+    """With `is_typed`, the definition is known to return a callable."""
+    definitions = [each for each in ast.walk(module) if isinstance(each, tree.Definition)]
+    for definition in (each for each in definitions if each.name == name):
+        if _stands_in_for(definition, parameter):
+            return True
+        for call in _returned_calls(definition, parameter):
+            if is_typed or isinstance(call.func, ast.Call):
+                return True
+            others = (each for each in definitions if tree.is_name(call.func, each.name))
+            if any(_stands_in_for(other, _first_parameter(other)) for other in others):
                 return True
     return False
+
+
+def _returned_calls(definition: tree.Definition, parameter: str | None) -> Iterator[ast.Call]:
+    """Yield each `other(parameter)` that it returns, as a decorator does that uses another."""
+    for statement in tree.statements(definition.body):
+        match statement:
+            case ast.Return(ast.Call(args=[ast.Name(name), *_]) as call) if name == parameter:
+                yield call
+
+
+def _first_parameter(definition: tree.Definition) -> str | None:
+    if isinstance(definition, ast.ClassDef):
+        return None
+    return next((each.arg for each in tree.positional(definition.args)), None)
 
 
 def _stands_in_for(definition: tree.Definition, parameter: str | None) -> bool:

@@ -7,7 +7,7 @@ import pytest
 
 from plugin.projects import BASELINE, ERASING, FIXTURES
 
-ERASED = ["Lamp.toggle", "by_keyword", "insistent", "shout", "stacked"]
+ERASED = ["Lamp.toggle", "by_keyword", "delegated", "insistent", "shout", "stacked"]
 RECORDED = sorted([*ERASED, "Lamp.light", "cached", "maybe", "test_patched_below"])
 
 
@@ -56,9 +56,9 @@ def test_report_and_diff(project):
     project.write("caller.py", "from app import shout\n\nshout(1)\n")
     project.commit()
     report = json.loads(project.lint("report", "--format=json").out)
-    assert (report["decorated"], report["kept"]) == (9, 2)
+    assert (report["decorated"], report["kept"]) == (10, 2)
     assert {row["name"]: row["erases"] for row in report["decorators"]} == {
-        **{"tools.timed": 2, "tools.retired": 2, "tools.retry": 1},
+        **{"tools.timed": 2, "tools.retired": 2, "tools.retry": 1, "tools.counted": 1},
         **{"functools.lru_cache": 1, "functools.partialmethod": 1},
     }
     project.replace("app.py", 'retired("use announce", announce)', "announce")
