@@ -1,13 +1,14 @@
 """Where each definition is applied as a decorator, to what, and between which others."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from paramspec_lint.index.chains import CALL, UNKNOWN, Chain, last_word, without_calls
 from paramspec_lint.index.imports import Symbol
+from paramspec_lint.index.searching import grouped, reachable
 from paramspec_lint.index.store import Store
-from paramspec_lint.index.summary import Decorated, Summary
+from paramspec_lint.index.summary import Decorated
 from paramspec_lint.index.values import Meaning, Values
 from paramspec_lint.model import standard
 
@@ -48,70 +49,88 @@ class _Invocation(NamedTuple):
 
 class Applications:
     def __init__(self, store: Store, values: Values, files: Sequence[str]) -> None:
+        self._store = store
         self._values = values
-        self._runs: dict[tuple[str, Chain], list[_Invocation]] = {}
-        self.of_definitions: dict[Symbol, list[Application]] = defaultdict(list)
-        self.of_variables: dict[Symbol, list[Application]] = defaultdict(list)
-        self._overloaded: set[Symbol] = set()
-        for path in files:
-            if summary := store.summary(path):
-                for decorated in summary["decorated"]:
-                    self._add(path, decorated, summary)
+        self.of = functools.cache(self._of_definition)
+        self._runs = functools.cache(self._run_by)
+        self._stack_name = functools.cache(self._full_name)
+        lines = [(path, chain) for path in files for chain in store.known(path)["decorators"]]
+        self._running = grouped((run.symbol, line) for line in lines for run in self._runs(*line))
+        variables = (
+            (values.variable(path, without_calls(chain)), (path, chain)) for path, chain in lines
+        )
+        self._naming = grouped((variable, line) for variable, line in variables if variable)
+        self.names_in = grouped((*self._running, *self._naming))
+        """The applied definitions and variables of each file."""
 
-    def _add(self, path: str, decorated: Decorated, summary: Summary) -> None:
-        name = decorated["name"]
-        target = Symbol(path, name)
-        stack = tuple(self._full_name(path, chains) for chains in decorated["stack"])
-        if standard.OVERLOAD in stack:
-            self._overloaded.add(target)
-        template = Application(
-            target,
+    def _of_definition(self, definition: Symbol) -> list[Application]:
+        found = []
+        for path, chains, application in self._at(self._running.get(definition, ())):
+            runs = dict.fromkeys(run for chain in chains for run in self._runs(path, chain))
+            for symbol, calls, is_direct in runs:
+                if symbol == definition:
+                    found.append(application._replace(calls=calls, is_direct=is_direct))
+        return found
+
+    def of_variable(self, variable: Symbol) -> list[Application]:
+        found = []
+        for path, (chain, *_), application in self._at(self._naming.get(variable, ())):
+            named = without_calls(chain)
+            if self._values.variable(path, named) == variable:
+                found.append(application._replace(calls=len(chain) - len(named) + 1))
+        return found
+
+    def _at(
+        self, lines: Iterable[tuple[str, Chain]]
+    ) -> Iterator[tuple[str, list[Chain], Application]]:
+        """Yield each `@` that may be one of these chains, with its file and all it may be."""
+        for path, wanted in grouped(lines).items():
+            summary = self._store.known(path)
+            for number in sorted({n for chain in wanted for n in summary["decorators"][chain]}):
+                decorated = summary["decorated"][number]
+                for position, chains in enumerate(decorated["stack"]):
+                    if not set(wanted).isdisjoint(chains):
+                        yield path, chains, self._application(path, number, position)
+
+    def _stack(self, path: str, decorated: Decorated) -> tuple[str, ...]:
+        return tuple(
+            self._stack_name(path, (*chains, (UNKNOWN,))[0]) for chains in decorated["stack"]
+        )
+
+    def _application(self, path: str, number: int, position: int) -> Application:
+        summary = self._store.known(path)
+        decorated = summary["decorated"][number]
+        name, stack = decorated["name"], self._stack(path, decorated)
+        above = summary["decorated"][max(0, number - 1)]
+        return Application(
+            Symbol(path, name),
             stack,
-            position=0,
+            position,
             calls=1,
             is_direct=True,
             is_class=name in summary["bases"],
             is_method=name.rpartition(".")[0] in summary["bases"],
-            has_overloads=target in self._overloaded,
+            has_overloads=standard.OVERLOAD in stack
+            or (above["name"] == name and standard.OVERLOAD in self._stack(path, above)),
             parameters=tuple(decorated["parameters"]),
             is_variadic=decorated["is_variadic"],
         )
-        for position, chains in enumerate(decorated["stack"]):
-            for run in dict.fromkeys(run for chain in chains for run in self._run_by(path, chain)):
-                found = template._replace(
-                    position=position, calls=run.calls, is_direct=run.is_direct
-                )
-                self.of_definitions[run.symbol].append(found)
-            for chain in chains[:1]:
-                named = without_calls(chain)
-                if variable := self._values.variable(path, named):
-                    found = template._replace(position=position, calls=len(chain) - len(named) + 1)
-                    self.of_variables[variable].append(found)
 
-    def _full_name(self, path: str, chains: list[Chain]) -> str:
+    def _full_name(self, path: str, chain: Chain) -> str:
         """That of a decorator from outside the project, or else its last word with a dot before."""
-        named = without_calls(chains[0]) if chains else (UNKNOWN,)
+        named = without_calls(chain)
         match self._values.of(path, named):
             case [Meaning(Symbol("", name), 0)]:
                 return name.replace("typing_extensions.", "typing.")
         return "." + last_word(named[-1])
 
     def _run_by(self, path: str, chain: Chain) -> list[_Invocation]:
-        if (path, chain) not in self._runs:
-            found = [
-                _Invocation(s, calls + 1, True)
-                for s, calls in self._values.of(path, chain)
-                if s.path
-            ]
-            seen = set(found)
-            for run in found:
-                for more in self._led_to(run):
-                    if more.symbol.path and more.calls <= _MOST_CALLS and more not in seen:
-                        seen.add(more)
-                        found.append(more)
-            direct = {run[:2] for run in found if run.is_direct}
-            self._runs[path, chain] = [r for r in found if r.is_direct or r[:2] not in direct]
-        return self._runs[path, chain]
+        found = [_Invocation(s, calls + 1, True) for s, calls in self._values.of(path, chain)]
+        found = list(
+            dict.fromkeys(run for first in found for run in reachable(first, self._led_to))
+        )
+        direct = {run[:2] for run in found if run.is_direct}
+        return [r for r in found if r.symbol.path and (r.is_direct or r[:2] not in direct)]
 
     def _led_to(self, run: _Invocation) -> Iterator[_Invocation]:
         values = self._values
@@ -123,7 +142,7 @@ class Applications:
         chains = (c for c in values.returns(run.symbol) if _may_be_called(c, run.calls))
         returned = [meaning for chain in chains for meaning in values.of(run.symbol.path, chain)]
         for symbol, calls in _when_deferring(run.symbol, returned) if run.calls > 1 else returned:
-            if calls + run.calls > 1:
+            if 1 < calls + run.calls <= _MOST_CALLS + 1:
                 yield _Invocation(symbol, calls + run.calls - 1, run.is_direct and run.calls > 1)
 
 

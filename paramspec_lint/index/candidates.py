@@ -1,8 +1,6 @@
 """Which definitions may be sites, so that most files need no second look. It errs towards yes."""
 
-from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
 
 from paramspec_lint.index.applications import Applications
 from paramspec_lint.index.imports import Symbol
@@ -25,18 +23,10 @@ class Candidates:
         self._applications = applications
         self._decorating = GraphSearch(self._is_evident, self._built_on)
 
-    @cached_property
-    def _applied_in(self) -> dict[str, set[str]]:
-        found = defaultdict(set)
-        for path, name in (*self._applications.of_definitions, *self._applications.of_variables):
-            found[path].add(name)
-        return found
-
     def in_file(self, path: str) -> list[str]:
-        summary = self._store.summary(path)
-        if summary is None:
-            return []
-        found = {*self._applied_in.get(path, ()), *summary["shaped"], *summary["factories"]}
+        summary = self._store.known(path)
+        applied = self._applications.names_in.get(path, ())
+        found = {*applied, *summary["shaped"], *summary["factories"]}
         found.update(name for name in summary["returns"] if self.may_decorate(Symbol(path, name)))
         found.update(name for name in summary["forwards_to"] if self._may_run(Symbol(path, name)))
         return sorted(found)
@@ -57,8 +47,7 @@ class Candidates:
 
     def is_declared_to_give_a_function(self, function: Symbol) -> bool:
         """By a `Callable`, a type variable, or an alias, of which the index knows nothing."""
-        summary = self._store.summary(function.path)
-        chains = summary["declared"].get(function.name, []) if summary else []
+        chains = self._store.known(function.path)["declared"].get(function.name, [])
         meanings = [self._values.of(function.path, chain) for chain in chains]
         return any(
             not found or any(symbol.name in _FUNCTION_TYPES for symbol, _ in found)
@@ -69,24 +58,21 @@ class Candidates:
         (path, name), calls = found
         if not path:
             return standard.is_decorator(name)
-        summary = self._store.summary(path)
-        if summary and name in summary["shaped" if calls == 1 else "factories"]:
+        if name in self._store.known(path)["shaped" if calls == 1 else "factories"]:
             return True
-        applied = self._applications.of_definitions.get(found.symbol, ())
+        applied = self._applications.of(found.symbol)
         return any(application.is_direct and application.calls == calls for application in applied)
 
     def _built_on(self, found: Meaning) -> Iterator[Meaning]:
         """The calls that a decorator or a factory leaves the decorating to."""
         (path, name), calls = found
-        summary = self._store.summary(path) if path else None
-        if summary is None:
-            return
+        summary = self._store.known(path)
         if calls == 2 and self._values.is_class(found.symbol):
             methods = self._values.attribute(Meaning(found.symbol, 1), "__call__")
             yield from (Meaning(method.symbol, 1) for method in methods)
-        for chain in (
-            summary["returns"].get(name, ()) if calls > 1 or name in summary["passing"] else ()
-        ):
+        if calls == 1 and name not in summary["passing"]:
+            return
+        for chain in summary["returns"].get(name, ()):
             for symbol, made in self._values.of(path, chain):
                 if 0 < made + calls - 1 <= 2:
                     yield Meaning(symbol, made + calls - 1)
@@ -95,8 +81,7 @@ class Candidates:
         """Whether it may call one of its parameters with its `*args`, perhaps through others."""
         reached = [function]
         for path, name in reached:
-            summary = self._store.summary(path) if path else None
-            for chain in summary["forwards_to"].get(name, ()) if summary else ():
+            for chain in self._store.known(path)["forwards_to"].get(name, ()):
                 meanings = self._values.of(path, chain)
                 if not meanings or chain[-1] in standard.RUNNER_NAMES:
                     return True

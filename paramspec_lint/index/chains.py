@@ -1,8 +1,8 @@
 """An expression like `app.route("/").name`, reduced to its steps: `("app", "route", "('", "name")`.
 
 A chain is all that the index keeps of an expression. Its first step is a global name, or starts
-with one of the marks below. Each later step is an attribute, or a call. The chain of a use ends
-in one more mark, for what becomes of the value.
+with one of the marks below. Each later step is an attribute, or a call. A last mark may say
+what becomes of the value.
 """
 
 import ast
@@ -54,6 +54,8 @@ def keywords_of(step: str) -> list[str]:
 
 
 def call_step(call: ast.Call) -> str:
+    if not call.keywords and not (call.args and type(call.args[0]) in _LITERALS):
+        return CALL
     words = [keyword.arg for keyword in call.keywords if keyword.arg]
     if call.args and type(call.args[0]) in _LITERALS:
         words.insert(0, LITERAL)

@@ -45,9 +45,7 @@ class Flows:
         """From a decorator to a function that applies it at each call."""
 
     def _applied(self, symbol: Symbol) -> list[Application]:
-        return [
-            each for each in self._applications.of_definitions.get(symbol, ()) if each.is_direct
-        ]
+        return [each for each in self._applications.of(symbol) if each.is_direct]
 
     def _is_handed_on(self, found: Meaning) -> bool:
         symbol, calls = found

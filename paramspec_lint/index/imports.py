@@ -1,11 +1,12 @@
 """Follow a name through imports, re-exports and `import *` to the module that defines it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from paramspec_lint.index.chains import IMPORTED, Chain
 from paramspec_lint.index.locating import Locator, is_package, is_standard
+from paramspec_lint.index.searching import grouped
 from paramspec_lint.index.store import Store
 
 
@@ -29,8 +30,7 @@ class Imports:
         self._stars: dict[Symbol, Origin] = {}
 
     def globals_of(self, path: str) -> dict[str, list[Chain]]:
-        summary = self._store.summary(path)
-        return summary["members"][""] if summary else {}
+        return self._store.known(path)["globals"]
 
     def module_name(self, path: str) -> str:
         """Return the last part of a module's dotted name."""
@@ -93,11 +93,14 @@ class Imports:
         for chain in reversed(self.globals_of(path).get("*", [])):
             yield self.module(path, chain[0])
 
+    def star_importers(self, files: Iterable[str]) -> dict[str, list[str]]:
+        pairs = ((source, path) for path in files for source in self.star_sources(path))
+        return grouped((source.path, path) for source, path in pairs if isinstance(source, Symbol))
+
     def may_export(self, path: str, name: str) -> bool:
         """Whether `import *` takes a name from a module, if the module has it."""
-        summary = self._store.summary(path)
-        if summary and summary["exported"] is not None:
-            return name in summary["exported"]
+        if (exported := self._store.known(path)["exported"]) is not None:
+            return name in exported
         return not name.startswith("_") or "__all__" in self.globals_of(path)
 
     def from_star(self, start: Symbol) -> Origin:
@@ -127,8 +130,8 @@ class Imports:
 
     def from_standard(self, module: str, name: str) -> str | None:
         path = self._locator.standard(module) if is_standard(module) else None
-        summary = self._store.summary(path) if path else None
-        if not (path and summary and self.may_export(path, name)):
+        if not (path and self.may_export(path, name)):
             return None
-        is_there = summary["exported"] is not None or name in self.globals_of(path)
-        return f"{module}.{name}" if is_there else None
+        if self._store.known(path)["exported"] is None and name not in self.globals_of(path):
+            return None
+        return f"{module}.{name}"

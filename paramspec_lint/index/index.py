@@ -5,7 +5,6 @@ The index notes each question, so that a cached result can be checked by asking 
 
 import functools
 import os
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -17,11 +16,13 @@ from paramspec_lint.index.flows import Flows
 from paramspec_lint.index.imports import Imports, Origin, Symbol
 from paramspec_lint.index.locating import Locator
 from paramspec_lint.index.namespaces import Namespaces
-from paramspec_lint.index.store import Record, Store
+from paramspec_lint.index.searching import grouped, reachable
+from paramspec_lint.index.store import Store
 from paramspec_lint.index.uses import Mention, Uses
 from paramspec_lint.index.values import Meaning, Values
 from paramspec_lint.project.extent import Extent
 from paramspec_lint.source.disk import digest
+from paramspec_lint.source.text import SourceText
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -66,10 +67,10 @@ class Index:
         locator = Locator(extent.source_roots, extent.package_folders, neighbours)
         return Index(store, locator, extent.indexed)
 
-    def with_record(self, path: str, record: Record) -> "Index":
+    def with_source(self, path: str, source: SourceText) -> "Index":
         """The index as it would be with another text for one file, or with one more file."""
         files = sorted({*self._files, path})
-        return Index(self.store.with_record(path, record), self.locator, files)
+        return Index(self.store.with_source(path, source), self.locator, files)
 
     def digest_of_answer(self, question: Question) -> str:
         if question not in self._digests:
@@ -93,13 +94,8 @@ class Index:
 
     @cached_property
     def _direct_subclasses(self) -> dict[Symbol, list[Symbol]]:
-        found = defaultdict(list)
-        for path in self._files:
-            summary = self.store.summary(path)
-            for name in summary["bases"] if summary else ():
-                for base in self._values.bases(Symbol(path, name)):
-                    found[base].append(Symbol(path, name))
-        return found
+        classes = (Symbol(p, name) for p in self._files for name in self.store.known(p)["bases"])
+        return grouped((base, cls) for cls in classes for base in self._values.bases(cls))
 
     @cached_property
     def _candidates(self) -> Candidates:
@@ -159,16 +155,15 @@ class Index:
     @_question
     def has_a_return(self, path: str, name: str) -> bool:
         """Whether a function is known to return a value on some path."""
-        summary = self.store.summary(path)
-        return summary is not None and name in summary["returns"]
+        return name in self.store.known(path)["returns"]
 
     @_question
     def applications(self, path: str, name: str) -> list[Application]:
-        return self._applications.of_definitions.get(Symbol(path, name), [])
+        return self._applications.of(Symbol(path, name))
 
     @_question
     def applications_of_variable(self, path: str, name: str) -> list[Application]:
-        return self._applications.of_variables.get(Symbol(path, name), [])
+        return self._applications.of_variable(Symbol(path, name))
 
     @_question
     def mentions(self, path: str, name: str) -> list[Mention]:
@@ -183,7 +178,7 @@ class Index:
         self, path: str, name: str, is_called: bool
     ) -> list[tuple[int, Mention]]:
         """Of the functions under a decorator, each with the number of its application."""
-        found = self._applications.of_definitions.get(Symbol(path, name), [])
+        found = self._applications.of(Symbol(path, name))
         targets = [(n, a.target) for n, a in enumerate(found) if not a.is_class]
         return [
             (n, mention)
@@ -193,12 +188,7 @@ class Index:
 
     @_question
     def subclasses(self, path: str, name: str) -> list[Symbol]:
-        found = [Symbol(path, name)]
-        seen = set(found)
-        for cls in found:
-            found += [other for other in self._direct_subclasses.get(cls, ()) if other not in seen]
-            seen.update(self._direct_subclasses.get(cls, ()))
-        return found[1:]
+        return reachable(Symbol(path, name), lambda cls: self._direct_subclasses.get(cls, ()))[1:]
 
     @_question
     def overrides(self, path: str, cls: str, name: str) -> list[Symbol]:
@@ -226,8 +216,7 @@ class Index:
         )
 
     def _has_unread_base(self, cls: Symbol) -> bool:
-        summary = self.store.summary(cls.path) if cls.path else None
-        chains = summary["bases"].get(cls.name, []) if summary else []
+        chains = self.store.known(cls.path)["bases"].get(cls.name, [])
         return any(
             last_word(chain[-1]) not in ("object", "ABC", "Generic", "Protocol")
             and not any(found.symbol.path for found in self._values.of(cls.path, chain))

@@ -1,14 +1,13 @@
 """Whether a new global in one module is safe in every module, and what is imported by then."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from paramspec_lint.index.chains import IMPORTED, Chain
 from paramspec_lint.index.imports import Imports, Origin, Symbol
 from paramspec_lint.index.locating import Locator, is_package, is_standard
-from paramspec_lint.index.searching import GraphSearch
+from paramspec_lint.index.searching import GraphSearch, reachable
 from paramspec_lint.index.store import Store
 
 _TYPING_MODULES = (
@@ -34,12 +33,7 @@ class Namespaces:
 
     @cached_property
     def star_importers(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for path in self._files:
-            for source in self._imports.star_sources(path):
-                if isinstance(source, Symbol):
-                    found[source.path].append(path)
-        return found
+        return self._imports.star_importers(self._files)
 
     def is_free(self, path: str, name: str) -> bool:
         """Whether a module can take a name from `typing`, here and wherever `import *` leads it.
@@ -52,10 +46,9 @@ class Namespaces:
 
     def _takers(self, symbol: Symbol) -> list[Symbol]:
         """The same name in each module whose `import *` would take it."""
-        importers = (
-            self.star_importers.get(symbol.path, ()) if self._imports.may_export(*symbol) else ()
-        )
-        return [Symbol(path, symbol.name) for path in importers]
+        if not self._imports.may_export(*symbol):
+            return []
+        return [Symbol(path, symbol.name) for path in self.star_importers.get(symbol.path, ())]
 
     def clashes(self, symbol: Symbol, is_own: bool) -> bool:
         path, name = symbol
@@ -97,8 +90,7 @@ class Namespaces:
 
     def imported_by(self, path: str) -> Iterator[str]:
         """The project's modules that start to run when this one does."""
-        summary = self._store.summary(path)
-        for chain in summary["imports"] if summary else ():
+        for chain in self._store.known(path)["imports"]:
             parts = chain[0].split(".")
             prefixes = [".".join(parts[:end]) for end in range(1, len(parts) + 1)]
             prefixes += [chain[0].removesuffix(".") + f".{name}" for name in chain[1:]]
@@ -108,13 +100,7 @@ class Namespaces:
 
     def may_be_half_imported(self, module: str, importer: str) -> bool:
         """Whether `module` can be the one whose import has led to `importer`."""
-        reached, seen = [module], {module}
-        for path in reached:
-            for other in self.imported_by(path):
-                if other not in seen:
-                    seen.add(other)
-                    reached.append(other)
-        return importer in seen
+        return importer in reachable(module, self.imported_by)
 
 
 def _is_from_typing(origin: Origin, name: str) -> bool:

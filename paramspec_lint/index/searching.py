@@ -1,12 +1,34 @@
-"""Search a graph that may have circles, so that all searches together take linear time."""
+"""Search graphs that may have circles."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import Generic, TypeVar
 
 _Node = TypeVar("_Node", bound=Hashable)
+_T = TypeVar("_T")
+
+
+def grouped(pairs: Iterable[tuple[_Node, _T]]) -> dict[_Node, list[_T]]:
+    found = defaultdict(list)
+    for key, value in pairs:
+        found[key].append(value)
+    return dict(found)
+
+
+def reachable(start: _Node, following: Callable[[_Node], Iterable[_Node]]) -> list[_Node]:
+    """Return each node that can be reached once, breadth first, with `start` as the first."""
+    found, seen = [start], {start}
+    for node in found:
+        for other in following(node):
+            if other not in seen:
+                seen.add(other)
+                found.append(other)
+    return found
 
 
 class GraphSearch(Generic[_Node]):
+    """It remembers its answers, so that all searches together take linear time."""
+
     def __init__(
         self, is_goal: Callable[[_Node], bool], following: Callable[[_Node], Iterable[_Node]]
     ) -> None:

@@ -93,7 +93,7 @@ def _used_as_function(block: Block, names: set[str]) -> bool:
     for first, second, *rest in block.chains:
         if first in names and (is_call(second) or second in standard.FUNCTION_ATTRIBUTES):
             return True
-        if rest and not _FUNCTION_USERS.isdisjoint((first, second, *rest)):
+        if not _FUNCTION_USERS.isdisjoint((first, second, *rest)):
             return True
     return any(_used_as_function(child, names) for child in block.children)
 

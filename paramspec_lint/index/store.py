@@ -1,5 +1,6 @@
 """The summary of each file, made again only when the file has changed."""
 
+import ast
 import contextlib
 import marshal
 from collections.abc import Mapping
@@ -12,6 +13,8 @@ from paramspec_lint.source.ignores import MARKER
 from paramspec_lint.source.outline import bodies_in
 from paramspec_lint.source.parsing import parse, room_to_recurse
 from paramspec_lint.source.text import SourceText
+
+_EMPTY = summarise(ast.Module([], []))
 
 
 class Record(NamedTuple):
@@ -28,7 +31,8 @@ def record_of(source: SourceText, stamp: Stamp = ()) -> Record:
     packed = bodies = b""
     with contextlib.suppress(SourceError), room_to_recurse():
         module = parse(source.text)
-        packed = marshal.dumps(cast(Any, summarise(module)))
+        parts: Mapping[str, Any] = summarise(module)
+        packed = marshal.dumps({name: marshal.dumps(part) for name, part in parts.items()})
         bodies = marshal.dumps(bodies_in(module))
     return Record(stamp, digest(source.raw), packed, MARKER in source.text, bodies)
 
@@ -41,11 +45,25 @@ def read_record(path: str) -> Record:
         return Record()
 
 
+class _Parts(dict[str, Any]):
+    """A summary whose parts are unpacked when they are first read, as most never are."""
+
+    def __init__(self, packed: bytes) -> None:
+        self._packed = marshal.loads(packed)
+
+    def __missing__(self, name: str) -> Any:
+        return self.setdefault(name, marshal.loads(self._packed[name]))
+
+    def __bool__(self) -> bool:
+        return True
+
+
 class Store:
     def __init__(self, earlier: Mapping[str, Record]) -> None:
         self._earlier = earlier
         self.records: dict[str, Record] = {}
         """Those that are known to be up to date."""
+        self._unsaved: dict[str, SourceText] = {}
         self._summaries: dict[str, Summary | None] = {}
 
     def is_current(self, path: str) -> bool:
@@ -74,10 +92,22 @@ class Store:
     def summary(self, path: str) -> Summary | None:
         if path not in self._summaries:
             packed = self.record(path).packed
-            self._summaries[path] = marshal.loads(packed) if packed else None
+            self._summaries[path] = cast(Summary, _Parts(packed)) if packed else None
         return self._summaries[path]
 
-    def with_record(self, path: str, record: Record) -> "Store":
+    def known(self, path: str) -> Summary:
+        """Return the summary, which is empty for a broken file and for what has no file."""
+        return (self.summary(path) if path else None) or _EMPTY
+
+    def tree(self, path: str) -> ast.Module:
+        """Parse a file again. A broken one, whose parser may have crashed, counts as empty."""
+        with contextlib.suppress(SourceError):
+            if self.record(path).packed:
+                return parse((self._unsaved.get(path) or SourceText.decode(read_source(path))).text)
+        return ast.Module([], [])
+
+    def with_source(self, path: str, source: SourceText) -> "Store":
         other = Store(self._earlier)
-        other.records = {**self.records, path: record}
+        other.records = {**self.records, path: record_of(source)}
+        other._unsaved[path] = source
         return other

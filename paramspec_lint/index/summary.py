@@ -1,8 +1,6 @@
 """What the index keeps of one module. It holds no line numbers, so most edits leave it as it is."""
 
 import ast
-import marshal
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import TypedDict
 
@@ -11,9 +9,7 @@ from paramspec_lint.index.chains import (
     CALL,
     DEFINED,
     IMPORTED,
-    KEPT,
-    PASSED,
-    SUPER,
+    STORE,
     UNKNOWN,
     Chain,
     chain_of,
@@ -22,12 +18,10 @@ from paramspec_lint.index.chains import (
     last_word,
     without_calls,
 )
-from paramspec_lint.index.walk import Block, Source, blocks_of
+from paramspec_lint.index.local_names import as_global, chains_of, given_to, global_chains
+from paramspec_lint.index.locating import is_standard
+from paramspec_lint.index.walk import Block, blocks_of
 from paramspec_lint.source import tree
-
-_MOST_ALIASES = 3
-_MOST_VALUES = 8
-LAMBDA = "<lambda>"
 
 
 class Decorated(TypedDict):
@@ -41,13 +35,17 @@ class Decorated(TypedDict):
 class Summary(TypedDict):
     """Plain data, so that `marshal` can store it. Definitions go by their qualified names."""
 
+    globals: dict[str, list[Chain]]
+    """What the module binds. `import *` binds the name `*`."""
     members: dict[str, dict[str, list[Chain]]]
-    """What each class binds, and under "" the module. `import *` binds the name `*`."""
+    """What each class binds."""
     aliases: list[tuple[str, str]]
-    """Each of those members that is made from something of another name, with that name."""
+    """Each global or member that is made from something of another name, with that name."""
     bases: dict[str, list[Chain]]
     returns: dict[str, list[Chain]]
     decorated: list[Decorated]
+    decorators: dict[Chain, list[int]]
+    """The positions in `decorated` at which each chain stands behind an `@`."""
     imports: list[Chain]
     """Those that run when the module is imported."""
     exported: list[str] | None
@@ -62,41 +60,41 @@ class Summary(TypedDict):
     """Definitions that `shapes` takes for decorators."""
     factories: list[str]
     """Functions that return a lambda which may be one."""
-    uses: bytes
-    """See `uses_in`. Most runs never unpack it."""
-    followed: list[str]
-    """`name.` for each name that an attribute follows, and `name(` for a call that tells more."""
+    words: str
+    """Each name that it binds, imports, calls or looks up, with spaces between them."""
+    followed: dict[str, list[Chain]]
+    """The chains that it uses, under each `followed_word` in them."""
+    followed_words: str
+    """The keys of `followed`, with spaces between them."""
 
 
-def uses_in(summary: Summary) -> dict[str, set[Chain]]:
-    """Return the chains that each function uses, and under "" those that run on import."""
-    uses: dict[str, set[Chain]] = marshal.loads(summary["uses"])
-    return uses
+def followed_word(chain: Chain, position: int) -> str:
+    """Return `name.` for a step that an attribute follows, and `name(` if a call does."""
+    return last_word(chain[position]) + (CALL if is_call(chain[position + 1]) else ".")
 
 
 def telling_steps(chain: Chain) -> range:
     """Return the positions in a use that more follows than calls without keywords or a literal."""
-    end = len(chain) - 1 - (chain[-1] != IMPORTED)
-    while chain[end] == CALL:
+    end = len(chain) - 1
+    while chain[end] in (CALL, STORE):
         end -= 1
     return range(end)
 
 
 def summarise(module: ast.Module) -> Summary:
     blocks = blocks_of(module)
-    for block in blocks:
-        for name in block.declared_global:
-            blocks[0].bind(name, (UNKNOWN,))
-            block.names.pop(name, None)
     _prefer_what_checkers_see(blocks[0])
-    uses = _uses(blocks)
-    members = {block.name: _members(block) for block in blocks if not block.is_function}
+    names = _members(blocks[0])
+    members = {block.name: _members(block) for block in blocks if block.is_class}
+    followed = _followed(blocks, names)
     summary = Summary(
+        globals=names,
         members=members,
-        aliases=[alias for names in members.values() for alias in _aliases(names)],
+        aliases=[alias for each in (names, *members.values()) for alias in _aliases(each)],
         bases={},
         returns={},
         decorated=[],
+        decorators={},
         imports=blocks[0].imports,
         exported=_exported(blocks[0]),
         declared={},
@@ -104,8 +102,9 @@ def summarise(module: ast.Module) -> Summary:
         forwards_to={},
         shaped=[],
         factories=[],
-        uses=marshal.dumps(uses),
-        followed=_followed(set().union(*uses.values())),
+        words=_words(blocks),
+        followed=followed,
+        followed_words=" ".join(followed),
     )
     for block in blocks[1:]:
         _add_definition(block, summary)
@@ -126,19 +125,22 @@ def _add_definition(block: Block, summary: Summary) -> None:
     node, parent = block.node, block.parent
     assert parent and isinstance(node, tree.Definition)
     if node.decorator_list:
-        summary["decorated"].append(_decorated(block, node))
+        decorated = _decorated(block, node)
+        for chain in dict.fromkeys(chain for chains in decorated["stack"] for chain in chains):
+            summary["decorators"].setdefault(chain, []).append(len(summary["decorated"]))
+        summary["decorated"].append(decorated)
     if isinstance(node, tree.Function):
         _add_function(block, node, summary)
         return
     named = (base.value if isinstance(base, ast.Subscript) else base for base in node.bases)
-    summary["bases"][block.name] = [c for base in named for c in _global(chain_of(base), parent)]
+    summary["bases"][block.name] = [c for base in named for c in as_global(chain_of(base), parent)]
     if shapes.may_wrap_a_function(block):
         summary["shaped"].append(block.name)
 
 
 def _decorated(block: Block, node: tree.Definition) -> Decorated:
     name = block.name
-    stack = list(map(_values, node.decorator_list, block.decorator_blocks))
+    stack = list(map(chains_of, node.decorator_list, block.decorator_blocks))
     if isinstance(node, ast.ClassDef):
         return Decorated(name=name, stack=stack, parameters=[], is_variadic=True)
     parameters = [parameter.arg for parameter in tree.named_parameters(node.args)]
@@ -149,14 +151,14 @@ def _decorated(block: Block, node: tree.Definition) -> Decorated:
 def _add_function(block: Block, node: tree.Function, summary: Summary) -> None:
     name = block.name
     for callee in shapes.forwarded_to(node):
-        summary["forwards_to"].setdefault(name, []).extend(_values(callee, block))
+        summary["forwards_to"].setdefault(name, []).extend(chains_of(callee, block))
     if node.returns and block.parent and not tree.is_none(node.returns):
-        declared = _global(instance_of(node.returns), block.parent)
+        declared = as_global(instance_of(node.returns), block.parent)
         summary["declared"].setdefault(name, []).extend(declared)
     if not block.returned:
         return
     values = _with_assigned(block)
-    chains = [chain for value in block.returned for chain in _values(value, block)]
+    chains = [chain for value in block.returned for chain in chains_of(value, block)]
     if known := [chain for chain in dict.fromkeys(chains) if chain[0] != UNKNOWN]:
         summary["returns"].setdefault(name, []).extend(known)
         if shapes.passes_a_parameter(node, values):
@@ -179,11 +181,11 @@ def _with_assigned(function: Block) -> list[ast.expr]:
 
 
 def _members(block: Block) -> dict[str, list[Chain]]:
-    members = {name: _given_to(name, block, 0) for name in block.names}
+    members = {name: given_to(name, block, 0) for name in block.names}
     for method in block.children if block.is_class else ():
         for target, value in method.stores:
             if isinstance(value, ast.Call) and _is_self(target.value, method):
-                members.setdefault(target.attr, []).extend(_values(value, method))
+                members.setdefault(target.attr, []).extend(chains_of(value, method))
     return members
 
 
@@ -198,101 +200,44 @@ def _is_self(node: ast.expr, method: Block) -> bool:
     return isinstance(node, ast.Name) and node.id == next(iter(method.names), None)
 
 
-def _values(node: ast.expr, block: Block, depth: int = 0) -> list[Chain]:
-    if isinstance(node, ast.IfExp | ast.BoolOp):
-        options = node.values if isinstance(node, ast.BoolOp) else tree.branches(node)
-        return [chain for option in options for chain in _values(option, block, depth)]
-    return _global(chain_of(node), block, depth)
-
-
-def _owner(name: str, block: Block) -> Block | None:
-    """The class or function whose variable a name is. None for a global."""
-    owner = block
-    while owner.parent:
-        if name in owner.names and (owner is block or not owner.is_class):
-            return owner
-        owner = owner.parent
-    return None
-
-
-def _global(chain: Chain, block: Block, depth: int = 0) -> list[Chain]:
-    """A chain as the module would write it: what a local name may be takes its place."""
-    if chain[:2] == ("super", CALL) and block.parent and block.parent.is_class:
-        return [(SUPER + block.parent.name, *chain[2:])]
-    owner = _owner(chain[0], block)
-    if owner is None:
-        return [chain]
-    if depth >= _MOST_ALIASES:
-        return [(UNKNOWN, *chain[1:])]
-    return [start + chain[1:] for start in _given_to(chain[0], owner, depth + 1)]
-
-
-def _given_to(name: str, owner: Block, depth: int) -> list[Chain]:
-    found = []
-    sources = owner.names[name]
-    for source in sources[:_MOST_VALUES] if owner.is_function else sources:
-        found += _source_chains(source, owner, depth)
-    if name in owner.annotations:
-        found += _global(instance_of(owner.annotations[name]), owner, depth + 1)
-    return list(dict.fromkeys(found)) if len(found) > 1 else found
-
-
-def _source_chains(source: Source, owner: Block, depth: int) -> list[Chain]:
-    if isinstance(source, tuple):
-        return [source]
-    if isinstance(source, ast.expr):
-        return _values(source, owner, depth)
-    assert owner.parent and isinstance(owner.node, tree.Function)
-    if owner.parent.is_class and source.arg == next(iter(owner.names)):
-        kinds = {tree.last_name(decorator) for decorator in owner.node.decorator_list}
-        if "classmethod" in kinds or owner.node.name == "__new__":
-            return [(DEFINED + owner.parent.name,)]
-        if "staticmethod" not in kinds:
-            return [(DEFINED + owner.parent.name, CALL)]
-    if source.annotation:
-        return _global(instance_of(source.annotation), owner.parent, depth + 1)
-    return [(UNKNOWN,)]
-
-
-def _uses(blocks: list[Block]) -> dict[str, set[Chain]]:
-    uses: dict[str, set[Chain]] = defaultdict(set)
+def _followed(blocks: list[Block], names: dict[str, list[Chain]]) -> dict[str, list[Chain]]:
+    # What is done with the standard library says nothing of the project.
+    foreign = {name for name, chains in names.items() if all(map(_is_standard_import, chains))}
+    modules = {name for name, chains in names.items() if all(map(_is_module, chains))}
+    chains: set[Chain] = set()
     for block in blocks:
-        function = block
-        while function.is_class and function.parent:
-            function = function.parent
-        found = uses[function.name]
-        starts = {name: _global((name,), block) for name in {chain[0] for chain in block.chains}}
-        found.update(start + chain[1:] for chain in block.chains for start in starts[chain[0]])
+        chains.update(global_chains({c for c in block.chains if c[1:] != (CALL,)}, block, foreign))
         # Whoever imports a name from a module needs it to stay there.
-        found.update((*chain, IMPORTED) for chain in block.imports if len(chain) == 2)
-        if isinstance(block.node, ast.ClassDef):
-            if block.node.decorator_list or block.node.keywords:
-                found.add((DEFINED + block.name, PASSED))  # To its decorator or its metaclass.
-        if not function.is_function:
-            uses[LAMBDA].update(_calls_in_lambdas(block))
-    return dict(uses)
+        imports = (chain for chain in block.imports if not _is_standard_import(chain))
+        chains.update((*chain, IMPORTED) for chain in imports if len(chain) == 2)
+    found: dict[str, list[Chain]] = {}
+    for chain in chains:
+        for position in telling_steps(chain)[chain[0] in modules :]:
+            if not is_call(chain[position]):
+                found.setdefault(followed_word(chain, position), []).append(chain)
+    return found
 
 
-def _calls_in_lambdas(block: Block) -> Iterator[Chain]:
-    for node in (node for function in block.lambdas for node in ast.walk(function)):
-        if isinstance(node, ast.Call) and chain_of(node)[0] not in block.inline_names:
-            yield from ((*chain, KEPT) for chain in _values(node, block))
+def _is_module(chain: Chain) -> bool:
+    return len(chain) == 1 and chain[0][0] == IMPORTED
 
 
-def _followed(chains: set[Chain]) -> list[str]:
-    pairs = {chain[n : n + 2] for chain in chains if len(chain) > 2 for n in telling_steps(chain)}
-    return sorted({followed_word(*pair) for pair in pairs if not is_call(pair[0])})
+def _is_standard_import(chain: Chain) -> bool:
+    return chain[0][0] == IMPORTED and is_standard(chain[0][1:])
 
 
-def followed_word(step: str, following: str) -> str:
-    return last_word(step) + (CALL if is_call(following) else ".")
+def _words(blocks: list[Block]) -> str:
+    steps = set(blocks[0].names)
+    for block in blocks:
+        steps.update(*block.chains, *block.imports)
+    return " ".join({last_word(step) for step in steps if not is_call(step)})
 
 
 def _exported(module: Block) -> list[str] | None:
     sources = module.names.get("__all__", [])
     if len(sources) != 1 or not isinstance(sources[0], ast.List | ast.Tuple):
         return None
-    is_extended = any(chain[0] == "__all__" and chain[2:] for chain in module.chains) or any(
+    is_extended = any(chain[0] == "__all__" for chain in module.chains) or any(
         isinstance(node, ast.AugAssign) and tree.is_name(node.target, "__all__")
         for node in tree.statements(module.node.body)
     )

@@ -1,14 +1,16 @@
 """Where the project names a definition, and what it does with it there."""
 
-from collections import defaultdict
+import functools
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from paramspec_lint.index.chains import CALL, IMPORTED, STORE, UNKNOWN, Chain, is_call, last_word
+from paramspec_lint.index.chains import CALL, IMPORTED, UNKNOWN, Chain, last_word
+from paramspec_lint.index.endings import uses_by_function
 from paramspec_lint.index.imports import Imports, Symbol
+from paramspec_lint.index.searching import grouped, reachable
 from paramspec_lint.index.store import Store
-from paramspec_lint.index.summary import followed_word, telling_steps, uses_in
+from paramspec_lint.index.summary import followed_word, telling_steps
 from paramspec_lint.index.values import Values
 
 
@@ -24,14 +26,13 @@ class Reference(NamedTuple):
     function: Symbol
     """The one that it stands in. It has no name if the reference runs on import."""
     rest: Chain
-    """The steps that follow the definition, up to the mark that ends a use."""
-    is_sure: bool
-    earlier_calls: int = 0
+    """The steps that follow the definition, and the mark for what becomes of the value."""
+    earlier_calls: int
     """How many of the calls in `rest` were made elsewhere, for a variable that it names."""
 
 
-class _Occurrence(NamedTuple):
-    """One step of a use."""
+class _Step(NamedTuple):
+    """A place in a chain."""
 
     function: Symbol
     chain: Chain
@@ -46,93 +47,107 @@ class Uses:
     def __init__(
         self, store: Store, imports: Imports, values: Values, files: Sequence[str]
     ) -> None:
+        self._store = store
         self._imports = imports
         self._values = values
-        self._summaries = {path: found for path in files if (found := store.summary(path))}
-        self._by_word: dict[str, dict[str, list[_Occurrence]]] = {}
-        self._resolved: dict[tuple[str, str], _BySymbol] = {}
-        self._files_following: dict[str, list[str]] = defaultdict(list)
-        self._aliases: dict[str, set[str]] = defaultdict(set)
-        for path, summary in self._summaries.items():
-            for word in summary["followed"]:
-                self._files_following[word].append(path)
-            for alias, name in summary["aliases"]:
-                self._aliases[name].add(alias)
+        self._files = files
+        self._followed = functools.cache(lambda word: self._resolved(self._followed_steps(word)))
+        self._all_steps = functools.cache(self._parse_steps)
+        self._named_in = functools.cache(
+            lambda path, word: self._resolved(self._all_steps(path).get(word, ()))
+        )
 
     def mentions(self, function: Symbol, is_called: bool) -> list[Mention]:
         """Return those that a call with keywords or a literal follows, or else an attribute."""
         found = []
-        for (path, _), rest, is_sure, _ in self._references(function, CALL if is_called else "."):
-            found.append(Mention(path, rest if rest[-1] == STORE else rest[:-1], is_sure))
-        return list(dict.fromkeys(found))
+        for word, key in self._spellings(function):
+            for (path, _), rest, _ in self._followed(word + (CALL if is_called else ".")).get(
+                key, ()
+            ):
+                found.append(Mention(path, rest, is_sure=key is not None))
+        return found
 
-    def references(self, symbol: Symbol) -> list[Reference]:
-        """Return every one. The first call unpacks the uses of the whole project."""
-        return self._references(symbol, "")
+    def references(self, symbol: Symbol) -> Iterator[Reference]:
+        """Yield every one. Each file that may have one is parsed when its turn comes."""
+        is_local = "." in symbol.name and not self._is_member(symbol)
+        for word, key in self._spellings(symbol):
+            yield from self._named_in(symbol.path, word).get(key, ())
+            if is_local and symbol.name.endswith(f".{word}"):
+                continue
+            others = (*self._files_naming.get(word, ()), *self._files_starring(symbol))
+            for path in filter(symbol.path.__ne__, dict.fromkeys(others)):
+                yield from self._named_in(path, word).get(key, ())
 
     def is_imported_from(self, symbol: Symbol) -> bool:
         return any(
             chain[0][0] == IMPORTED and self._imports.module(path, chain[0]) == Symbol(symbol.path)
-            for (path, _), chain, _ in self._occurrences(symbol.name, ".")
+            for (path, _), chain, _ in self._followed_steps(f"{symbol.name}.")
         )
 
     def has_word(self, path: str, word: str) -> bool:
-        return path in self._summaries and word in self._words_in(path)
+        return word in self._store.known(path)["words"].split()
 
-    def _references(self, symbol: Symbol, following: str) -> list[Reference]:
-        holder, _, name = symbol.name.rpartition(".")
-        names = [name or self._imports.module_name(symbol.path)]
-        for known in names:
-            names += sorted(self._aliases[known].difference(names))
-        found = [each for known in names for each in self._named(known, following).get(symbol, ())]
-        if holder and self._values.is_class(Symbol(symbol.path, holder)):
-            found += self._named(name, following).get(None, ())
-        return found
+    def _is_member(self, symbol: Symbol) -> bool:
+        return self._values.is_class(Symbol(symbol.path, symbol.name.rpartition(".")[0]))
 
-    def _named(self, word: str, following: str) -> _BySymbol:
-        if (word, following) in self._resolved:
-            return self._resolved[word, following]
-        found = self._resolved[word, following] = defaultdict(list)
-        for function, chain, position in self._occurrences(word, following):
+    def _spellings(self, symbol: Symbol) -> Iterator[tuple[str, Symbol | None]]:
+        """Yield each word that may name it, with the key to look for in a `_BySymbol`."""
+        word = symbol.name.rpartition(".")[2] or self._imports.module_name(symbol.path)
+        for alias in reachable(word, lambda known: self._aliases.get(known, ())):
+            yield alias, symbol
+        if self._is_member(symbol):
+            yield word, None
+
+    def _resolved(self, steps: Iterable[_Step]) -> _BySymbol:
+        found: _BySymbol = {}
+        for function, chain, position in steps:
             if chain[-1] == IMPORTED:
                 continue
             named, rest = chain[: position + 1], chain[position + 1 :]
             meanings = self._values.of(function.path, named)
             for symbol, calls in meanings:
-                found[symbol].append(Reference(function, (CALL,) * calls + rest, True, calls))
+                reference = Reference(function, (CALL,) * calls + rest, calls)
+                found.setdefault(symbol, []).append(reference)
             if not meanings and position and not self._is_foreign(function.path, named[:-1]):
-                found[None].append(Reference(function, rest, False))
+                found.setdefault(None, []).append(Reference(function, rest, 0))
         return found
 
-    def _occurrences(self, word: str, following: str) -> Iterator[_Occurrence]:
-        if not following:
-            for path in self._files_naming.get(word, ()):
-                yield from self._words_in(path)[word]
-            return
-        for path in self._files_following.get(word + following, ()):
-            for found in self._words_in(path)[word]:
-                _, chain, position = found
-                is_telling = position in telling_steps(chain)
-                if is_telling and followed_word(word, chain[position + 1]) == word + following:
-                    yield found
+    def _followed_steps(self, word: str) -> Iterator[_Step]:
+        for path in self._files_following.get(word, ()):
+            for chain in sorted(set(self._store.known(path)["followed"][word])):
+                positions = (n for n in telling_steps(chain) if followed_word(chain, n) == word)
+                yield from (_Step(Symbol(path), chain, position) for position in positions)
 
-    def _words_in(self, path: str) -> dict[str, list[_Occurrence]]:
-        if path not in self._by_word:
-            found = self._by_word[path] = defaultdict(list)
-            for name, chains in uses_in(self._summaries[path]).items():
-                function = Symbol(path, name)
-                for chain in sorted(chains):
-                    for position, step in enumerate(chain[:-1]):
-                        found[last_word(step)].append(_Occurrence(function, chain, position))
-        return self._by_word[path]
+    def _parse_steps(self, path: str) -> dict[str, list[_Step]]:
+        return grouped(
+            (last_word(step), _Step(Symbol(path, function), chain, position))
+            for function, chains in uses_by_function(self._store.tree(path)).items()
+            for chain in chains
+            for position, step in enumerate(chain[:-1])
+        )
+
+    def _files_starring(self, symbol: Symbol) -> list[str]:
+        """An `import *` may bring a name that the file's words lack."""
+        return reachable(symbol.path, lambda path: self._star_importers.get(path, ()))
+
+    @cached_property
+    def _star_importers(self) -> dict[str, list[str]]:
+        return self._imports.star_importers(self._files)
+
+    @cached_property
+    def _aliases(self) -> dict[str, list[str]]:
+        pairs = (pair for path in self._files for pair in self._store.known(path)["aliases"])
+        return grouped((name, alias) for alias, name in pairs)
+
+    @cached_property
+    def _files_following(self) -> dict[str, list[str]]:
+        words = {path: self._store.known(path)["followed_words"] for path in self._files}
+        return grouped((word, path) for path in words for word in words[path].split())
 
     @cached_property
     def _files_naming(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for path, summary in self._summaries.items():
-            for word in _words(chain for chains in uses_in(summary).values() for chain in chains):
-                found[word].append(path)
-        return found
+        words = {path: self._store.known(path)["words"] for path in self._files}
+        return grouped((word, path) for path in words for word in words[path].split())
 
     def _is_foreign(self, path: str, holder: Chain) -> bool:
         """Return True for a module or something from outside, which is no object of the project."""
@@ -140,7 +155,3 @@ class Uses:
             return False
         meanings = self._values.of(path, holder)
         return bool(meanings) and not any(symbol.path and symbol.name for symbol, _ in meanings)
-
-
-def _words(chains: Iterable[Chain]) -> set[str]:
-    return {last_word(step) for step in set().union(*chains) if not is_call(step)}

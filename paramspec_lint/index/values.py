@@ -30,22 +30,18 @@ class Values:
         self._lineages: dict[Symbol, list[Symbol]] = {}
 
     def is_class(self, symbol: Symbol) -> bool:
-        summary = self._store.summary(symbol.path) if symbol.path else None
-        return summary is not None and symbol.name in summary["bases"]
+        return symbol.name in self._store.known(symbol.path)["bases"]
 
-    def members(self, holder: Symbol) -> dict[str, list[Chain]]:
-        summary = self._store.summary(holder.path) if holder.path else None
-        return summary["members"].get(holder.name, {}) if summary else {}
+    def members(self, cls: Symbol) -> dict[str, list[Chain]]:
+        return self._store.known(cls.path)["members"].get(cls.name, {})
 
     def returns(self, function: Symbol) -> list[Chain]:
         """What it is seen, or declared, to return."""
-        summary = self._store.summary(function.path) if function.path else None
-        parts = (summary["returns"], summary["declared"]) if summary else ()
-        return [chain for part in parts for chain in part.get(function.name, ())]
+        summary, name = self._store.known(function.path), function.name
+        return [*summary["returns"].get(name, ()), *summary["declared"].get(name, ())]
 
     def bases(self, cls: Symbol) -> list[Symbol]:
-        summary = self._store.summary(cls.path) if cls.path else None
-        chains = summary["bases"].get(cls.name, []) if summary else []
+        chains = self._store.known(cls.path)["bases"].get(cls.name, [])
         found = (meaning for chain in chains for meaning in self.of(cls.path, chain))
         return [symbol for symbol, calls in found if not calls and symbol != cls]
 

@@ -4,25 +4,25 @@ Every file of a project goes through this, so it is written for speed.
 """
 
 import ast
+from collections.abc import Mapping
 from typing import Any
 
 from paramspec_lint.index.chains import (
     DEFINED,
     IMPORTED,
-    KEPT,
     PASSED,
-    RETURNED,
     STORE,
     UNKNOWN,
     Chain,
     call_step,
     chain_of,
-    stands_for,
 )
 from paramspec_lint.source import tree
 
 Source = Chain | ast.expr | ast.arg
 """What a name is given: an import or a definition, a value, or an argument."""
+Endings = Mapping[ast.expr, str]
+"""The mark of each expression that is not passed."""
 
 _UNKNOWN: Chain = (UNKNOWN,)
 _MOST_NESTED = 4
@@ -67,9 +67,6 @@ class Block:
         self.annotations: dict[str, ast.expr] = {}
         self.stores: list[tuple[ast.Attribute, ast.expr]] = []
         self.chains: set[Chain] = set()
-        self.endings: dict[ast.expr, str] = {}
-        """The expressions that are kept or returned."""
-        self.lambdas: list[ast.Lambda] = []
         self.returned: list[ast.expr] = []
         self.imports: list[Chain] = []
         self.declared_global: list[str] = []
@@ -82,26 +79,32 @@ class Block:
         self.names.setdefault(name, []).append(source)
 
 
-def blocks_of(module: ast.Module) -> list[Block]:
-    """The module's own block first, and each other one after the one that holds it."""
+def blocks_of(module: ast.Module, endings: Endings | None = None) -> list[Block]:
+    """Return the module's own block first, and each other one after the one that holds it.
+
+    With `endings`, a lone name counts as a chain too, and each chain ends in its mark.
+    """
     blocks = [Block(module, None)]
     for block in blocks:
-        _fill(block)
+        _fill(block, endings)
         blocks += block.children
+        for name in block.declared_global:
+            blocks[0].bind(name, _UNKNOWN)
+            block.names.pop(name, None)
     return blocks
 
 
-def _fill(block: Block) -> None:
+def _fill(block: Block, endings: Endings | None) -> None:
     if isinstance(block.node, tree.Function):
         block.names = {p.arg: [p] for p in tree.all_parameters(block.node.args)}
     stack: list[Any] = block.node.body[::-1]
     while stack:
         node = stack.pop()
         kind = type(node)
-        if kind is ast.Constant:
+        if kind is ast.Constant or (kind is ast.Name and endings is None):
             continue
-        if kind is ast.Name or kind is ast.Call or kind is ast.Attribute:
-            _follow(node, block, stack)
+        if kind is ast.Call or kind is ast.Attribute or kind is ast.Name:
+            _follow(node, block, stack, endings)
             continue
         if kind in _OPENING:
             _open(node, block, stack)
@@ -116,10 +119,12 @@ def _fill(block: Block) -> None:
                 stack.append(value)
 
 
-def _follow(node: Any, block: Block, stack: list[Any]) -> None:
-    steps = [block.endings.get(node, PASSED)]
+def _follow(node: Any, block: Block, stack: list[Any], endings: Endings | None) -> None:
+    steps = []
     if type(node) is not ast.Call and type(node.ctx) is ast.Store:
-        steps = [STORE]
+        steps.append(STORE)
+    elif endings is not None:
+        steps.append(endings.get(node, PASSED))
     while True:
         kind = type(node)
         if kind is ast.Attribute:
@@ -168,7 +173,6 @@ def _open(node: ast.stmt, block: Block, stack: list[Any]) -> None:
         block.children.append(child)
         child.decorator_blocks = [_looked_up_in(block, found) for found in node.decorator_list]
         block.bind(node.name, (DEFINED + child.name,))
-        block.endings.update(dict.fromkeys(node.decorator_list, KEPT))
         stack += node.decorator_list
         if isinstance(node, tree.Function):
             stack += node.args.defaults + node.args.kw_defaults
@@ -186,14 +190,10 @@ def _bind(node: ast.AST, block: Block) -> None:
         case ast.Assign(targets, value):
             for target in targets:
                 _assign(target, value, block)
-            if len(targets) == 1:
-                _keep(value, targets[0], block)
         case ast.Return(ast.expr() as value):
             block.returned += tree.branches(value)
-            _end(value, RETURNED, block)
         case ast.AnnAssign(target, annotation, assigned):
             _assign(target, assigned, block)
-            _keep(assigned, target, block)
             if isinstance(target, ast.Name):
                 block.annotations[target.id] = annotation
         case ast.For(target, iterated) | ast.AsyncFor(target, iterated):
@@ -206,24 +206,11 @@ def _bind(node: ast.AST, block: Block) -> None:
         case ast.Global(names):
             block.declared_global += names
         case ast.Lambda():
-            block.lambdas.append(node)
             for parameter in tree.all_parameters(node.args):
                 block.inline_names.setdefault(parameter.arg, []).append(node)
         case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
             for name in (name for loop in node.generators for name in tree.names_in(loop.target)):
                 block.inline_names.setdefault(name, []).append(node)
-
-
-def _keep(value: ast.expr | None, target: ast.expr, block: Block) -> None:
-    if value and isinstance(target, ast.Name) and target.id not in block.declared_global:
-        _end(value, KEPT, block)
-
-
-def _end(value: ast.expr, ending: str, block: Block) -> None:
-    for branch in tree.branches(value):
-        block.endings[branch] = ending
-        if inner := stands_for(branch):
-            _end(inner, ending, block)
 
 
 def _items(iterated: ast.expr, block: Block) -> list[ast.expr | None]:

@@ -123,7 +123,9 @@ class _Rewriter:
                 declared[scope] = _own_variables(signature, around) if brackets else []
                 self._signature(scope, header, signature, speller, declared[scope])
         for node, scope in plan.attribute_annotations:
-            self._spelled.append(speller.annotation(plan.form.takes, scope))
+            # In a function, the annotation of an assignment is never evaluated.
+            spell = speller.lazily if scope.is_function else speller.annotation
+            self._spelled.append(spell(plan.form.takes, scope))
             self._replaced.add(node)
             self._edits.append(
                 Edit(self._source.start(node), self._source.end(node), self._spelled[-1])

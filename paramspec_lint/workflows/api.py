@@ -8,7 +8,7 @@ from paramspec_lint.analysis.code.modules import Trees
 from paramspec_lint.errors import ParamspecLintError, SourceError
 from paramspec_lint.index.index import Index
 from paramspec_lint.index.locating import Locator
-from paramspec_lint.index.store import Record, Store, record_of
+from paramspec_lint.index.store import Record, Store
 from paramspec_lint.model.findings import Finding
 from paramspec_lint.model.options import DEFAULT_LINE_LENGTH, Options
 from paramspec_lint.project.backport import backport_problem
@@ -59,7 +59,7 @@ def fix_source(
         options = replace(options, backport_problem=problem)
     try:
         text = SourceText.decode(source) if isinstance(source, bytes) else _from_string(source)
-        index = _index_around(path).with_record(path, record_of(text))
+        index = _index_around(path).with_source(path, text)
         report = process(text, name, path, options, index, Trees())
     except (SourceError, UnicodeEncodeError) as error:
         raise ParamspecLintError(f"{name}: {error}") from error

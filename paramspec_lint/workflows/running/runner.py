@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from paramspec_lint.analysis.code.modules import Trees
 from paramspec_lint.errors import SourceError
 from paramspec_lint.index.index import Index, Question
-from paramspec_lint.index.store import Record, Store, record_of
+from paramspec_lint.index.store import Record, Store
 from paramspec_lint.project.extent import Extent
 from paramspec_lint.source.disk import digest, read_source
 from paramspec_lint.source.parsing import room_to_recurse
@@ -77,7 +77,7 @@ class Runner:
         content = read_source(job.path) if job.content is None else job.content
         source = SourceText.decode(content)
         if digest(content) != record.digest:
-            index = index.with_record(path, record_of(source))
+            index = index.with_source(path, source)
         report = process(source, job.path, path, job.options, index, self._trees)
         fixed = digest(source.edited(report.edits).raw) if report.edits else ""
         return replace(report, digest=digest(content), fixed_digest=fixed), _answers(index)
