@@ -35,8 +35,9 @@ class _Candidate(NamedTuple):
         return last_name(self.function.name) == last_name(self.entry.function)
 
     @property
-    def has_same_owner(self) -> bool:
-        return self.function.name.rpartition(".")[0] == self.entry.function.rpartition(".")[0]
+    def owners(self) -> tuple[str, str]:
+        """The class or function around it, as recorded and as it is."""
+        return self.entry.function.rpartition(".")[0], self.function.name.rpartition(".")[0]
 
     @property
     def is_same_kind(self) -> bool:
@@ -68,6 +69,7 @@ class _Search:
         self._renamed_decorators: dict[str, set[str]] = defaultdict(set)
         self._went_to: dict[str, set[str]] = defaultdict(set)
         """For each deleted file, the files in which its functions were found."""
+        self._renamed_owners: set[tuple[str, str]] = set()
         self._taken: list[WrittenFunction] = []
         self.lost = {number for group in groups.values() for number in self._lost_of(group)}
 
@@ -188,11 +190,13 @@ class _Search:
 
     def _move(self, candidates: list[_Candidate]) -> None:
         taken = set()
-        for number, entry, function, *_ in sorted(candidates, key=_rank):
+        for candidate in sorted(candidates, key=_rank):
+            number, entry, function, *_ = candidate
             if number in self.lost and function not in taken:
                 self.lost.remove(number)
                 taken.add(function)
                 self._free.remove(function)
+                self._renamed_owners.add(candidate.owners)
                 self.entries[number] = replace(entry, file=function.file, function=function.name)
                 if self._files.is_deleted(entry.file):
                     self._went_to[entry.file].add(function.file)
@@ -209,10 +213,11 @@ class _Search:
         _, entry, function, is_decorated, alike = candidate
         same_file = function.file == entry.file or function.file in self._went_to[entry.file]
         same_name, same_full_name = candidate.has_same_name, function.name == entry.function
+        old_owner, new_owner = candidate.owners
+        is_related = same_name or old_owner == new_owner or candidate.owners in self._renamed_owners
         if entry.fingerprint is None:  # Format 1 has only names and decorators to go by.
-            is_related = same_name or candidate.has_same_owner
             return same_file and is_related and (is_decorated or same_full_name)
-        if not (same_name or candidate.has_same_owner or alike.body >= 0.7):
+        if not is_related and alike.was_short and alike.body < 0.7:
             return False
         if not is_decorated:
             # A wrong guess here would be an error about a decorator that nobody removed.

@@ -92,6 +92,13 @@ def test_an_entry_keeps_its_guard_through_a_rewrite_and_a_rename(shop):
 
 
 @pytest.mark.newest_only
+def test_a_method_is_renamed_and_edited_along_with_its_class(shop):
+    shop.replace("web/cart.py", "Cart", "Basket")
+    shop.replace("web/cart.py", "clear(self) -> None:", "reset(self) -> None:\n        log(level)")
+    assert shop.mypy().errors == []
+
+
+@pytest.mark.newest_only
 def test_a_stranger_is_no_rename(shop):
     shop.commit()
     shop.replace("web/cart.py", "    @erase\n    def clear(self) -> None:\n", "    def f(self):\n")
