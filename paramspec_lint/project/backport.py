@@ -8,7 +8,6 @@ import glob
 import re
 from dataclasses import replace
 
-from paramspec_lint.errors import SourceError
 from paramspec_lint.model.options import OLDEST_TARGET, PARAM_SPEC_TARGET, Options
 from paramspec_lint.project.config_files import folders_up, tomllib
 from paramspec_lint.project.python_versions import oldest_python
@@ -47,8 +46,8 @@ def with_script_metadata(options: Options, path: str, text: str) -> Options:
 
     try:
         table = tomllib.loads(re.sub(r"(?m)^# ?", "", block[1]))
-    except tomllib.TOMLDecodeError as error:
-        raise SourceError(f"its `script` block is not valid TOML: {error}") from error
+    except tomllib.TOMLDecodeError:
+        table = {"requires-python": None}  # As any requirement that cannot be read, it allows all.
     target = options.target_version
     if "requires-python" in table:
         minors = specifiers.python_minors(specifiers.standard_range(table["requires-python"]))

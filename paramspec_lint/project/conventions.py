@@ -32,7 +32,12 @@ def line_length(start: str) -> int:
 
 def lint_rules(start: str) -> frozenset[LintRule]:
     tables = _nearest_ruff(start)
-    return frozenset(rule for rule in LintRule if ruff.is_enabled(rule.value, tables))
+    enabled = frozenset(rule for rule in LintRule if ruff.is_enabled(rule.value, tables))
+    requirements = (lookup(pyproject(f), "project", "requires-python") for f in folders_up(start))
+    if ruff.setting(tables, "target-version") or any(requirements):
+        return enabled
+    # ruff then assumes an older Python, in which brackets are a syntax error.
+    return enabled - {LintRule.BRACKETED_CLASSES, LintRule.BRACKETED_FUNCTIONS}
 
 
 def quote(start: str) -> str | None:

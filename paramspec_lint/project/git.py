@@ -7,6 +7,8 @@ from paramspec_lint.errors import ParamspecLintError, os_cause
 from paramspec_lint.project.config_files import folders_up
 from paramspec_lint.project.locations import is_within
 
+# A repository's configuration may name a program that watches its files.
+_GIT = ("git", "-c", "core.fsmonitor=")
 # git sets these for a hook that stays in the top folder. Anywhere else they mislead: with
 # `GIT_DIR` alone, git takes the working directory for the top of the repository.
 _REPOSITORY_VARIABLES = frozenset(
@@ -28,7 +30,7 @@ def run_git(folder: str, *arguments: str, stdin: bytes = b"") -> subprocess.Comp
     }
     try:
         return subprocess.run(
-            ["git", *arguments], cwd=folder, env=variables, input=stdin, capture_output=True
+            [*_GIT, *arguments], cwd=folder, env=variables, input=stdin, capture_output=True
         )
     except OSError as error:
         raise ParamspecLintError(f"git: cannot run: {os_cause(error)}") from error
@@ -38,7 +40,7 @@ def git_output(finished: subprocess.CompletedProcess[bytes]) -> bytes:
     """What `run_git` printed. Raises with git's own words if it failed."""
     if finished.returncode:
         cause = finished.stderr.decode("utf-8", "replace").strip().partition("\n")[0]
-        raise ParamspecLintError(f"git {finished.args[1]}: {cause.removeprefix('fatal: ')}")
+        raise ParamspecLintError(f"git {finished.args[len(_GIT)]}: {cause.removeprefix('fatal: ')}")
     return finished.stdout
 
 

@@ -46,8 +46,6 @@ def _serve(
     # Collecting while a tree is built doubles the time, and there is little to find.
     gc.disable()
     gc.freeze()
-    # After freeing so large a block, glibc keeps the parser's memory from one file to the next.
-    bytes(16_000_000)
     with contextlib.suppress(EOFError, OSError):
         done = 0
         while True:
@@ -85,9 +83,7 @@ def run_in_workers(
 
     def give_work(worker: _Worker) -> None:
         share = min(_MOST_ITEMS_AT_ONCE, 1 + len(waiting) // (4 * count))
-        # Neighbours import the same files, so workers start from both ends of the list.
-        take = waiting.pop if busy.index(worker) % 2 else waiting.popleft
-        worker.pending.extend(take() for _ in range(share))
+        worker.pending.extend(waiting.popleft() for _ in range(share))
         with contextlib.suppress(OSError):  # A dead worker shows when it is read.
             worker.connection.send([items[index] for index in worker.pending])
 
