@@ -38,7 +38,9 @@ def run(arguments: argparse.Namespace) -> int:
     if output_format == "text" and not arguments.quiet and (read or not analysed.reports):
         print(_summary(findings, read))
     sys.stdout.flush()
-    return ERROR if analysed.finish() else FOUND if findings else CLEAN
+    if analysed.finish():
+        return ERROR
+    return FOUND if findings else CLEAN
 
 
 def _add_ignores(analysed: Run) -> int:

@@ -12,6 +12,7 @@ from paramspec_lint.cli.terminal import CLEAN, ERROR, FOUND, count, run_command,
 from paramspec_lint.errors import ParamspecLintError, SourceError
 from paramspec_lint.model.findings import Finding, Fixability
 from paramspec_lint.model.options import Options
+from paramspec_lint.model.rules import FALSE_PARAMSPEC
 from paramspec_lint.version import __version__
 from paramspec_lint.workflows.running.job import failure
 
@@ -67,11 +68,10 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _misuse(arguments: argparse.Namespace) -> str | None:
-    if arguments.verify:
-        reads_stdin = sources.STDIN in arguments.paths or arguments.stdin_filename
-        return "--verify needs files on disk, not standard input" if reads_stdin else None
+    if arguments.verify and (sources.STDIN in arguments.paths or arguments.stdin_filename):
+        return "--verify needs files on disk, not standard input"
     for name in ("ignore_revealed", "add_ignores", "mypy", "python", "mypy_config"):
-        if getattr(arguments, name, None):
+        if getattr(arguments, name, None) and not arguments.verify:
             return f"--{name.replace('_', '-')} needs --verify"
     return None
 
@@ -132,35 +132,50 @@ def _print_patches(run: Run) -> None:
 
 def _account(run: Run, is_dry: bool, verified: "Verified | None") -> Iterator[str]:
     fixed = [finding for report in run.reports for finding in report.fixed]
-    pending = set(fixed) if is_dry else set()
     left = [
-        finding
-        for report in run.reports
-        for finding in (report.findings if is_dry else report.remaining)
-        if finding not in pending and not (verified and verified.is_held(finding))
+        finding for finding in _left(run, is_dry) if not (verified and verified.is_held(finding))
     ]
     verb = "would fix" if is_dry else "fixed"
     for finding in fixed:
-        partly = f" in part: {finding.reason}" if finding.reason else ""
-        how = " with an `Any` wrapper" if verified and verified.is_loosened(finding) else ""
-        yield f"{finding.path}:{finding.line}: {verb} `{finding.name}`{how}{partly}"
+        line = f"{finding.path}:{finding.line}: {verb} `{finding.name}`"
+        if verified and verified.is_loosened(finding):
+            line += " with an `Any` wrapper"
+        if finding.reason:
+            line += f" in part: {finding.reason}"
+        yield line
     yield from (f"{finding.path}:{finding.line}: {_why_left(finding)}" for finding in left)
-    yield from verified.account() if verified else ()
-    files = count(sum(bool(report.fixed) for report in run.reports), "file")
-    unsafe = sum(finding.fixability is Fixability.UNSAFE for finding in left)
-    nothing = "No fix kept" if verified and verified.outcome.held else "Nothing to fix"
-    done = f"{verb.capitalize()} {count(len(fixed), 'site')} in {files}" if fixed else nothing
-    rest = f"; left {len(left):,}" if left else ""
-    hint = f" ({unsafe:,} fixable with --unsafe-fixes)" if unsafe else ""
-    yield f"{done}{rest}{hint}. Read {count(len(run.reports), 'file')}."
+    if verified:
+        yield from verified.account()
+    total = "Nothing to fix"
+    if fixed:
+        files = count(sum(bool(report.fixed) for report in run.reports), "file")
+        total = f"{verb.capitalize()} {count(len(fixed), 'site')} in {files}"
+    elif verified and verified.outcome.held:
+        total = "No fix kept"
+    if left:
+        total += f"; left {len(left):,}"
+    if unsafe := sum(finding.fixability is Fixability.UNSAFE for finding in left):
+        total += f" ({unsafe:,} fixable with --unsafe-fixes)"
+    yield f"{total}. Read {count(len(run.reports), 'file')}."
     if verified and verified.panel.runs:
         yield verified.summary()
+
+
+def _left(run: Run, is_dry: bool) -> Iterator[Finding]:
+    for report in run.reports:
+        if is_dry:
+            fixed = set(report.fixed)
+            yield from (finding for finding in report.findings if finding not in fixed)
+        else:
+            yield from report.remaining
 
 
 def _why_left(finding: Finding) -> str:
     if not finding.name:
         return f"left: {finding.message}"
-    hint = " (--unsafe-fixes regains its result)" if finding.fixability is Fixability.UNSAFE else ""
-    is_lie = finding.rule == "false-paramspec"
-    reason = f"its ParamSpec is false: {finding.reason}" if is_lie else finding.reason
-    return f"left `{finding.name}`: {reason or finding.message}{hint}"
+    reason = finding.reason or finding.message
+    if finding.rule == FALSE_PARAMSPEC:
+        reason = f"its ParamSpec is false: {reason}"
+    if finding.fixability is Fixability.UNSAFE:
+        reason += " (--unsafe-fixes regains its result)"
+    return f"left `{finding.name}`: {reason}"

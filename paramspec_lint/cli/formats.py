@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from paramspec_lint.model.findings import Finding, Fixability
@@ -33,12 +34,7 @@ def render(
     """The whole output, with its last line end. `replacements` are by path."""
     if output_format == "lintrunner":
         return _lintrunner(findings, dict(replacements or {}))
-    renderers: dict[str, Callable[[Sequence[Finding]], str]] = {
-        "text": _text,
-        "json": _json,
-        "github": _github,
-        "sarif": _sarif,
-    }
+    renderers = {"text": _text, "json": _json, "github": _github, "sarif": _sarif}
     return renderers[output_format](findings)
 
 
@@ -56,7 +52,7 @@ def path_in(output_format: str, path: str) -> str:
 
 def one_line(text: str) -> str:
     """Keep a path or a quotation from breaking a line or steering a terminal."""
-    return "".join(repr(c)[1:-1] if c < " " or "\x7f" <= c <= "\x9f" else c for c in text)
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
 
 
 def _details(finding: Finding) -> list[str]:

@@ -17,11 +17,14 @@ def unified_diff(path: str, old: bytes, new: bytes, colour: bool) -> bytes:
     lines = difflib.diff_bytes(
         difflib.unified_diff, before, after, _label(b"a/" + name), _label(b"b/" + name)
     )
-    ended = (
-        line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
-        for line in lines
-    )
+    ended = map(_ended, lines)
     return b"".join(map(_painted, ended) if colour else ended)
+
+
+def _ended(line: bytes) -> bytes:
+    if line.endswith(b"\n"):
+        return line
+    return line + b"\n\\ No newline at end of file\n"
 
 
 def _label(name: bytes) -> bytes:

@@ -121,8 +121,9 @@ class Run:
         errors = [report.error for report in self.reports if report.error]
         for error in errors:
             say(one_line(f"error: {error.path}: {error.message}"))
-        for phase, seconds in self.batch.clock.seconds.items() if self.arguments.timing else ():
-            say(f"{seconds:8.3f} s  {phase}")
+        if self.arguments.timing:
+            for phase, seconds in self.batch.clock.seconds.items():
+                say(f"{seconds:8.3f} s  {phase}")
         return bool(errors)
 
 

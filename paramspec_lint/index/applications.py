@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from paramspec_lint.index.chains import CALL, UNKNOWN, Chain, last_word, without_calls
+from paramspec_lint.index.graphs import grouped, reachable
 from paramspec_lint.index.imports import Symbol
-from paramspec_lint.index.searching import grouped, reachable
 from paramspec_lint.index.store import Store
 from paramspec_lint.index.summary import Decorated
 from paramspec_lint.index.values import Meaning, Values
@@ -141,7 +141,9 @@ class Applications:
             return
         chains = (c for c in values.returns(run.symbol) if _may_be_called(c, run.calls))
         returned = [meaning for chain in chains for meaning in values.of(run.symbol.path, chain)]
-        for symbol, calls in _when_deferring(run.symbol, returned) if run.calls > 1 else returned:
+        if run.calls > 1:
+            returned = _when_deferring(run.symbol, returned)
+        for symbol, calls in returned:
             if 1 < calls + run.calls <= _MOST_CALLS + 1:
                 yield _Invocation(symbol, calls + run.calls - 1, run.is_direct and run.calls > 1)
 

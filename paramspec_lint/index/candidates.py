@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from paramspec_lint.index.applications import Applications
+from paramspec_lint.index.graphs import GraphSearch
 from paramspec_lint.index.imports import Symbol
-from paramspec_lint.index.searching import GraphSearch
 from paramspec_lint.index.store import Store
 from paramspec_lint.index.values import Meaning, Values
 from paramspec_lint.model import standard

@@ -90,13 +90,14 @@ def stands_for(call: ast.expr) -> ast.expr | None:
 
 
 def instance_of(annotation: ast.expr) -> Chain:
-    """The chain of a value that has this annotation."""
-    if (text := tree.string_value(annotation)) is not None:
-        names = text.split(".")
-        return (*names, CALL) if all(name.isidentifier() for name in names) else (UNKNOWN,)
-    if isinstance(annotation, ast.BinOp):
-        return instance_of(annotation.left)
-    if isinstance(annotation, ast.Subscript):
-        is_optional = tree.last_name(annotation.value) == "Optional"
-        return instance_of(annotation.slice if is_optional else annotation.value)
+    """Return the chain of a value that has this annotation."""
+    match annotation:
+        case ast.Constant(str(text)) if all(name.isidentifier() for name in text.split(".")):
+            return (*text.split("."), CALL)
+        case ast.Constant(str()):
+            return (UNKNOWN,)
+        case ast.Subscript(generic, inner) if tree.last_name(generic) == "Optional":
+            return instance_of(inner)
+        case ast.BinOp(first) | ast.Subscript(first):
+            return instance_of(first)
     return (*chain_of(annotation), CALL)

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from paramspec_lint.index.applications import Application, Applications
 from paramspec_lint.index.candidates import Candidates
 from paramspec_lint.index.chains import PASSED, RETURNED, is_call
+from paramspec_lint.index.graphs import GraphSearch
 from paramspec_lint.index.imports import Symbol
-from paramspec_lint.index.searching import GraphSearch
 from paramspec_lint.index.uses import Reference, Uses
 from paramspec_lint.index.values import Meaning, Values
 from paramspec_lint.model import standard

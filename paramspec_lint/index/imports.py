@@ -1,12 +1,13 @@
 """Follow a name through imports, re-exports and `import *` to the module that defines it."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from paramspec_lint.index.chains import IMPORTED, Chain
+from paramspec_lint.index.graphs import grouped
 from paramspec_lint.index.locating import Locator, is_package, is_standard
-from paramspec_lint.index.searching import grouped
 from paramspec_lint.index.store import Store
 
 
@@ -22,7 +23,10 @@ Origin = Symbol | str | None
 
 
 class Imports:
-    def __init__(self, store: Store, locator: Locator, reads_installed: bool = False) -> None:
+    def __init__(
+        self, store: Store, locator: Locator, files: Sequence[str], reads_installed: bool
+    ) -> None:
+        self._files = files
         self._reads_installed = reads_installed
         self._store = store
         self._locator = locator
@@ -44,13 +48,13 @@ class Imports:
         name = module.removeprefix(IMPORTED)
         if name.startswith("."):
             return None
-        installed = self._locator.installed(name) if self._reads_installed else None
-        return Symbol(installed) if installed else name
+        if self._reads_installed and (installed := self._locator.installed(name)):
+            return Symbol(installed)
+        return name
 
     def imported(self, importer: str, chain: Chain) -> Origin:
         """What `import module` or `from module import name` binds."""
-        found = self._one_step(importer, chain)
-        return self.origin(found) if isinstance(found, Symbol) and found.name else found
+        return self.origin(self._one_step(importer, chain))
 
     def _one_step(self, importer: str, chain: Chain) -> Origin:
         module = self.module(importer, chain[0])
@@ -58,16 +62,16 @@ class Imports:
             return module
         # `from . import name` in a package's own file means the submodule.
         if not isinstance(module, Symbol) or module.path == importer:
-            dotted = chain[0] + ("" if chain[0].endswith(".") else ".") + chain[1]
+            dotted = f"{chain[0].removesuffix('.')}.{chain[1]}"
             inner = self.module(importer, dotted)
             if isinstance(inner, Symbol) or not isinstance(module, Symbol):
                 return inner
         return Symbol(module.path, chain[1])
 
-    def origin(self, start: Symbol) -> Origin:
+    def origin(self, start: Origin) -> Origin:
         """Where a module's attribute is defined, or is bound in more ways than one import."""
         trail: list[Symbol] = []
-        found: Origin = start
+        found = start
         while isinstance(found, Symbol) and found.name:
             if found in self._origins:
                 found = self._origins[found]
@@ -81,20 +85,24 @@ class Imports:
         return found
 
     def _next(self, symbol: Symbol) -> Origin:
-        chains = self.globals_of(symbol.path).get(symbol.name)
-        if not chains:
-            inner = self._locator.submodule(*symbol)
-            return self.from_star(symbol) or (Symbol(inner) if inner else None)
-        is_import = len(chains) == 1 and chains[0][0][0] == IMPORTED
-        return self._one_step(symbol.path, chains[0]) if is_import else symbol
+        match self.globals_of(symbol.path).get(symbol.name):
+            case [chain] if chain[0][0] == IMPORTED:
+                return self._one_step(symbol.path, chain)
+            case [_, *_]:
+                return symbol
+        if starred := self.from_star(symbol):
+            return starred
+        submodule = self._locator.submodule(*symbol)
+        return Symbol(submodule) if submodule else None
 
     def star_sources(self, path: str) -> Iterator[Origin]:
         """The modules that one star-imports, the last first, since that one wins."""
         for chain in reversed(self.globals_of(path).get("*", [])):
             yield self.module(path, chain[0])
 
-    def star_importers(self, files: Iterable[str]) -> dict[str, list[str]]:
-        pairs = ((source, path) for path in files for source in self.star_sources(path))
+    @cached_property
+    def star_importers(self) -> dict[str, list[str]]:
+        pairs = ((source, path) for path in self._files for source in self.star_sources(path))
         return grouped((source.path, path) for source, path in pairs if isinstance(source, Symbol))
 
     def may_export(self, path: str, name: str) -> bool:
@@ -105,10 +113,12 @@ class Imports:
 
     def from_star(self, start: Symbol) -> Origin:
         """The binding that a module's star imports bring under a name."""
+        if start in self._stars:
+            return self._stars[start]
         name = start.name
         # Not recursive, as chains of `import *` can be long.
-        stack = [] if start in self._stars else [(start, self.star_sources(start.path))]
-        self._stars.setdefault(start, None)
+        stack = [(start, self.star_sources(start.path))]
+        self._stars[start] = None
         while stack:
             source = next(stack[-1][1], False)
             if source is False:
@@ -129,7 +139,7 @@ class Imports:
         return self._stars[start]
 
     def from_standard(self, module: str, name: str) -> str | None:
-        path = self._locator.standard(module) if is_standard(module) else None
+        path = is_standard(module) and self._locator.standard(module)
         if not (path and self.may_export(path, name)):
             return None
         if self._store.known(path)["exported"] is None and name not in self.globals_of(path):

@@ -13,10 +13,10 @@ from paramspec_lint.index.applications import Application, Applications
 from paramspec_lint.index.candidates import Candidates
 from paramspec_lint.index.chains import DEFINED, Chain, last_word
 from paramspec_lint.index.flows import Flows
+from paramspec_lint.index.graphs import grouped, reachable
 from paramspec_lint.index.imports import Imports, Origin, Symbol
 from paramspec_lint.index.locating import Locator
 from paramspec_lint.index.namespaces import Namespaces
-from paramspec_lint.index.searching import grouped, reachable
 from paramspec_lint.index.store import Store
 from paramspec_lint.index.uses import Mention, Uses
 from paramspec_lint.index.values import Meaning, Values
@@ -52,11 +52,11 @@ class Index:
         self.store = store
         self.locator = locator
         self._files = files
-        self._imports = Imports(store, locator, reads_installed=True)
+        self._imports = Imports(store, locator, files, reads_installed=True)
         # Who uses what is asked of every module, and never needs to look at installed code.
-        self._own_imports = Imports(store, locator)
+        self._own_imports = Imports(store, locator, files, reads_installed=False)
         self._values = Values(store, self._own_imports)
-        self._namespaces = Namespaces(store, locator, self._imports, files)
+        self._namespaces = Namespaces(store, locator, self._imports)
         self.asked: set[Question] = set()
         self.answers: dict[Question, Any] = {}
         self._digests: dict[Question, str] = {}
@@ -127,8 +127,7 @@ class Index:
 
     @_question
     def from_star_import(self, path: str, name: str) -> Origin:
-        found = self._imports.from_star(Symbol(path, name))
-        return self._imports.origin(found) if isinstance(found, Symbol) else found
+        return self._imports.origin(self._imports.from_star(Symbol(path, name)))
 
     @_question
     def dotted_name(self, path: str) -> str:
@@ -167,11 +166,8 @@ class Index:
 
     @_question
     def mentions(self, path: str, name: str) -> list[Mention]:
-        return [
-            found
-            for is_called in (True, False)
-            for found in self._uses.mentions(Symbol(path, name), is_called)
-        ]
+        symbol = Symbol(path, name)
+        return self._uses.mentions(symbol, is_called=True) + self._uses.mentions(symbol, False)
 
     @_question
     def mentions_of_targets(
@@ -229,16 +225,14 @@ class Index:
 
     @_question
     def is_taken_here(self, path: str, name: str) -> bool:
-        """Whether a submodule or an `import *` gives a name from `typing` another meaning."""
-        return self._namespaces.clashes(Symbol(path, name), is_own=True)
+        return self._namespaces.is_taken(Symbol(path, name))
 
     @_question
     def is_needed_elsewhere(self, path: str, name: str) -> bool:
         """Whether another module may import a global from this one."""
-        is_starred = path in self._namespaces.star_importers and self._imports.may_export(
-            path, name
-        )
-        return is_starred or self._uses.is_imported_from(Symbol(path, name))
+        if path in self._imports.star_importers and self._imports.may_export(path, name):
+            return True
+        return self._uses.is_imported_from(Symbol(path, name))
 
     @_question
     def may_be_half_imported(self, module: str, importer: str) -> bool:

@@ -26,9 +26,11 @@ def global_chains(
 
 
 def chains_of(node: ast.expr, block: Block, depth: int = 0) -> list[Chain]:
-    if isinstance(node, ast.IfExp | ast.BoolOp):
-        options = node.values if isinstance(node, ast.BoolOp) else tree.branches(node)
-        return [chain for option in options for chain in chains_of(option, block, depth)]
+    match node:
+        case ast.BoolOp(values=options):
+            return [chain for option in options for chain in chains_of(option, block, depth)]
+        case ast.IfExp(_, first, second):
+            return chains_of(first, block, depth) + chains_of(second, block, depth)
     return as_global(chain_of(node), block, depth)
 
 
@@ -60,7 +62,7 @@ def given_to(name: str, owner: Block, depth: int) -> list[Chain]:
         found += _source_chains(source, owner, depth)
     if name in owner.annotations:
         found += as_global(instance_of(owner.annotations[name]), owner, depth + 1)
-    return list(dict.fromkeys(found)) if len(found) > 1 else found
+    return list(dict.fromkeys(found))
 
 
 def _source_chains(source: Source, owner: Block, depth: int) -> list[Chain]:

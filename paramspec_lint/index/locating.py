@@ -8,6 +8,7 @@ from collections.abc import Container, Sequence
 from paramspec_lint.index.chains import IMPORTED
 
 _STANDARD = sys.stdlib_module_names | {"typing_extensions"}
+_PACKAGE_FILES = ("__init__.py", "__init__.pyi")
 _STANDARD_LIBRARY = os.path.dirname(functools.__file__)
 
 
@@ -16,7 +17,7 @@ def is_standard(dotted: str) -> bool:
 
 
 def is_package(path: str) -> bool:
-    return os.path.basename(path) in ("__init__.py", "__init__.pyi")
+    return os.path.basename(path) in _PACKAGE_FILES
 
 
 def listing(folder: str) -> frozenset[str]:
@@ -37,7 +38,6 @@ class Locator:
         self._package_folders = [folder for folder in package_folders if folder not in roots]
         self.listings: dict[str, frozenset[str]] = {}
         self._found: dict[tuple[str, str], str | None] = {}
-        self._tops: dict[str, str] = {}
 
     def names_in(self, folder: str) -> frozenset[str]:
         if folder not in self.listings:
@@ -67,11 +67,9 @@ class Locator:
     def top_folder(self, path: str) -> str:
         """The folder above the packages that hold a file."""
         folder = os.path.dirname(path)
-        if folder not in self._tops:
-            is_inside = not self.names_in(folder).isdisjoint(("__init__.py", "__init__.pyi"))
-            is_inside &= bool(os.path.basename(folder))
-            self._tops[folder] = self.top_folder(folder) if is_inside else folder
-        return self._tops[folder]
+        if os.path.basename(folder) and not self.names_in(folder).isdisjoint(_PACKAGE_FILES):
+            return self.top_folder(folder)
+        return folder
 
     def submodule(self, package: str, name: str) -> str | None:
         if not is_package(package):
@@ -81,13 +79,13 @@ class Locator:
     def in_project(self, importer: str, module: str) -> str | None:
         """`module` is as an import writes it. A relative one is found in any package."""
         key = os.path.dirname(importer), module.removeprefix(IMPORTED)
-        if key not in self._found:
-            self._found[key] = self._search(importer, key[1]) if importer else None
-        return self._found[key]
+        if importer and key not in self._found:
+            self._found[key] = self._search(importer, key[1])
+        return self._found.get(key)
 
     def _search(self, importer: str, module: str) -> str | None:
         dotted = module.lstrip(".")
-        parts = dotted.split(".") if dotted else []
+        parts = list(filter(None, dotted.split(".")))
         if level := len(module) - len(dotted):
             folder = importer
             for _ in range(level):
@@ -98,8 +96,8 @@ class Locator:
         ):
             return None
         # A namespace package has no file of its own to be known by.
-        inner, mark, _ = importer.rpartition(f"{os.sep}{parts[0]}{os.sep}")
-        for root in (self.top_folder(importer), *self._roots, *([inner] if mark else [])):
+        above_namesake = importer.rsplit(f"{os.sep}{parts[0]}{os.sep}", 1)[:-1]
+        for root in (self.top_folder(importer), *self._roots, *above_namesake):
             if found := self._file_at(os.path.join(root, *parts), (".py", ".pyi")):
                 return found
         return None

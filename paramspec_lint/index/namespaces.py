@@ -1,13 +1,12 @@
 """Whether a new global in one module is safe in every module, and what is imported by then."""
 
 import os
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterator
 
-from paramspec_lint.index.chains import IMPORTED, Chain
+from paramspec_lint.index.chains import IMPORTED
+from paramspec_lint.index.graphs import GraphSearch, reachable
 from paramspec_lint.index.imports import Imports, Origin, Symbol
 from paramspec_lint.index.locating import Locator, is_package, is_standard
-from paramspec_lint.index.searching import GraphSearch, reachable
 from paramspec_lint.index.store import Store
 
 _TYPING_MODULES = (
@@ -21,19 +20,12 @@ _TYPING_MODULES = (
 
 
 class Namespaces:
-    def __init__(
-        self, store: Store, locator: Locator, imports: Imports, files: Sequence[str]
-    ) -> None:
+    def __init__(self, store: Store, locator: Locator, imports: Imports) -> None:
         self._store = store
         self._locator = locator
         self._imports = imports
-        self._files = files
-        self._leaks = GraphSearch(lambda found: self.clashes(found, is_own=False), self._takers)
+        self._leaks = GraphSearch(self._clashes_with_own, self._takers)
         self._stars = GraphSearch(self._star_brings_another, self._givers)
-
-    @cached_property
-    def star_importers(self) -> dict[str, list[str]]:
-        return self._imports.star_importers(self._files)
 
     def is_free(self, path: str, name: str) -> bool:
         """Whether a module can take a name from `typing`, here and wherever `import *` leads it.
@@ -42,29 +34,34 @@ class Namespaces:
         """
         symbol = Symbol(path, name)
         leaks = any(map(self._leaks.leads_to_a_goal, self._takers(symbol)))
-        return not (leaks or self.clashes(symbol, is_own=True))
+        return not (leaks or self.is_taken(symbol))
 
     def _takers(self, symbol: Symbol) -> list[Symbol]:
         """The same name in each module whose `import *` would take it."""
         if not self._imports.may_export(*symbol):
             return []
-        return [Symbol(path, symbol.name) for path in self.star_importers.get(symbol.path, ())]
+        return [
+            Symbol(path, symbol.name) for path in self._imports.star_importers.get(symbol.path, ())
+        ]
 
-    def clashes(self, symbol: Symbol, is_own: bool) -> bool:
-        path, name = symbol
-        if is_package(path) and self._has_submodule(path, name):
-            return True
-        chains = [] if is_own else self._imports.globals_of(path).get(name, [])
-        if not all(_is_from_typing(self._binding(path, chain), name) for chain in chains):
+    def is_taken(self, symbol: Symbol) -> bool:
+        """Whether a submodule or an `import *` gives a name from `typing` another meaning."""
+        if is_package(symbol.path) and self._has_submodule(*symbol):
             return True
         return self._stars.leads_to_a_goal(symbol)
+
+    def _clashes_with_own(self, symbol: Symbol) -> bool:
+        return self._binds_another(*symbol) or self.is_taken(symbol)
+
+    def _binds_another(self, path: str, name: str) -> bool:
+        return not all(
+            chain[0][0] == IMPORTED and _is_from_typing(self._imports.imported(path, chain), name)
+            for chain in self._imports.globals_of(path).get(name, [])
+        )
 
     def _has_submodule(self, package: str, name: str) -> bool:
         entries = self._locator.names_in(os.path.dirname(package))
         return any(entry.partition(".")[0] == name for entry in entries)
-
-    def _binding(self, path: str, chain: Chain) -> Origin:
-        return self._imports.imported(path, chain) if chain[0][0] == IMPORTED else None
 
     def _givers(self, symbol: Symbol) -> list[Symbol]:
         """The same name in each module from which `import *` may bring it."""
@@ -83,10 +80,9 @@ class Namespaces:
             return not _is_from_typing(self._imports.from_standard(source, name) or name, name)
         if not isinstance(source, Symbol) or self._store.summary(source.path) is None:
             return not name.startswith("_")  # A module that cannot be read may hold anything.
-        chains = self._imports.globals_of(source.path).get(name, [])
-        if not chains and self._locator.submodule(source.path, name):
-            return True
-        return not all(_is_from_typing(self._binding(source.path, c), name) for c in chains)
+        if name in self._imports.globals_of(source.path):
+            return self._binds_another(source.path, name)
+        return bool(self._locator.submodule(source.path, name))
 
     def imported_by(self, path: str) -> Iterator[str]:
         """The project's modules that start to run when this one does."""

@@ -50,11 +50,15 @@ def returns_a_wrapper(function: Block, values: list[ast.expr]) -> bool:
 
 
 def _closures_in(node: ast.expr, inner: Mapping[str, ast.AST]) -> list[tree.Function | ast.Lambda]:
-    if isinstance(node, ast.Call):
-        # `wraps(fn)(wrapper)`, `cast(F, wrapper)` and `update_wrapper(wrapper, fn)`.
-        return [closure for given in node.args for closure in _closures_in(given, inner)]
-    found = inner.get(node.id) if isinstance(node, ast.Name) else node
-    return [found] if isinstance(found, tree.Function | ast.Lambda) else []
+    match node:
+        case ast.Call(args=given):
+            # `wraps(fn)(wrapper)`, `cast(F, wrapper)` and `update_wrapper(wrapper, fn)`.
+            return [closure for argument in given for closure in _closures_in(argument, inner)]
+        case ast.Name(name) if isinstance(found := inner.get(name), tree.Function):
+            return [found]
+        case ast.Lambda():
+            return [node]
+    return []
 
 
 def is_decorating_lambda(node: ast.expr) -> bool:
@@ -106,14 +110,16 @@ def passes_a_parameter(function: tree.Function, values: list[ast.expr]) -> bool:
         given = [*call.args, *(keyword.value for keyword in call.keywords)]
         names |= {node.id for node in given if isinstance(node, ast.Name)} - _RECEIVERS
         calls += [node for node in given if isinstance(node, ast.Call) and len(given) == 1]
-    own = tree.named_parameters(function.args) if names else ()
+    own = tree.named_parameters(function.args)
     return any(p.arg in names and not _is_plain_data(p.annotation) for p in own)
 
 
 def _is_plain_data(annotation: ast.expr | None) -> bool:
-    if isinstance(annotation, ast.Subscript):
-        is_optional = tree.last_name(annotation.value) == "Optional"
-        return _is_plain_data(annotation.slice if is_optional else annotation.value)
+    match annotation:
+        case ast.Subscript(generic, inner) if tree.last_name(generic) == "Optional":
+            return _is_plain_data(inner)
+        case ast.Subscript(generic):
+            return _is_plain_data(generic)
     return tree.last_name(annotation).lower() in _PLAIN_DATA
 
 

@@ -132,7 +132,7 @@ def _add_definition(block: Block, summary: Summary) -> None:
     if isinstance(node, tree.Function):
         _add_function(block, node, summary)
         return
-    named = (base.value if isinstance(base, ast.Subscript) else base for base in node.bases)
+    named = map(tree.unsubscripted, node.bases)
     summary["bases"][block.name] = [c for base in named for c in as_global(chain_of(base), parent)]
     if shapes.may_wrap_a_function(block):
         summary["shaped"].append(block.name)
@@ -176,13 +176,16 @@ def _with_assigned(function: Block) -> list[ast.expr]:
         if isinstance(value, ast.Name) and value.id not in seen:
             seen.add(value.id)
             for source in function.names.get(value.id, ()):
-                found += tree.branches(source) if isinstance(source, ast.expr) else ()
+                if isinstance(source, ast.expr):
+                    found += tree.branches(source)
     return found
 
 
 def _members(block: Block) -> dict[str, list[Chain]]:
     members = {name: given_to(name, block, 0) for name in block.names}
-    for method in block.children if block.is_class else ():
+    if not block.is_class:
+        return members
+    for method in block.children:
         for target, value in method.stores:
             if isinstance(value, ast.Call) and _is_self(target.value, method):
                 members.setdefault(target.attr, []).extend(chains_of(value, method))

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from paramspec_lint.index.chains import CALL, IMPORTED, UNKNOWN, Chain, last_word
 from paramspec_lint.index.endings import uses_by_function
+from paramspec_lint.index.graphs import grouped, reachable
 from paramspec_lint.index.imports import Imports, Symbol
-from paramspec_lint.index.searching import grouped, reachable
 from paramspec_lint.index.store import Store
 from paramspec_lint.index.summary import followed_word, telling_steps
 from paramspec_lint.index.values import Values
@@ -59,13 +59,12 @@ class Uses:
 
     def mentions(self, function: Symbol, is_called: bool) -> list[Mention]:
         """Return those that a call with keywords or a literal follows, or else an attribute."""
-        found = []
-        for word, key in self._spellings(function):
-            for (path, _), rest, _ in self._followed(word + (CALL if is_called else ".")).get(
-                key, ()
-            ):
-                found.append(Mention(path, rest, is_sure=key is not None))
-        return found
+        following = CALL if is_called else "."
+        return [
+            Mention(reference.function.path, reference.rest, is_sure=key is not None)
+            for word, key in self._spellings(function)
+            for reference in self._followed(word + following).get(key, ())
+        ]
 
     def references(self, symbol: Symbol) -> Iterator[Reference]:
         """Yield every one. Each file that may have one is parsed when its turn comes."""
@@ -128,11 +127,7 @@ class Uses:
 
     def _files_starring(self, symbol: Symbol) -> list[str]:
         """An `import *` may bring a name that the file's words lack."""
-        return reachable(symbol.path, lambda path: self._star_importers.get(path, ()))
-
-    @cached_property
-    def _star_importers(self) -> dict[str, list[str]]:
-        return self._imports.star_importers(self._files)
+        return reachable(symbol.path, lambda path: self._imports.star_importers.get(path, ()))
 
     @cached_property
     def _aliases(self) -> dict[str, list[str]]:

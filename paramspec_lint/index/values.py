@@ -77,9 +77,9 @@ class Values:
         elif first[0] == DEFINED:
             yield Meaning(Symbol(path, first[1:]))
         elif first[0] not in (UNKNOWN, SUPER):
-            is_bound = first in self._imports.globals_of(path)
-            own = Symbol(path, first)
-            origin = own if is_bound else self._imports.from_star(own) or f"builtins.{first}"
+            origin: Origin = Symbol(path, first)
+            if first not in self._imports.globals_of(path):
+                origin = self._imports.from_star(Symbol(path, first)) or f"builtins.{first}"
             yield from self._at(origin, steps)
 
     def _at(self, origin: Origin, steps: int) -> Iterator[Meaning]:
@@ -97,8 +97,8 @@ class Values:
         symbol, calls = holder
         if not symbol.path:
             # A namespace package is known only by the modules in it.
-            dotted = f"{symbol.name}.{name}"
-            yield from self._at(None if calls else self._imports.module(importer, dotted), steps)
+            if not calls:
+                yield from self._at(self._imports.module(importer, f"{symbol.name}.{name}"), steps)
         elif not symbol.name:
             yield from self._at(self._imports.origin(Symbol(symbol.path, name)), steps)
         elif self.is_class(symbol):

@@ -215,8 +215,12 @@ def _bind(node: ast.AST, block: Block) -> None:
 
 def _items(iterated: ast.expr, block: Block) -> list[ast.expr | None]:
     """The values that a loop goes through. None stands for one that is not known."""
-    source = block.names.get(iterated.id, [None])[-1] if type(iterated) is ast.Name else iterated
-    return [*source.elts] if isinstance(source, ast.List | ast.Tuple) and source.elts else [None]
+    source: Source = iterated
+    if isinstance(iterated, ast.Name):
+        source = block.names.get(iterated.id, [iterated])[-1]
+    if isinstance(source, ast.List | ast.Tuple) and source.elts:
+        return [*source.elts]
+    return [None]
 
 
 def _assign(target: ast.expr, value: ast.expr | None, block: Block) -> None:

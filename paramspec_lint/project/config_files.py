@@ -47,6 +47,12 @@ def folders_up(folder: str) -> Iterator[str]:
         folder = os.path.dirname(folder)
 
 
+def repository_folders(folder: str) -> list[str]:
+    """Return `folders_up` in a repository. Outside one, nothing says where the project ends."""
+    above = list(folders_up(folder))
+    return above if is_repository(above[-1]) else [folder]
+
+
 def is_repository(folder: str) -> bool:
     return has_any(folder, ".git", ".hg")
 
@@ -92,6 +98,11 @@ def ini(path: str) -> Table:
     return {name: dict(parser[name]) for name in parser.sections()}
 
 
+def as_table(value: object) -> Table:
+    """Another tool's setting that is of the wrong kind only has nothing to say."""
+    return value if isinstance(value, Mapping) else {}
+
+
 def as_list(value: object) -> list[Any]:
     """Return the items of a setting that may be one value, a list of them, or missing."""
     if isinstance(value, list):
@@ -101,5 +112,5 @@ def as_list(value: object) -> list[Any]:
 
 def lookup(table: object, *keys: str) -> Any:
     for key in keys:
-        table = table.get(key) if isinstance(table, Mapping) else None
+        table = as_table(table).get(key)
     return table

@@ -4,7 +4,15 @@ import os
 
 from paramspec_lint.model.options import DEFAULT_LINE_LENGTH, ImportOrder, LintRule
 from paramspec_lint.project import ruff
-from paramspec_lint.project.config_files import Table, folders_up, ini, lookup, pyproject
+from paramspec_lint.project.config_files import (
+    Table,
+    as_list,
+    as_table,
+    folders_up,
+    ini,
+    lookup,
+    pyproject,
+)
 
 _QUOTES = {"double": '"', "single": "'"}
 
@@ -53,25 +61,19 @@ def quote(start: str) -> str | None:
 def import_order(start: str) -> ImportOrder:
     for folder in folders_up(start):
         isort = lookup(pyproject(folder), "tool", "isort")
-        table = ruff.setting(ruff.tables_in(folder), "isort") or isort
-        if isinstance(table, dict):
+        if table := as_table(ruff.setting(ruff.tables_in(folder), "isort") or isort):
             return _import_order({key.replace("_", "-"): value for key, value in table.items()})
     return ImportOrder()
 
 
 def _import_order(table: Table) -> ImportOrder:
-    def flag(key: str) -> bool | None:
-        return table[key] if isinstance(table.get(key), bool) else None
-
-    def names(key: str) -> tuple[str, ...]:
-        return tuple(map(str, table[key])) if isinstance(table.get(key), list) else ()
-
+    flags = {key: value for key, value in table.items() if isinstance(value, bool)}
     gap = table.get("lines-after-imports")
     return ImportOrder(
-        flag("force-sort-within-sections"),
-        flag("force-single-line"),
-        flag("order-by-type"),
+        flags.get("force-sort-within-sections"),
+        flags.get("force-single-line"),
+        flags.get("order-by-type"),
         gap if gap in (1, 2) else None,
-        names("known-first-party"),
-        names("extra-standard-library"),
+        tuple(map(str, as_list(table.get("known-first-party")))),
+        tuple(map(str, as_list(table.get("extra-standard-library")))),
     )

@@ -13,6 +13,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from paramspec_lint.project import specifiers
 from paramspec_lint.project.config_files import (
     as_list,
+    as_table,
     folders_up,
     ini,
     lookup,
@@ -123,9 +124,9 @@ def _from_files(paths: list[str]) -> Iterator[_Declaration]:
 
 
 def _from_poetry(file: str, dependencies: object) -> Iterator[_Declaration]:
-    named = dependencies.items() if isinstance(dependencies, dict) else ()
-    for entry in (e for name, value in named if re.match(_NAME, name) for e in as_list(value)):
-        table = entry if isinstance(entry, dict) else {"version": entry}
+    named = (value for name, value in as_table(dependencies).items() if re.match(_NAME, name))
+    for entry in (entry for value in named for entry in as_list(value)):
+        table = as_table(entry) or {"version": entry}
         if not table.get("optional"):
             versions = specifiers.poetry_range(table.get("version"))
             pythons = specifiers.poetry_range(table.get("python"))
@@ -142,7 +143,7 @@ def _from_conda(folder: str) -> Iterator[_Declaration]:
 
 def _marker(text: object) -> Marker | None:
     try:
-        return Marker(text) if isinstance(text, str) else None
+        return Marker(str(text))
     except InvalidMarker:
         return None
 

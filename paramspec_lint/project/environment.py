@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from enum import Enum
 
 from paramspec_lint.errors import ParamspecLintError
-from paramspec_lint.project.config_files import folders_up, is_repository, read_text
+from paramspec_lint.project.config_files import read_text, repository_folders
 from paramspec_lint.project.locations import has_any
 from paramspec_lint.project.mypy_config import MypyPython, mypy_python
 from paramspec_lint.project.roots import workspace_root
-from paramspec_lint.project.values import nearest_settings
+from paramspec_lint.project.setting_values import nearest_settings
 
 # What pre-commit, prek and uv leave in an environment that they made for one tool.
 _HOOK_MARKS = (".install_state_v1", ".install_state_v2", ".prek-hook.json")
@@ -112,13 +112,11 @@ def _candidate_folders(root: str) -> Iterator[tuple[str, ChosenBy]]:
     in_hook = bool(active) and has_any(active, *_HOOK_MARKS)
     if active and not in_hook:
         yield active, ChosenBy.VIRTUAL_ENV
-    above = list(folders_up(root))
-    # Outside a repository, nothing says where the project ends.
-    for folder in above if is_repository(above[-1]) else (root, workspace_root(root)):
+    for folder in dict.fromkeys([*repository_folders(root), workspace_root(root)]):
         yield os.path.join(folder, ".venv"), ChosenBy.PROJECT
     # pre-commit overwrites VIRTUAL_ENV, but leaves the environment that was active on PATH.
-    for folder in map(os.path.dirname, os.get_exec_path() if in_hook else ()):
-        if has_any(folder, "pyvenv.cfg") and not has_any(folder, *_TOOL_MARKS):
+    for folder in map(os.path.dirname, os.get_exec_path()):
+        if in_hook and has_any(folder, "pyvenv.cfg") and not has_any(folder, *_TOOL_MARKS):
             yield folder, ChosenBy.PATH
     if os.environ.get("CONDA_DEFAULT_ENV") != "base" and os.environ.get("CONDA_PREFIX"):
         yield os.environ["CONDA_PREFIX"], ChosenBy.CONDA
@@ -132,8 +130,9 @@ def _interpreter(python: str, folder: str) -> str | None:
         return _interpreter_in(path)
     if os.path.lexists(path):
         return path
-    command = None if os.path.dirname(python) else shutil.which(python)
-    return command and os.path.abspath(command)
+    if os.path.dirname(python) or not (command := shutil.which(python)):
+        return None
+    return os.path.abspath(command)
 
 
 def _interpreter_in(folder: str) -> str | None:

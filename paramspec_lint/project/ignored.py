@@ -8,7 +8,13 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 from paramspec_lint.errors import ParamspecLintError
-from paramspec_lint.project.config_files import folders_up, is_repository, read_text, shown
+from paramspec_lint.project.config_files import (
+    folders_up,
+    is_repository,
+    read_text,
+    repository_folders,
+    shown,
+)
 from paramspec_lint.project.git import git_output, run_git
 from paramspec_lint.project.patterns import Patterns
 
@@ -55,9 +61,7 @@ def ignored_under(top: str, warn: Warn) -> Ignored:
     listed = _ask_git(top, warn)
     if listed and not _git_ignores(top):
         return Ignored(listed)
-    above = list(folders_up(top))
-    folders = above if is_repository(above[-1]) else [top]
-    every = (patterns for folder in folders for patterns in _patterns_in(folder))
+    every = (patterns for folder in repository_folders(top) for patterns in _patterns_in(folder))
     return Ignored(listed, tuple(each for each in every if not each.covers(top, is_folder=True)))
 
 

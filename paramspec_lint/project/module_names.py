@@ -186,7 +186,9 @@ class _Namer:
         level = 0
         for dots, module, names in _IMPORT.findall(content.decode("utf-8-sig", "replace")):
             level = max(level, len(dots))
-            for name in () if dots else _IMPORTED_NAME.findall(names) or [""]:
+            if dots:
+                continue
+            for name in _IMPORTED_NAME.findall(names) or [""]:
                 full = f"{module}.{name}".strip(".")
                 self._imported.update(_prefixes(full))
                 self._importers[os.path.dirname(path), full.partition(".")[0]].add(path)

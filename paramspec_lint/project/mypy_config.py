@@ -25,12 +25,19 @@ def mypy_python(start: str, file: str | None = None) -> MypyPython:
     """From `file`, or from the one that mypy finds in `start`. An empty `file` means none."""
     paths = [os.path.join(folder, name) for folder in folders_up(start) for name in _FILES]
     paths += personal_config_files()
-    for path in paths if file is None else [os.path.abspath(file)]:
-        sections = lookup(toml(path), "tool") if path.lower().endswith(".toml") else ini(path)
-        if (section := lookup(sections, "mypy")) is not None:
+    if file is not None:
+        paths = [os.path.abspath(file)]
+    for path in paths:
+        if (section := _mypy_section(path)) is not None:
             folder = os.path.dirname(path)
             executable = str(lookup(section, "python_executable") or "")
             for variable in ("${MYPY_CONFIG_FILE_DIR}", "$MYPY_CONFIG_FILE_DIR"):
                 executable = executable.replace(variable, folder)
             return MypyPython(folder, executable or None, bool(lookup(section, "python_version")))
     return MypyPython(start)
+
+
+def _mypy_section(path: str) -> object:
+    if path.lower().endswith(".toml"):
+        return lookup(toml(path), "tool", "mypy")
+    return ini(path).get("mypy")

@@ -9,12 +9,13 @@ from paramspec_lint.model.options import DEFAULT_TARGET, OLDEST_TARGET
 from paramspec_lint.project import ruff
 from paramspec_lint.project.config_files import (
     as_list,
+    as_table,
     folders_up,
     ini,
-    is_repository,
     lookup,
     pyproject,
     read_text,
+    repository_folders,
 )
 from paramspec_lint.project.environment import ChosenBy, find_environment, python_minor
 from paramspec_lint.project.setup_script import setup_script
@@ -52,11 +53,8 @@ def oldest_python(root: str, python: str | None = None) -> tuple[int, int]:
         minors += [*_formatter_targets(folder), *required]
         if required:
             return 3, max(_OLDEST, min(minors))
-    above = list(folders_up(root))
-    hinted = [minor for folder in above for minor in _hints(folder)]
-    # Outside a repository, a venv further up is more likely another project's.
-    own = above if is_repository(above[-1]) else [root]
-    hinted += [minor for folder in own for minor in _venv_minors(folder)]
+    hinted = [minor for folder in folders_up(root) for minor in _hints(folder)]
+    hinted += [minor for folder in repository_folders(root) for minor in _venv_minors(folder)]
     environment = find_environment(root, python)
     if environment.chosen_by is not ChosenBy.DEFAULT:
         hinted += filter(None, [python_minor(environment.python)])
@@ -109,9 +107,9 @@ def _formatter_targets(folder: str) -> Iterator[int]:
     for name in ("pyproject.toml", "ruff.toml", ".ruff.toml"):
         tables = ruff.extended_tables(os.path.join(folder, name))
         targets.append(ruff.setting(tables, "target-version"))
-        if isinstance(by_file := ruff.setting(tables, "per-file-target-version"), dict):
-            # What holds for a few files may make the whole project older, but never newer.
-            targets += [each for each in by_file.values() if _minor(each) < DEFAULT_TARGET[1]]
+        # What holds for a few files may make the whole project older, but never newer.
+        by_file = as_table(ruff.setting(tables, "per-file-target-version"))
+        targets += [each for each in by_file.values() if _minor(each) < DEFAULT_TARGET[1]]
     for target in filter(None, targets):
         yield from map(_minor, as_list(target))
 

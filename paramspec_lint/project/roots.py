@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from paramspec_lint.project.config_files import (
     as_list,
+    as_table,
     folders_up,
     ini,
     lookup,
@@ -76,7 +77,7 @@ def _setuptools_roots(project: str, table: object) -> Iterator[str]:
 
 def _package_dir_roots(folders: object) -> Iterator[str]:
     """`"" = "lib"` and `"shop.web" = "lib/shop/web"` both make `lib` a root."""
-    for package, folder in folders.items() if isinstance(folders, Mapping) else ():
+    for package, folder in as_table(folders).items():
         path, ending = f"./{str(folder).rstrip('/')}", f"/{package.replace('.', '/')}"
         if not package or path.endswith(ending):
             yield path.removesuffix(ending)

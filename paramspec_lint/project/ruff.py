@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from paramspec_lint.project.config_files import Table, lookup, toml
+from paramspec_lint.project.config_files import Table, as_list, as_table, lookup, toml
 
 # Prefixes that select the rules which decide a spelling, as ruff's newest default does.
 _DEFAULT_SELECTION = ["UP"]
@@ -26,10 +26,9 @@ def extended_tables(path: str) -> list[Table]:
 
 
 def _table(path: str) -> Table:
-    table = toml(path)
     if path.endswith("pyproject.toml"):
-        table = lookup(table, "tool", "ruff")
-    return table if isinstance(table, dict) else {}
+        return as_table(lookup(toml(path), "tool", "ruff"))
+    return toml(path)
 
 
 def setting(tables: Iterable[Table], *keys: str) -> Any:
@@ -51,7 +50,7 @@ def is_enabled(rule: str, tables: list[Table]) -> bool:
 
 def _longest_match(rule: str, *lists: object) -> int:
     """Return the length of the longest prefix that covers a rule: 0 for `ALL`, and -1 for none."""
-    given = (str(item) for items in lists if isinstance(items, list) for item in items)
+    given = (str(item) for items in lists for item in as_list(items))
     prefixes = (item.replace("ALL", "").replace("TCH", "TC") for item in given)
     family = rule.rstrip("0123456789")
     covering = (p for p in prefixes if rule.startswith(p) and (not p or p.startswith(family)))

@@ -8,7 +8,7 @@ from typing import Any
 
 from paramspec_lint.model.options import Options
 from paramspec_lint.model.rules import CHECK_RULES
-from paramspec_lint.project import conventions, values
+from paramspec_lint.project import conventions, setting_values
 from paramspec_lint.project.backport import backport_problem
 from paramspec_lint.project.checkers import configured_checkers
 from paramspec_lint.project.config_files import Table, folders_up, is_repository, shown
@@ -91,13 +91,13 @@ class SettingsFinder:
     _by_folder: dict[str, Settings] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.flags = values.parse_table(self.flags, "--{key}")
+        self.flags = setting_values.parse_table(self.flags, "--{key}")
 
     def for_folder(self, folder: str) -> Settings:
         if folder not in self._by_folder:
             root = root_of(folder)
             if root not in self._by_folder:
-                own = values.nearest_settings(root)
+                own = setting_values.nearest_settings(root)
                 self._by_folder[root] = Settings(root, *own, self.flags, self.base)
             self._by_folder[folder] = self._by_folder[root]
         return self._by_folder[folder]

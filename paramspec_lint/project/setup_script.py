@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 
 from paramspec_lint.project.config_files import read_text
+from paramspec_lint.source import tree
 
 
 class SetupScript:
@@ -27,15 +28,19 @@ class SetupScript:
                     yield node.value
                 case ast.Dict():
                     pairs = zip(node.keys, node.values, strict=True)
-                    yield from (value for key, value in pairs if _is_literal(key, option))
-                case ast.Assign(targets=[ast.Subscript(slice=key)]) if _is_literal(key, option):
+                    yield from (value for key, value in pairs if tree.string_value(key) == option)
+                case ast.Assign(targets=[ast.Subscript(slice=key)]) if (
+                    tree.string_value(key) == option
+                ):
                     yield node.value
 
     def strings(self, option: str) -> list[str | None]:
         """Each value of an option, with None for one that only running the script would tell."""
         found = [self._string(value) for value in self.values(option)]
         is_unread = not self.nodes and option in self._text
-        is_set_otherwise = not found and any(_is_literal(node, option) for node in self.nodes)
+        is_set_otherwise = not found and any(
+            tree.string_value(node) == option for node in self.nodes
+        )
         return [None] if is_unread or is_set_otherwise else found
 
     def may_hide_options(self) -> bool:
@@ -48,10 +53,9 @@ class SetupScript:
         return bool(self._text) and not self.nodes
 
     def _string(self, node: ast.expr) -> str | None:
-        value = self._only_value(node.id) if isinstance(node, ast.Name) else node
-        if isinstance(value, ast.Constant) and isinstance(value.value, str):
-            return value.value
-        return None
+        if isinstance(node, ast.Name):
+            return tree.string_value(self._only_value(node.id))
+        return tree.string_value(node)
 
     def _only_value(self, name: str) -> ast.expr | None:
         """None unless one plain assignment is all that binds the name."""
@@ -65,10 +69,6 @@ class SetupScript:
                 case ast.alias():
                     bindings += (node.asname or node.name) in (name, "*")
         return values[0] if len(values) == bindings == 1 else None
-
-
-def _is_literal(node: ast.AST | None, text: str) -> bool:
-    return isinstance(node, ast.Constant) and node.value == text
 
 
 @functools.cache

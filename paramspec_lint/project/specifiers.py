@@ -19,8 +19,10 @@ def standard_range(text: object) -> Alternatives:
 
 
 def poetry_range(text: object) -> Alternatives:
+    if not isinstance(text, str):
+        return []
     found = []
-    for alternative in re.split(r"\|\|?", text) if isinstance(text, str) else ():
+    for alternative in re.split(r"\|\|?", text):
         terms = (_standard_term(*term) for term in _POETRY_TERM.findall(alternative))
         specifiers = standard_range(",".join(filter(None, terms)))
         if not specifiers:

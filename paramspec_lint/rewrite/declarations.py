@@ -60,34 +60,33 @@ def place_variables(
     text: str, anchor: ast.stmt | None, style: Style, has_new_imports: bool
 ) -> Edit:
     """Below the anchor or, in a file without imports, below the new ones."""
-    source, body = style.module.source, style.module.node.body
-    line = (
-        last_line(anchor) + 1 if anchor else imports.first_line_for_code(source, style.module.node)
-    )
-    following = next(node for node in body if first_line(node) >= line)
-    gap = len(
-        list(itertools.takewhile(lambda found: not found.strip(), source.lines[line - 1 :][:3]))
-    )
+    source, module = style.module.source, style.module.node
+    line = last_line(anchor) + 1 if anchor else imports.first_line_for_code(source, module)
+    following = next(node for node in module.body if first_line(node) >= line)
     is_definition = isinstance(following, tree.Definition)
-    above = style.options.import_order.lines_after_imports or (
-        1 if is_definition else max(1, min(gap, 2))
-    )
+    gap = len(list(itertools.takewhile(str.isspace, source.lines[line - 1 :][:3])))
+    above = below = 0
     if text.startswith("if "):
         above = 1
-    elif not text or (anchor and is_variable_definition(anchor)):
-        above = 0
-    below = 0 if anchor or not (text or has_new_imports) else max(0, 1 + is_definition - gap)
+    elif text and not (anchor and is_variable_definition(anchor)):
+        usual = 1 if is_definition else max(1, min(gap, 2))
+        above = style.options.import_order.lines_after_imports or usual
+    if not anchor and (text or has_new_imports):
+        below = max(0, 1 + is_definition - gap)
     return source.insertion(line, "\n" * above + text + "\n" * below)
 
 
 def bracketed(variables: Iterable[Variable], speller: Speller, scope: Scope) -> list[str]:
     """The entries of a PEP 695 parameter list."""
-    return [
-        ("**" if variable.is_param_spec else "")
-        + speller.names.get(variable, variable.name)
-        + (f": {speller.lazily(variable.bound, scope)}" if variable.bound else "")
-        for variable in variables
-    ]
+    entries = []
+    for variable in variables:
+        entry = speller.names.get(variable, variable.name)
+        if variable.is_param_spec:
+            entry = f"**{entry}"
+        elif variable.bound:
+            entry += f": {speller.lazily(variable.bound, scope)}"
+        entries.append(entry)
+    return entries
 
 
 def protocol(

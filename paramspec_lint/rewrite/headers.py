@@ -116,41 +116,49 @@ class Header:
 
 
 def stub(node: cst.FunctionDef, signature: Signature, indent: str, lines: Layout) -> list[str]:
-    """The signature with `...` for its body and its defaults."""
+    """Return the signature with `...` for its body and its defaults."""
     items: list[str] = []
     for item in layout.parameter_items(node.params):
         if isinstance(item, str):
-            items += [] if item in items else [item]
+            if item not in items:
+                items.append(item)
             continue
         is_required = item.name.value in signature.required
-        items += ["*"] if item.name.value == signature.keyword_from else []
         ends_positional = item.name.value == signature.positional_to
-        if ends_positional and item.star == "*" and item.annotation:
-            items = _with_first_option(items, layout.flat(item.annotation.annotation), node.params)
-        text = f"{item.star if isinstance(item.star, str) else ''}{item.name.value}"
-        if is_required and item.star == "*" and item.annotation:
-            function = layout.flat(item.annotation.annotation)
-            items = _with_lone_function(items, function, node.params, signature.takes_keywords)
-            if not signature.takes_keywords:
-                break
-            continue
-        annotation = item.annotation.annotation if item.annotation else None
-        if annotation:
-            spell = layout.flat if layout.can_reflow(annotation) else layout.code
-            text += f": {spell(annotation)}"
-        if item.default and not is_required:
-            is_none = annotation and layout.code(annotation) == layout.code(item.default) == "None"
-            text += (" = " if annotation else "=") + ("None" if is_none else "...")
-        items.append(text)
+        if item.name.value == signature.keyword_from:
+            items.append("*")
+        if item.star == "*" and item.annotation:
+            each = layout.flat(item.annotation.annotation)
+            if ends_positional:
+                items = _with_first_option(items, each, node.params)
+            if is_required:
+                items = _with_lone_function(items, each, node.params, signature.takes_keywords)
+                if not signature.takes_keywords:
+                    break
+                continue
+        items.append(_stub_parameter(item, is_required))
         if ends_positional and item.star != "*":
             items = [*(other for other in items if other != "/"), "/"]
     assert node.returns is not None
-    brackets = layout.flat(node.type_parameters) if node.type_parameters else ""
     returns = layout.flat(node.returns.annotation)
-    keyword = "async def" if node.asynchronous else "def"
-    return laid_out_stub(
-        f"{keyword} {node.name.value}{brackets}({', '.join(items)}) -> {returns}", indent, lines
-    )
+    return laid_out_stub(f"{layout.opening(node)}{', '.join(items)}) -> {returns}", indent, lines)
+
+
+def _stub_parameter(parameter: cst.Param, is_required: bool) -> str:
+    text = parameter.name.value
+    if isinstance(parameter.star, str):
+        text = parameter.star + text
+    if parameter.annotation:
+        annotation = parameter.annotation.annotation
+        spell = layout.flat if layout.can_reflow(annotation) else layout.code
+        text += f": {spell(annotation)}"
+    if is_required or not parameter.default:
+        return text
+    if not parameter.annotation:
+        return f"{text}=..."
+    if text.endswith(": None") and layout.code(parameter.default) == "None":
+        return f"{text} = None"
+    return f"{text} = ..."
 
 
 def _with_lone_function(

@@ -23,8 +23,9 @@ class Section(IntEnum):
 
 
 def _by_type(name: str) -> tuple[object, ...]:
-    kind = 0 if len(name) > 1 and name.isupper() else 1 if name[0].isupper() else 2
-    return kind, name.lower(), name
+    """Constants come first, then classes."""
+    is_constant = len(name) > 1 and name.isupper()
+    return not is_constant, not (is_constant or name[0].isupper()), name.lower(), name
 
 
 def _alphabetical(name: str) -> tuple[object, ...]:
@@ -89,8 +90,8 @@ class ImportSorting:
             sum(names == sorted(names, key=key) for names in lists)
             for key in (_by_type, _alphabetical)
         )
-        if by_type == alphabetical and self._settings.order_by_type is not None:
-            return _by_type if self._settings.order_by_type else _alphabetical
+        if by_type == alphabetical and self._settings.order_by_type is False:
+            return _alphabetical
         return _by_type if by_type >= alphabetical else _alphabetical
 
     @cached_property

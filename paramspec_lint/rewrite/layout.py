@@ -4,7 +4,7 @@ import functools
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import libcst as cst
 
@@ -49,57 +49,48 @@ class _Brackets:
         return isinstance(self.items[-1].comma, cst.Comma)
 
 
-def _brackets(node: cst.BaseExpression) -> _Brackets | None:
-    """The brackets that end an expression."""
-    found = None
-    if isinstance(node, cst.Tuple) and node.lpar and len(node.elements) > 1:
-        found = _Brackets("(", node.elements, ")", always_comma=True)
-    elif node.lpar:
-        return None
-    elif isinstance(node, cst.Call):
-        found = _Brackets(flat(node.func) + "(", node.args, ")")
-    elif isinstance(node, cst.Subscript):
-        found = _Brackets(flat(node.value) + "[", node.slice, "]")
-    elif isinstance(node, cst.List):
-        found = _Brackets("[", node.elements, "]", always_comma=True)
-    elif isinstance(node, cst.Dict | cst.Set):
-        found = _Brackets("{", node.elements, "}", always_comma=True)
-    elif isinstance(node, cst.Await) and (inner := _brackets(node.expression)):
-        found = _Brackets(f"await {inner.head}", inner.items, inner.close, inner.always_comma)
-    return found if found and found.items else None
+def _brackets(node: cst.BaseExpression | None) -> _Brackets | None:
+    """Return the brackets that end an expression, unless they are empty."""
+    match node:
+        case cst.Tuple(elements=[_, _, *_] as items, lpar=[_, *_]):
+            return _Brackets("(", items, ")", always_comma=True)
+        case cst.Call(func=callee, args=[_, *_] as arguments, lpar=[]):
+            return _Brackets(flat(callee) + "(", arguments, ")")
+        case cst.Subscript(value=value, slice=indices, lpar=[]):
+            return _Brackets(flat(value) + "[", indices, "]")
+        case cst.List(elements=[_, *_] as items, lpar=[]):
+            return _Brackets("[", items, "]", always_comma=True)
+        case cst.Dict(elements=[_, *_], lpar=[]) | cst.Set(lpar=[]):
+            return _Brackets("{", node.elements, "}", always_comma=True)
+        case cst.Await(expression=awaited, lpar=[]) if inner := _brackets(awaited):
+            return replace(inner, head=f"await {inner.head}")
+    return None
 
 
-def _parts(item: _Item) -> tuple[str, cst.BaseExpression | None, str]:
-    """An item's text around the expression that can be broken."""
-    text = flat(item.with_changes(comma=cst.MaybeSentinel.DEFAULT))
-    inner: cst.CSTNode | None
-    if isinstance(item, cst.Param):
-        inner = item.default if item.default and _brackets(item.default) else None
-        inner = inner or (item.annotation.annotation if item.annotation else None)
-    elif isinstance(item, cst.SubscriptElement):
-        inner = item.slice.value if isinstance(item.slice, cst.Index) else None
-    else:
-        inner = item.value
-    if not isinstance(inner, cst.BaseExpression):
-        return text, None, ""
-    before, _, after = text.rpartition(flat(inner))
-    return before, inner, after
+def _breakable(item: _Item | str) -> cst.BaseExpression | None:
+    match item:
+        case cst.Param(default=default) if _brackets(default):
+            return default
+        case cst.Param(annotation=cst.Annotation(annotation=inner)):
+            return inner
+        case cst.SubscriptElement(slice=cst.Index(value=inner)):
+            return inner
+        case cst.Arg() | cst.BaseElement() | cst.BaseDictElement():
+            return item.value
+    return None
 
 
 def _is_forced(node: cst.BaseExpression | None) -> bool:
-    """A trailing comma inside it asks for one item a line."""
-    found = _brackets(node) if node else None
-    return (
-        bool(found)
-        and found is not None
-        and (found.has_magic_comma or any(_is_forced(_parts(item)[1]) for item in found.items))
-    )
+    """Return True if a trailing comma inside it asks for one item a line."""
+    if not (found := _brackets(node)):
+        return False
+    return found.has_magic_comma or any(_is_forced(_breakable(item)) for item in found.items)
 
 
 def _text(item: _Item | str) -> str:
-    return (
-        item if isinstance(item, str) else flat(item.with_changes(comma=cst.MaybeSentinel.DEFAULT))
-    )
+    if isinstance(item, str):
+        return item
+    return flat(item.with_changes(comma=cst.MaybeSentinel.DEFAULT))
 
 
 @dataclass(frozen=True)
@@ -187,19 +178,20 @@ class Layout:
     def _items(
         self, items: Sequence[_Item | str], indent: str, explode: bool, always_comma: bool
     ) -> list[str]:
-        parts = [(item, None, "") if isinstance(item, str) else _parts(item) for item in items]
         line = indent + ", ".join(map(_text, items))
         is_lone_subscript = len(items) == 1 and isinstance(items[0], cst.SubscriptElement)
         explode |= self.trailing_commas and not is_lone_subscript
-        is_forced = explode or any(_is_forced(inner) for _, inner, _ in parts)
+        is_forced = explode or any(_is_forced(_breakable(item)) for item in items)
         if self.fits(line) and not is_forced and not (always_comma and len(items) > 1):
             return [line]
         comma = "," if len(items) > 1 or explode or always_comma else ""
         lines = []
-        for before, inner, after in parts:
-            if inner is None:
-                lines.append(f"{indent}{before}{comma}")
-            elif isinstance(inner, cst.IfExp) and not before:
+        for item in items:
+            if (inner := _breakable(item)) is None:
+                lines.append(f"{indent}{_text(item)}{comma}")
+                continue
+            before, _, after = _text(item).rpartition(flat(inner))
+            if isinstance(inner, cst.IfExp) and not before:
                 *first, last = self._operands(inner, indent)
                 lines += [*first, last + comma]
             else:
@@ -208,15 +200,14 @@ class Layout:
 
     def signature(self, node: cst.FunctionDef, indent: str, end: str = ":") -> list[str]:
         """`end` is what follows the signature on its last line."""
-        brackets = flat(node.type_parameters) if node.type_parameters else ""
-        head = f"{indent}{'async ' if node.asynchronous else ''}def {node.name.value}{brackets}("
+        head = f"{indent}{opening(node)}"
         items = parameter_items(node.params)
         returns = node.returns.annotation if node.returns else None
         tail = f") -> {flat(returns)}{end}" if returns else f"){end}"
         line = head + ", ".join(map(_text, items)) + tail
         has_comma = flat(node.params).endswith(",")
-        inner = [_parts(item)[1] for item in items if not isinstance(item, str)]
-        if self.fits(line) and not has_comma and not any(map(_is_forced, [*inner, returns])):
+        is_forced = has_comma or any(map(_is_forced, [*map(_breakable, items), returns]))
+        if self.fits(line) and not is_forced:
             return [line]
         if not items and isinstance(returns, cst.SimpleString):
             return [f"{head}) -> (", indent + self.unit + flat(returns), f"{indent}){end}"]
@@ -224,26 +215,33 @@ class Layout:
             return self.value(returns, indent, f"{head.lstrip()}) -> ", end)
         # A lone parameter gets a trailing comma, unlike a lone argument.
         body = self._items(items, indent + self.unit, has_comma or len(items) == 1, False)
-        return [
-            head,
-            *body,
-            *(self.value(returns, indent, ") -> ", end) if returns else [indent + tail]),
-        ]
+        if returns:
+            return [head, *body, *self.value(returns, indent, ") -> ", end)]
+        return [head, *body, indent + tail]
+
+
+def opening(node: cst.FunctionDef) -> str:
+    """Return a signature up to and with its opening parenthesis."""
+    text = f"def {node.name.value}"
+    if node.asynchronous:
+        text = f"async {text}"
+    if node.type_parameters:
+        text += flat(node.type_parameters)
+    return text + "("
 
 
 def parameter_items(parameters: cst.Parameters) -> list[cst.Param | str]:
-    star = parameters.star_arg
-    marker = ["*"] if parameters.kwonly_params else []
-    return [
-        *parameters.posonly_params,
-        *(["/"] if parameters.posonly_params else []),
-        *parameters.params,
-        *([star] if isinstance(star, cst.Param) else marker),
-        *parameters.kwonly_params,
-        *([parameters.star_kwarg] if parameters.star_kwarg else []),
-    ]
+    items: list[cst.Param | str] = [*parameters.posonly_params]
+    if items:
+        items.append("/")
+    items += parameters.params
+    if isinstance(parameters.star_arg, cst.Param):
+        items.append(parameters.star_arg)
+    elif parameters.kwonly_params:
+        items.append("*")
+    return [*items, *parameters.kwonly_params, *filter(None, [parameters.star_kwarg])]
 
 
 def _width(line: str) -> int:
-    wide = 0 if line.isascii() else sum(unicodedata.east_asian_width(c) in "WF" for c in line)
+    wide = sum(unicodedata.east_asian_width(c) in "WF" for c in line if c > "\x7f")
     return len(line.expandtabs(4)) + wide

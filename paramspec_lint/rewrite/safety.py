@@ -95,14 +95,15 @@ def _unannotated(node: object) -> object:
 
 
 def _base_name(base: ast.expr) -> str:
-    return tree.last_name(base.value if isinstance(base, ast.Subscript) else base)
+    return tree.last_name(tree.unsubscripted(base))
 
 
 def _program_names(node: ast.ImportFrom) -> list[ast.alias]:
-    if node.module in _TYPING_MODULES and not node.level:
+    if node.level:
+        return node.names
+    if node.module in _TYPING_MODULES:
         return []
-    types = () if node.level else _TYPES_IN.get(node.module or "", ())
-    return [alias for alias in node.names if alias.name not in types]
+    return [alias for alias in node.names if alias.name not in _TYPES_IN.get(node.module or "", ())]
 
 
 def _without_typing(items: Sequence[object]) -> list[object]:
@@ -110,24 +111,24 @@ def _without_typing(items: Sequence[object]) -> list[object]:
 
 
 def _is_typing(node: object) -> bool:
-    if isinstance(node, ast.ImportFrom):
-        return not _program_names(node)
-    if isinstance(node, ast.Import):
-        return all(alias.name in (*_TYPING_MODULES, *_TYPES_IN) for alias in node.names)
-    if isinstance(node, ast.If) and tree.is_type_checking(node.test) and not node.orelse:
-        return all(isinstance(item, ast.AnnAssign) or _is_typing(item) for item in node.body)
-    if isinstance(node, ast.Assign):
-        makers = ("TypeVar", "ParamSpec")
-        return isinstance(node.value, ast.Call) and tree.last_name(node.value.func).endswith(makers)
-    if isinstance(node, ast.ClassDef):
-        return any(_base_name(base).endswith("Protocol") for base in node.bases) and all(
-            isinstance(item, ast.AnnAssign) or _is_stub(item) for item in node.body
-        )
-    decorators = node.decorator_list if isinstance(node, tree.Function) else []
-    is_overload = any(tree.last_name(decorator).endswith("overload") for decorator in decorators)
-    return is_overload and _is_stub(node)
+    match node:
+        case ast.ImportFrom():
+            return not _program_names(node)
+        case ast.Import(names):
+            return all(alias.name in (*_TYPING_MODULES, *_TYPES_IN) for alias in names)
+        case ast.If(test, body, []) if tree.is_type_checking(test):
+            return all(isinstance(item, ast.AnnAssign) or _is_typing(item) for item in body)
+        case ast.Assign(value=ast.Call(maker)):
+            return tree.last_name(maker).endswith(("TypeVar", "ParamSpec"))
+        case ast.ClassDef(_, bases) if any(_base_name(b).endswith("Protocol") for b in bases):
+            return all(isinstance(item, ast.AnnAssign) or _is_stub(item) for item in node.body)
+        case ast.FunctionDef() | ast.AsyncFunctionDef() if _is_stub(node):
+            return any(tree.last_name(each).endswith("overload") for each in node.decorator_list)
+    return False
 
 
-def _is_stub(node: object) -> bool:
-    body = node.body[0] if isinstance(node, tree.Function) and len(node.body) == 1 else None
-    return isinstance(body, ast.Expr) and getattr(body.value, "value", None) is ...
+def _is_stub(node: ast.AST) -> bool:
+    match node:
+        case ast.FunctionDef(body=[ast.Expr(only)]) | ast.AsyncFunctionDef(body=[ast.Expr(only)]):
+            return isinstance(only, ast.Constant) and only.value is ...
+    return False

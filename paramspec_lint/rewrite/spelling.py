@@ -134,13 +134,9 @@ class Speller:
             attempt.needs_quotes |= inner.needs_quotes or self.style.target < (3, 10)
             return text
         others = [member for member in term.args if member != NONE]
-        is_optional = len(others) == 1
-        outer = (
-            types.generic("Optional", *others)
-            if is_optional
-            else types.generic("Union", *term.args)
-        )
-        return self._spell(outer, attempt)
+        if len(others) == 1:
+            return self._spell(types.generic("Optional", *others), attempt)
+        return self._spell(types.generic("Union", *term.args), attempt)
 
     def _written(self, term: Written, attempt: _Attempt) -> str:
         names = [*term.names, *(variable.name.partition(".")[0] for variable in term.variables)]
@@ -167,7 +163,9 @@ class Speller:
             return hasattr(builtins, name) or name in self.style.type_parameter_names
         if not is_bound_above(name, self.line, module):
             return False
-        holder = imports.imported(ast.Name(name, ast.Load()), module.scope) if attributes else None
+        if not attributes:
+            return True
+        holder = imports.imported(ast.Name(name, ast.Load()), module.scope)
         if not isinstance(holder, Symbol) or holder.name or module.index.is_installed(holder.path):
             return True
         # A submodule may not have been imported yet, and a module in a circle only in part.

@@ -41,8 +41,7 @@ def tidied(
     counted = rest.partition("#")[0].rstrip() if PRAGMA.search(rest) else rest
     has_grown = lines.fits(indent + before + counted) and not lines.fits(indent + after + counted)
     is_enclosed = before.partition("\n")[0].endswith("(") and any(edit.end == end for edit in edits)
-    laid_out = _laid_out(after, indent, counted, lines) if has_grown or is_enclosed else None
-    if laid_out:
+    if (has_grown or is_enclosed) and (laid_out := _laid_out(after, indent, counted, lines)):
         yield Edit(start, end, "\n".join(laid_out).removeprefix(indent).removesuffix(counted))
     else:
         yield from edits
@@ -50,9 +49,10 @@ def tidied(
 
 def _heading(statement: ast.stmt) -> ast.expr | None:
     """The expression that ends the first line of a compound statement."""
-    if isinstance(statement, ast.If | ast.While):
-        return statement.test
-    return statement.iter if isinstance(statement, ast.For | ast.AsyncFor) else None
+    match statement:
+        case ast.If(last) | ast.While(last) | ast.For(_, last) | ast.AsyncFor(_, last):
+            return last
+    return None
 
 
 def _laid_out(text: str, indent: str, rest: str, lines: Layout) -> list[str] | None:
@@ -67,11 +67,9 @@ def _laid_out(text: str, indent: str, rest: str, lines: Layout) -> list[str] | N
     value = getattr(node, "value", None)
     if not isinstance(value, cst.BaseExpression) or not layout.can_reflow(node):
         return None
-    if isinstance(node, cst.Expr):
-        return lines.expression(value, indent, "", rest)
-    target = (
-        node.targets[0].target if isinstance(node, cst.Assign) and len(node.targets) == 1 else None
-    )
-    if isinstance(target, cst.Attribute) and isinstance(target.value, cst.Call):
-        return lines.assignment(target, value, indent, rest)
+    match node:
+        case cst.Expr():
+            return lines.expression(value, indent, "", rest)
+        case cst.Assign(targets=[cst.AssignTarget(target=cst.Attribute(value=cst.Call()) as name)]):
+            return lines.assignment(name, value, indent, rest)
     return lines.value(value, indent, layout.flat(node).removesuffix(layout.flat(value)), rest)

@@ -20,8 +20,10 @@ _RESULT_NAMES = (r"_*(R|RT|T?_?(Ret|Res|RET|RV)\w*)(_co)?", r"_*T(_co)?", r"_*[A
 
 
 def is_variable_definition(node: ast.AST) -> bool:
-    value = node.value if isinstance(node, ast.Assign) else None
-    return isinstance(value, ast.Call) and tree.last_name(value.func) in ("TypeVar", "ParamSpec")
+    match node:
+        case ast.Assign(value=ast.Call(maker)):
+            return tree.last_name(maker) in ("TypeVar", "ParamSpec")
+    return False
 
 
 class Variables:

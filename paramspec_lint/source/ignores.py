@@ -44,7 +44,7 @@ def read_ignores(source: SourceText, module: ast.Module) -> list[Ignore]:
     ]
     found = []
     for number, line in enumerate(source.lines, 1):
-        for match in _COMMENT.finditer(line) if MARKER in line else ():
+        for match in _COMMENT.finditer(line):
             offset = source.line_start(number) + match.start()
             if not any(start <= offset < end for start, end in strings):
                 names, closed = match.groups()

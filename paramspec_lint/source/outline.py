@@ -91,7 +91,9 @@ def _put_off(node: tree.Function, read: Callable[[], list[ast.stmt]]) -> None:
 def _parse_body(source: SourceText, body: Body) -> list[ast.stmt]:
     text = "".join(source.lines[body.first_line - 1 : body.last_line])
     # Blank lines put it on its own lines more quickly than a walk does, unless it takes many.
-    is_far = body.first_line > _MOST_BLANK_LINES
-    holder = parse("if 1:" + "\n" * (1 if is_far else body.first_line - 1) + text).body[0]
+    line = min(body.first_line, _MOST_BLANK_LINES)
+    holder = parse("if 1:" + "\n" * (line - 1) + text).body[0]
     assert isinstance(holder, ast.If)
-    return ast.increment_lineno(holder, body.first_line - 2).body if is_far else holder.body
+    if line < body.first_line:
+        ast.increment_lineno(holder, body.first_line - line)
+    return holder.body

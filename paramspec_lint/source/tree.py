@@ -77,12 +77,16 @@ def targets_of(node: ast.Assign | ast.AnnAssign | ast.AugAssign | ast.NamedExpr)
 
 
 def last_name(node: ast.AST | None) -> str:
-    """`c` for `c`, `a.b.c` and `a.c(...)`; empty for anything else."""
+    """Return `c` for `c`, `a.b.c` and `a.c(...)`, and nothing for anything else."""
     while isinstance(node, ast.Call):
         node = node.func
     if isinstance(node, ast.Attribute):
         return node.attr
     return node.id if isinstance(node, ast.Name) else ""
+
+
+def unsubscripted(node: ast.expr) -> ast.expr:
+    return node.value if isinstance(node, ast.Subscript) else node
 
 
 def is_none(node: ast.AST | None) -> bool:
@@ -101,7 +105,9 @@ def children(node: ast.AST) -> list[ast.AST]:
     """Like `ast.iter_child_nodes`, but quicker, and without contexts and operators."""
     found: list[ast.AST] = []
     for field in node._fields:
-        value = None if field in _LEAF_FIELDS else getattr(node, field, None)
+        if field in _LEAF_FIELDS:
+            continue
+        value = getattr(node, field, None)
         if type(value) is list:
             found += [item for item in value if isinstance(item, ast.AST)]
         elif isinstance(value, ast.AST):

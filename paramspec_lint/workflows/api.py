@@ -13,8 +13,8 @@ from paramspec_lint.model.findings import Finding
 from paramspec_lint.model.options import DEFAULT_LINE_LENGTH, Options
 from paramspec_lint.project.backport import backport_problem
 from paramspec_lint.project.extent import Extents
+from paramspec_lint.project.setting_values import parse_target_version, parse_wrapper_annotations
 from paramspec_lint.project.settings import root_of
-from paramspec_lint.project.values import parse_target_version, parse_wrapper_annotations
 from paramspec_lint.source.text import SourceText
 from paramspec_lint.workflows.running.pipeline import process
 
@@ -52,21 +52,21 @@ def fix_source(
         wrapper_annotations=parse_wrapper_annotations(wrapper_annotations),
         unsafe_fixes=unsafe_fixes,
     )
-    name = os.fspath(filename) if filename else "<source>"
-    path = os.path.realpath(name) if filename else _NOWHERE
+    name, path = "<source>", _NOWHERE
     if filename:
+        name, path = os.fspath(filename), os.path.realpath(filename)
         problem = backport_problem(root_of(os.path.dirname(path)), options.target_version)
         options = replace(options, backport_problem=problem)
     try:
-        text = SourceText.decode(source) if isinstance(source, bytes) else _from_string(source)
+        text = _text_of(source)
         index = _index_around(path).with_source(path, text)
         report = process(text, name, path, options, index, Trees())
     except (SourceError, UnicodeEncodeError) as error:
         raise ParamspecLintError(f"{name}: {error}") from error
     new = text.edited(report.edits).raw
-    return FixResult(
-        new if isinstance(source, bytes) else new.decode(), report.fixed, report.remaining
-    )
+    if isinstance(source, bytes):
+        return FixResult(new, report.fixed, report.remaining)
+    return FixResult(new.decode(), report.fixed, report.remaining)
 
 
 def _index_around(path: str) -> Index:
@@ -78,6 +78,9 @@ def _index_around(path: str) -> Index:
     return Index.of(extent, store)
 
 
-def _from_string(source: str) -> SourceText:
-    has_bom = source.startswith("\ufeff")
-    return SourceText(source.removeprefix("\ufeff"), "utf-8-sig" if has_bom else "utf-8")
+def _text_of(source: str | bytes) -> SourceText:
+    if isinstance(source, bytes):
+        return SourceText.decode(source)
+    if source.startswith("\ufeff"):
+        return SourceText(source[1:], "utf-8-sig")
+    return SourceText(source)

@@ -59,7 +59,8 @@ class Batch:
             for number, job in enumerate(jobs):
                 folder, name = os.path.split(job.path)
                 path = os.path.join(real_folder(folder), name)
-                path = os.path.realpath(path) if os.path.islink(path) else path
+                if os.path.islink(path):
+                    path = os.path.realpath(path)
                 extent = self._extents.of(path, job.options.root or os.path.dirname(path))
                 projects[extent][number] = job, path
         reports: dict[int, FileReport] = {}

@@ -8,12 +8,11 @@ import functools
 import marshal
 import os
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from paramspec_lint.index.locating import listing
 from paramspec_lint.index.store import Record, Store
-from paramspec_lint.model.findings import Finding, Fixability
 from paramspec_lint.model.options import Options
 from paramspec_lint.project import cache
 from paramspec_lint.project.extent import Extent
@@ -110,10 +109,10 @@ class ReportCache:
         )
         if not (is_same and has_edits and entry.options == _key(job.options)):
             return None
-        is_current = entry.generation == self._generation
-        return Cached(
-            _decoded(entry.report, job.path), None if is_current else marshal.loads(entry.answers)
-        )
+        report = _decoded(entry.report, job.path)
+        if entry.generation == self._generation:
+            return Cached(report, None)
+        return Cached(report, marshal.loads(entry.answers))
 
     def put(self, job: Job, path: str, report: FileReport, answers: Answers) -> None:
         if self._file.is_enabled and not report.error and job.content is None:
@@ -142,20 +141,17 @@ def _key(options: Options) -> str:
 
 
 def _encoded(report: FileReport) -> dict[str, Any]:
+    """Most reports have nothing but a digest."""
     fields = {n: v for n, v in vars(report).items() if v and n not in ("path", "seconds")}
     for name in fields.keys() & _FINDING_FIELDS:
-        fields[name] = [{**asdict(f), "fixability": f.fixability.value} for f in fields[name]]
+        fields[name] = cache.encode(fields[name])
     if report.edits:
         fields["edits"] = [tuple(edit) for edit in report.edits]
     return fields
 
 
 def _decoded(fields: dict[str, Any], path: str) -> FileReport:
-    def finding(record: dict[str, Any]) -> Finding:
-        return replace(Finding(**record), path=path, fixability=Fixability(record["fixability"]))
-
-    rebuilt: dict[str, Any] = {
-        n: tuple(map(finding, fields[n])) for n in _FINDING_FIELDS if n in fields
-    }
-    rebuilt["edits"] = tuple(Edit(*edit) for edit in fields.get("edits", ()))
+    rebuilt: dict[str, Any] = {"edits": tuple(Edit(*edit) for edit in fields.get("edits", ()))}
+    for name in fields.keys() & _FINDING_FIELDS:
+        rebuilt[name] = tuple(replace(each, path=path) for each in cache.decode(fields[name]))
     return FileReport(path, **fields | rebuilt)

@@ -39,6 +39,13 @@ class _Place:
     finding: Finding | None
     site: Kind | None = None
 
+    @property
+    def keeps_signatures(self) -> bool:
+        """Whether it does so now, or will after a safe fix."""
+        if self.finding and self.finding.fixability is not Fixability.SAFE:
+            return False
+        return bool(self.site and self.site.form.keeps_parameters)
+
 
 @dataclass(frozen=True)
 class _Survey:
@@ -115,9 +122,8 @@ class _Run:
             if options.only and not names:
                 continue
             finding = place.finding
-            if place.site and place.site.form.keeps_parameters:
-                if finding is None or finding.fixability is Fixability.SAFE:
-                    typed.append(place.name)
+            if place.keeps_signatures:
+                typed.append(place.name)
             if finding is None:
                 continue
             silencers = [c for c in _comments_on(place, module, comments) if c.covers(finding.rule)]
@@ -134,22 +140,24 @@ class _Run:
         idle = [rule for rule in comment.rules or () if rule not in used]
         if (used and not idle) or (comment.rules and rules.UNUSED_IGNORE in comment.rules):
             return None
-        unknown = [rule for rule in idle if rule not in rules.CHECK_RULES]
-        message = (
-            f"this ignore comment silences {f'no `{idle[0]}`' if idle else 'nothing'}; remove it"
-        )
-        if unknown:
+        message = "this ignore comment silences nothing; remove it"
+        if unknown := [rule for rule in idle if rule not in rules.CHECK_RULES]:
             message = f"this ignore comment names `{unknown[0]}`, which is no rule of `check`"
+        elif idle:
+            message = f"this ignore comment silences no `{idle[0]}`; remove it"
         return Finding(self._name, comment.line, comment.column, rules.UNUSED_IGNORE, "", message)
 
     def _chosen(self, survey: _Survey) -> list[tuple[_Place, Finding]]:
         options = self._options
-        allowed = {Fixability.SAFE, *([Fixability.UNSAFE] if options.unsafe_fixes else [])}
+        if options.add_ignores:
+            return survey.reported
+        allowed = {Fixability.SAFE}
+        if options.unsafe_fixes:
+            allowed.add(Fixability.UNSAFE)
         return [
             (place, finding)
             for place, finding in survey.reported
-            if options.add_ignores
-            or (finding.fixability in allowed and finding.name not in options.held_back)
+            if finding.fixability in allowed and finding.name not in options.held_back
         ]
 
     def _edits(
@@ -205,6 +213,5 @@ def _names_matching(place: _Place, module: Module, names: frozenset[str]) -> set
 def _comments_on(
     place: _Place, module: Module, comments: list[ignores.Ignore]
 ) -> list[ignores.Ignore]:
-    nodes = place.statements if comments else ()
-    lines = {line for node in nodes for line in ignores.lines_of_signature(module.source, node)}
-    return [comment for comment in comments if comment.line in lines]
+    spans = [ignores.lines_of_signature(module.source, node) for node in place.statements]
+    return [comment for comment in comments if any(comment.line in span for span in spans)]

@@ -13,9 +13,8 @@ _LOOSE_RESULT = re.compile(r"^[\w.]*\b(Any|Incomplete|object)$|\bCallable(\[\.\.
 
 def stub_warnings(module: Module, names: list[str]) -> Iterator[str]:
     """`names` are the module's decorators that keep a signature, or will after the fix."""
-    path = module.index.stub_beside(module.path) if names else None
-    stub = module.project.load(path) if path else None
-    if not stub:
+    path = names and module.index.stub_beside(module.path)
+    if not path or not (stub := module.project.load(path)):
         return
     for name in names:
         if any(_erases(found.node) for found in stub.find_all(name)[:1]):

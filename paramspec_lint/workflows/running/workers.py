@@ -118,5 +118,7 @@ def run_in_workers(
 
 
 def _death(code: int | None) -> Death:
-    how = (signal.strsignal(-code) or "").lower() if code and code < 0 else f"exit code {code}"
+    how = f"exit code {code}"
+    if code and code < 0:
+        how = (signal.strsignal(-code) or "").lower()
     return Death(f"the process that read it died ({how}); it may be nested too deeply")

@@ -46,7 +46,9 @@ class GraphSearch(Generic[_Node]):
                 while step is not None:
                     self._known[step], step = True, came_from[step]
                 return True
-            for other in self._following(node) if known is None else ():
+            if known is False:
+                continue
+            for other in self._following(node):
                 if other not in came_from:
                     came_from[other] = node
                     reached.append(other)
