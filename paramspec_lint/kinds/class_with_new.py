@@ -4,20 +4,20 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from paramspec_lint.analysis.code import annotations, usage
-from paramspec_lint.analysis.code.exits import flow_of
-from paramspec_lint.analysis.code.narrowing import Trait
+from paramspec_lint.analysis.code import annotations, signatures, usage
 from paramspec_lint.analysis.code.obstacles import obstacle_around, obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.decorating import evidence, generic_classes, signatures
-from paramspec_lint.analysis.decorating.binding import body_of
-from paramspec_lint.analysis.decorating.decorators import missing_return, returned_values
+from paramspec_lint.analysis.decorating import evidence, generic_classes
+from paramspec_lint.analysis.decorating.classes import body_of
 from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.decorating.stored import (
     StoredFunction,
     is_new_instance,
     stored_functions,
 )
+from paramspec_lint.analysis.experiments import runs
+from paramspec_lint.analysis.interpreter import values
+from paramspec_lint.analysis.interpreter.values import PLAIN_FUNCTION
 from paramspec_lint.index.applications import Application
 from paramspec_lint.kinds.decorator_class import DecoratorClass
 from paramspec_lint.kinds.kind import Kind, decorator_type
@@ -111,27 +111,26 @@ def _unseen_attributes(stored: StoredFunction) -> Iterator[str]:
 
 
 def _deferred(stored: StoredFunction) -> list[ast.expr]:
-    """What `__new__` returns when it is not given the function."""
-    maker, absent = stored.constructor, {Trait.NONE, Trait.FALSY}
-    values = returned_values(maker)
-    return [value for value in values if flow_of(maker).traits(value, stored.subject.arg) & absent]
+    """What `__new__` returns only when it is not given the function."""
+    maker, subject = stored.constructor, stored.subject
+    given = runs.run(maker, {subject: PLAIN_FUNCTION}).returned
+    return [node for node in runs.run(maker, {subject: values.NONE}).returned if node not in given]
 
 
 def _obstacle(stored: StoredFunction) -> Obstacle | None:
     maker, deferred = stored.constructor, _deferred(stored)
-    for value in returned_values(maker):
-        if value not in deferred and not is_new_instance(value, maker):
-            bindings = maker.bindings.get(value.id, []) if isinstance(value, ast.Name) else []
-            shown = (bindings[-1].value if bindings else None) or value
+    run = runs.run(maker, {stored.subject: PLAIN_FUNCTION})
+    for node in run.returned:
+        if not run.value_at(node).only(values.Instance):
+            bindings = maker.bindings.get(node.id, []) if isinstance(node, ast.Name) else []
+            shown = (bindings[-1].value if bindings else None) or node
             return obstacle_around((shown, maker), "is not known to give an instance of the class")
     if not types.is_loose(annotations.return_type(maker)):
         return obstacle_at(maker.definition, maker, "is already annotated")
     default = tree.default_of(maker.arguments, stored.subject)
     if deferred and (default is None or tree.is_none(default)):
-        return missing_return(maker) or stored.replacement or _takes_options(stored)
-    return (
-        evidence.other_values(maker, stored.subject) or missing_return(maker) or stored.replacement
-    )
+        return run.missing_return or stored.replacement or _takes_options(stored)
+    return evidence.other_values(maker, stored.subject) or run.missing_return or stored.replacement
 
 
 def _takes_options(stored: StoredFunction) -> Obstacle | None:

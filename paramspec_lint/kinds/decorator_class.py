@@ -4,21 +4,25 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from paramspec_lint.analysis.code import usage
+from paramspec_lint.analysis.code import annotations, usage
 from paramspec_lint.analysis.code.names import is_overridden
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.code.signatures import declared_call
 from paramspec_lint.analysis.decorating import generic_classes
-from paramspec_lint.analysis.decorating.binding import Binder, binder_of, is_self, method_of
-from paramspec_lint.analysis.decorating.decorators import returned_values
+from paramspec_lint.analysis.decorating.classes import member_names, method_of
 from paramspec_lint.analysis.decorating.evidence import Evidence, evidence_for
-from paramspec_lint.analysis.decorating.lookups import values_behind
 from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.decorating.stored import StoredFunction, stored_functions, unfit_target
-from paramspec_lint.analysis.forwarding.caches import stored_values
-from paramspec_lint.analysis.forwarding.forwarders import declared_call, outer_effect
-from paramspec_lint.analysis.forwarding.routes import Route, wrapper_roles
-from paramspec_lint.analysis.forwarding.wrappers import Wrapper, analyse_wrapper
+from paramspec_lint.analysis.decorating.stored import (
+    Made,
+    StoredFunction,
+    stored_functions,
+    unfit_target,
+)
+from paramspec_lint.analysis.decorating.wrappers import Wrapper, outer_effect
+from paramspec_lint.analysis.experiments import instances
+from paramspec_lint.analysis.experiments.instances import BoundAs
+from paramspec_lint.analysis.interpreter.values import NOTHING, Origin
 from paramspec_lint.kinds.kind import Kind
 from paramspec_lint.kinds.storing_class import StoringClass
 from paramspec_lint.model import forms, standard, types
@@ -31,6 +35,16 @@ from paramspec_lint.planning.forwarders import plan_forwarder
 from paramspec_lint.planning.plan import Plan, Q
 from paramspec_lint.planning.signature import RETURN, Signature
 from paramspec_lint.source import tree
+
+
+@dataclass(frozen=True)
+class Binder:
+    """A `__get__` that binds the instance as the first argument."""
+
+    scope: Scope
+    gives_itself: bool
+    """Looked up on the class, it returns `self`."""
+    keeps_attributes: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,11 +71,12 @@ class DecoratorClass(StoringClass):
             return None
         if not _is_for_functions(stored, sites):
             return None
-        wrapper = analyse_wrapper(wrapper_roles(call, stored.is_read, skip=1))
-        if all(forward.route is Route.OPAQUE for forward in wrapper.forwards):
+        made = stored.instance()
+        wrapper = made and made.method(call)
+        if not (made and wrapper and wrapper.calls):
             return None
         effect = _effect_of(wrapper)
-        binder = binder_of(scope, stored.attributes[0]) if effect.parameters.unchanged else None
+        binder = _binder(made, stored, wrapper) if effect.parameters.unchanged else None
         # Through a bound method, the instance's other methods still take `self` as an argument.
         is_shown_through = binder and binder.keeps_attributes
         declared = Declared(stored.declared, declared_call(call))
@@ -77,7 +92,7 @@ class DecoratorClass(StoringClass):
             edit_obstacle=unfit or (unfit_target(scope) if "__get__" in scope.bindings else None),
             stored=stored,
             forwarder=wrapper,
-            other_forwarders=() if is_shown_through else tuple(_other_forwarders(stored, effect)),
+            other_forwarders=() if is_shown_through else tuple(_other_forwarders(made, effect)),
             binder=binder,
         )
 
@@ -94,10 +109,6 @@ class DecoratorClass(StoringClass):
         is_direct = bool(applied) and all(application.is_direct for application in applied)
         return () if is_direct else generic_classes.undeclared_metadata(self.stored)
 
-    @property
-    def binds_as_method(self) -> bool:
-        return self.binder is not None
-
     def effect_for_users(self, lost: Obstacle) -> Effect:
         made = generic_classes.instantiation(self, self._metadata)
         is_whole = made and P in types.variables(made.takes)
@@ -105,7 +116,7 @@ class DecoratorClass(StoringClass):
 
     def plan(self, plan: Plan) -> None:
         form = plan.form
-        plan_class(plan, self.stored, self._metadata)
+        plan_class(plan, self.stored, self._metadata, self.forwarder.trace)
         plan_forwarder(plan, self.forwarder, {})
         if self.binder and form.param_spec:
             _plan_binder(plan, self.binder, form.param_spec)
@@ -117,7 +128,7 @@ class DecoratorClass(StoringClass):
                 plan.casts += casts.for_forwarder(inside, other, own)
                 uses = [use for use in uses if use not in inside]
         plan.casts += casts.for_forwarder(uses, self.forwarder, form)
-        plan.casts += _cache_reads(self.forwarder.scope, plan)
+        plan.casts += _cache_reads(self.forwarder, plan)
 
     def suggestion(self, form: Form, gives: str) -> str:
         takes = f"{self.stored.subject.arg}: {forms.shown(form.takes)}"
@@ -141,25 +152,42 @@ def _is_for_functions(stored: StoredFunction, sites: Sites) -> bool:
 
 def _effect_of(method: Wrapper) -> Effect:
     effect = outer_effect(method)
-    if not method.roles.named or effect.parameters.obstacle:
+    if not method.named or effect.parameters.obstacle:
         return effect
     phrase = "is named apart from the other arguments"
-    reason = obstacle_at(method.roles.named[0], method.scope, phrase)
+    reason = obstacle_at(method.named[0], method.scope, phrase)
     return replace(effect, parameters=replace(effect.parameters, obstacle=reason))
 
 
-def _cache_reads(call: Scope, plan: Plan) -> Iterator[casts.Cast]:
+def _binder(made: Made, stored: StoredFunction, call: Wrapper) -> Binder | None:
+    getter = method_of(stored.cls, "__get__")
+    if not getter or len(tree.positional(getter.arguments)) < 2 or getter.decorators:
+        return None
+    returns = annotations.return_type(getter)
+    ways = (
+        instances.ways_of_binding(*made, call.probe.effect.result)
+        if types.is_loose(returns) or returns == types.ANY_FUNCTION
+        else None
+    )
+    if not ways:
+        return None
+    has_more = any(
+        not name.startswith("_") and name != stored.attributes[0]
+        for name in member_names(stored.cls)
+    )
+    gives_itself = instances.look_up(*made, on_class=True).value.atoms == (made.instance,)
+    return Binder(
+        getter, gives_itself, ways == {BoundAs.ITSELF} or (has_more and ways == {BoundAs.PROXY})
+    )
+
+
+def _cache_reads(call: Wrapper, plan: Plan) -> Iterator[casts.Cast]:
     """Strict checks do not let `__call__` return what an untyped cache holds."""
-    signature = plan.signatures.get(call)
+    signature = plan.signatures.get(call.scope)
     result = signature and signature.annotations.get(RETURN)
-    if not result or ANY in types.members(result):
-        return
-    for returned in returned_values(call):
-        values = [v for v in values_behind(returned, call) if isinstance(v, ast.expr)]
-        reads = (value.func if isinstance(value, ast.Call) else value for value in values)
-        holders = (read.value for read in reads if isinstance(read, ast.Subscript | ast.Attribute))
-        if any(stored_values(holder, call, call) for holder in holders):
-            yield casts.Cast(returned, call, result)
+    for returned in call.scope.returned if result and ANY not in types.members(result) else ():
+        if result and call.trace.values.get(returned, NOTHING).has(Origin.RECORD):
+            yield casts.Cast(returned, call.scope, result)
 
 
 def _form_beside(form: Form, method: Wrapper) -> Form | None:
@@ -170,23 +198,17 @@ def _form_beside(form: Form, method: Wrapper) -> Form | None:
     return replace(own, takes=form.takes) if fits and own.param_spec == form.param_spec else None
 
 
-def _other_forwarders(stored: StoredFunction, effect: Effect) -> Iterator[Wrapper]:
-    """`effect` is that of `__call__`, through which they may also reach the function."""
-
-    def is_subject(node: ast.expr, scope: Scope) -> bool:
-        is_call = isinstance(node, ast.Attribute) and node.attr == "__call__"
-        holder = node.value if isinstance(node, ast.Attribute) and is_call else node
-        return stored.is_read(node, scope) or (effect.transparent and is_self(holder, scope))
-
-    cls = stored.cls
+def _other_forwarders(made: Made, effect: Effect) -> Iterator[Wrapper]:
+    """`effect` is that of `__call__`."""
+    cls = made.instance.cls
     for name in cls.bindings if effect.parameters.unchanged else ():
         method = method_of(cls, name)
         if not (method and method.receiver and method.arguments.vararg) or method.decorators:
             continue
         if name.startswith("__") or is_overridden(cls, name):
             continue
-        wrapper = analyse_wrapper(wrapper_roles(method, is_subject, skip=1))
-        if wrapper.forwards and _effect_of(wrapper).parameters.unchanged:
+        wrapper = made.method(method)
+        if wrapper.calls and _effect_of(wrapper).parameters.unchanged:
             yield wrapper
 
 

@@ -1,15 +1,16 @@
 """A function that returns a decorator: `def retry(times)`."""
 
+import ast
 from dataclasses import dataclass, replace
 
 from paramspec_lint.analysis.code import annotations, usage
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.code.tracking import only_value
+from paramspec_lint.analysis.decorating import delegates
 from paramspec_lint.analysis.decorating.decorators import (
     Decorator,
     Returned,
-    missing_return,
-    returned_values,
 )
 from paramspec_lint.analysis.decorating.direct import may_return_a_function
 from paramspec_lint.analysis.decorating.returned_decorators import (
@@ -18,7 +19,8 @@ from paramspec_lint.analysis.decorating.returned_decorators import (
     most_declared,
 )
 from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.forwarding.wrappers import Wrapper
+from paramspec_lint.analysis.decorating.wrappers import Wrapper
+from paramspec_lint.analysis.experiments import runs
 from paramspec_lint.kinds.kind import Kind, decorator_type
 from paramspec_lint.model import forms, types
 from paramspec_lint.model.effects import Obstacle
@@ -43,11 +45,13 @@ class Factory(Kind):
         if not may_return_a_function(scope):
             return None
         is_applied = bool(usage.applied_to_functions(scope, calls=2))
-        if not is_applied and usage.applied_to_functions(scope, calls=1):
+        if not is_applied and (
+            usage.applied_to_functions(scope, calls=1) or not _may_be_one(scope)
+        ):
             return None
-        made, values = ReturnedDecorators(scope, sites), returned_values(scope)
-        for value in values:
-            made.add(value)
+        made, run = ReturnedDecorators(scope, sites), runs.run(scope, {})
+        for node in run.returned:
+            made.add(run, node)
         if not (made.outcomes and (is_applied or any(o.related for o in made.outcomes))):
             return None
         seen = forms.made_by(annotations.return_type(scope))
@@ -55,7 +59,7 @@ class Factory(Kind):
         effect = joined(scope, made.outcomes)
         return cls(
             scope=scope,
-            effect=replace(effect, obstacle=effect.obstacle or missing_return(scope) or clash),
+            effect=replace(effect, obstacle=effect.obstacle or run.missing_return or clash),
             seen=seen,
             declared=declared,
             edit_obstacle=_local_variable(scope, declared),
@@ -90,6 +94,12 @@ class Factory(Kind):
     def suggestion(self, form: Form, gives: str) -> str:
         options = "..." if tree.all_parameters(self.scope.arguments) else ""
         return f"def {self.scope.name}({options}) -> {decorator_type(form, gives)}"
+
+
+def _may_be_one(function: Scope) -> bool:
+    """False if it is sure to return no decorator. No other file is parsed to tell."""
+    values = (only_value(node, function)[0] for node in function.returned)
+    return any(not isinstance(v, ast.Call) or delegates.may_decorate(v, function) for v in values)
 
 
 def _local_variable(factory: Scope, declared: Declared) -> Obstacle | None:

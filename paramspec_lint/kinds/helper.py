@@ -9,21 +9,15 @@ from paramspec_lint.analysis.code.names import (
     decorator_names,
 )
 from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.code.signatures import declared_call
 from paramspec_lint.analysis.code.tracking import (
     suits_any_object,
 )
 from paramspec_lint.analysis.decorating import evidence
 from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.forwarding.forwarders import declared_call, outer_effect
-from paramspec_lint.analysis.forwarding.routes import (
-    Roles,
-    Route,
-    find_forwards,
-    is_parameter,
-    passes_arguments_on,
-    wrapper_roles,
-)
-from paramspec_lint.analysis.forwarding.wrappers import Wrapper, analyse_wrapper
+from paramspec_lint.analysis.decorating.wrappers import Wrapper, outer_effect
+from paramspec_lint.analysis.experiments import runs
+from paramspec_lint.analysis.interpreter.values import Function
 from paramspec_lint.index import shapes
 from paramspec_lint.index.locating import is_standard
 from paramspec_lint.kinds.kind import Kind
@@ -67,18 +61,22 @@ class Helper(Kind):
         plan_forwarder(plan, self.forwarder, {self.subject.arg: plan.form.takes})
         uses = self.scope.uses(self.subject.arg)
         plan.casts += casts.for_forwarder(uses, self.forwarder, plan.form)
-        plan_function_attributes(plan, self.scope.uses(self.subject.arg))
+        plan_function_attributes(plan, uses, self.forwarder.trace)
         plan_stores(plan, self.scope, {self.subject.arg})
 
     def suggestion(self, form: Form, gives: str) -> str:
         parameters, result = forms.halves(form.gives)
         shown = {self.subject.arg: f"{self.subject.arg}: {forms.shown(form.takes)}"}
-        roles = self.forwarder.roles
-        for stars, half, name in (("*", "args", roles.args), ("**", "kwargs", roles.kwargs)):
+        signature = self.scope.arguments
+        for stars, half, found in (
+            ("*", "args", signature.vararg),
+            ("**", "kwargs", signature.kwarg),
+        ):
             kind = (
                 f"{forms.shown(parameters)}.{half}" if isinstance(parameters, Variable) else "Any"
             )
-            shown |= {name: f"{stars}{name}: {kind}"} if name else {}
+            if found:
+                shown[found.arg] = f"{stars}{found.arg}: {kind}"
         return self.signature_with(shown, forms.shown(result))
 
 
@@ -87,18 +85,17 @@ def _helper(function: Scope, subject: ast.arg) -> Helper | None:
         return None
     takes = annotations.parameter_type(function, subject)
     is_typed = forms.names_a_callable(takes)
-    roles = replace(wrapper_roles(function, is_parameter(function, subject)), named=())
-    if not (is_typed or types.is_loose(takes)) or not passes_arguments_on(roles):
+    if not (is_typed or types.is_loose(takes)) or not _is_called_or_passed(function, subject):
         return None
-    wrapper = analyse_wrapper(roles)
-    if not (is_typed or _is_plain_function(wrapper, subject)):
+    wrapper = Wrapper(function, *runs.call_of_helper(function, subject))
+    if not wrapper.passes_its_call_on or not (is_typed or _is_plain_function(wrapper, subject)):
         return None
-    if not (roles.kwargs or R in types.variables(wrapper.effect.result.gives)):
+    if not (function.arguments.kwarg or R in types.variables(wrapper.effect.result.gives)):
         return None
     declared = Declared(takes, declared_call(function))
     return Helper(
         scope=function,
-        effect=replace(outer_effect(wrapper), obstacle=_other_values(roles, is_typed)),
+        effect=replace(outer_effect(wrapper), obstacle=_other_values(wrapper, subject, is_typed)),
         seen=declared,
         declared=declared,
         subject=subject,
@@ -106,25 +103,33 @@ def _helper(function: Scope, subject: ast.arg) -> Helper | None:
     )
 
 
-def _other_values(roles: Roles, is_typed: bool) -> Obstacle | None:
+def _is_called_or_passed(function: Scope, subject: ast.arg) -> bool:
+    uses = function.uses(subject.arg)
+    return any(
+        not isinstance(scope.parents[use], ast.Attribute | ast.Subscript) for use, scope in uses
+    )
+
+
+def _other_values(wrapper: Wrapper, subject: ast.arg, is_typed: bool) -> Obstacle | None:
     """Here, or in a helper to which it only hands its argument on."""
-    for parameter in tree.named_parameters(roles.scope.arguments):
-        if roles.is_subject(ast.Name(parameter.arg, ast.Load()), roles.scope):
-            if found := evidence.other_values(roles.scope, parameter):
+    helpers = {scope for forward in wrapper.probe.log.forwards for scope in forward.scopes}
+    for helper in () if is_typed else sorted(helpers, key=lambda scope: scope.qualified_name):
+        for parameter in tree.named_parameters(helper.arguments) if helper.is_function else ():
+            values = (wrapper.trace.values.get(use) for use, _ in helper.uses(parameter.arg))
+            is_the_subject = any(value and value.only(Function) for value in values)
+            if is_the_subject and (found := evidence.other_values(helper, parameter)):
                 return found
-    helpers = [] if is_typed else [f.helper for f in find_forwards(roles) if f.helper]
-    return next(filter(None, (_other_values(helper, False) for helper in helpers)), None)
+    return evidence.other_values(wrapper.scope, subject)
 
 
 def _is_plain_function(wrapper: Wrapper, subject: ast.arg) -> bool:
     """Not a model or some other object that can be called, and is also used as what it is."""
-    forwarding = {forward.call for forward in wrapper.forwards if forward.route is not Route.OPAQUE}
     for use, scope in wrapper.scope.uses(subject.arg):
         holder, call = scope.parents[use], calls.receiving_call(use, scope)
         if isinstance(holder, ast.Attribute):
             is_fit = holder.attr in standard.FUNCTION_ATTRIBUTES
         elif call:
-            is_fit = call in forwarding or is_standard(callee_name(call, scope))
+            is_fit = call in wrapper.calls or is_standard(callee_name(call, scope))
         else:
             is_fit = isinstance(holder, ast.Call) or suits_any_object(use, scope)
         if not is_fit:

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.decorating.site import Site, Sites
-from paramspec_lint.analysis.forwarding.wrappers import Wrapper
+from paramspec_lint.analysis.decorating.wrappers import Wrapper
 from paramspec_lint.model import forms, rules
 from paramspec_lint.model.forms import Form
 from paramspec_lint.planning.plan import Plan
@@ -50,7 +50,7 @@ class Kind(Site):
 
     @property
     def calls_function(self) -> bool:
-        return any(wrapper.forwards for wrapper in self.wrappers)
+        return any(wrapper.calls for wrapper in self.wrappers)
 
     def signature_with(self, shown: dict[str, str], returns: str) -> str:
         """`def name(...)`, with `...` for each run of parameters that are not in `shown`."""

@@ -1,33 +1,32 @@
 """A descriptor that may refuse a lookup, and otherwise binds the method as Python would."""
 
-import ast
 from dataclasses import dataclass
 from functools import cached_property
 
 from paramspec_lint.analysis.code import usage
-from paramspec_lint.analysis.code.exits import flow_of
-from paramspec_lint.analysis.code.names import decorator_names
-from paramspec_lint.analysis.code.narrowing import Trait
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.decorating import generic_classes, lookups
-from paramspec_lint.analysis.decorating.binding import is_self, way_of_binding
-from paramspec_lint.analysis.decorating.decorators import missing_return
-from paramspec_lint.analysis.decorating.lookups import Lookup
+from paramspec_lint.analysis.decorating import classes, generic_classes
 from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.decorating.stored import StoredFunction, stored_functions, unfit_target
-from paramspec_lint.analysis.forwarding.routes import wrapper_roles
-from paramspec_lint.analysis.forwarding.wrappers import analyse_wrapper
+from paramspec_lint.analysis.decorating.stored import (
+    Made,
+    StoredFunction,
+    stored_functions,
+    unfit_target,
+)
+from paramspec_lint.analysis.experiments import instances
+from paramspec_lint.analysis.experiments.probes import Probe
+from paramspec_lint.analysis.interpreter.machine import Trace
+from paramspec_lint.analysis.interpreter.values import Value, of
 from paramspec_lint.kinds.kind import Kind
 from paramspec_lint.kinds.storing_class import StoringClass
 from paramspec_lint.model import forms, types
-from paramspec_lint.model.effects import IDENTITY, Effect, Obstacle
+from paramspec_lint.model.effects import IDENTITY, Effect, Obstacle, Result
 from paramspec_lint.model.forms import Declared, Form
 from paramspec_lint.model.types import ANY, P, R
 from paramspec_lint.planning import casts
 from paramspec_lint.planning.classes import plan_class, plan_getter
 from paramspec_lint.planning.plan import Plan
-from paramspec_lint.source import tree
 
 _FORM = Form(types.function(types.concatenate((ANY,), P), R), types.function(P, R))
 
@@ -38,17 +37,18 @@ class MethodDescriptor(StoringClass):
 
     rank = 64
     getter: Scope
+    trace: Trace
     gives_itself: bool
     """The class gives the descriptor, and not the function."""
 
     @classmethod
     def detect(cls, scope: Scope, sites: Sites) -> Kind | None:
-        getter = lookups.getter_of(scope) if scope.is_class else None
+        getter = classes.getter_of(scope) if scope.is_class else None
         for stored in stored_functions(scope) if getter else ():
-            if getter and any(
-                _binds(found, stored, getter) for found in lookups.lookups_of(getter)
-            ):
-                return _site(stored, getter)
+            made = stored.instance()
+            calls = instances.calls_after_lookup(*made, on_class=False) if made else {}
+            if getter and made and any(map(_binds, calls.values())):
+                return _site(stored, getter, made, calls)
         return None
 
     @property
@@ -81,7 +81,7 @@ class MethodDescriptor(StoringClass):
         return Effect(instance=made) if made else Effect(obstacle=lost)
 
     def plan(self, plan: Plan) -> None:
-        plan_class(plan, self.stored, generic_classes.undeclared_metadata(self.stored))
+        plan_class(plan, self.stored, generic_classes.undeclared_metadata(self.stored), self.trace)
         plan.casts += casts.for_attributes(self.stored.uses)
         itself = generic_classes.instance_of(self.scope, *plan.class_variables)
         on_class = itself if self.gives_itself else plan.form.takes
@@ -92,28 +92,40 @@ class MethodDescriptor(StoringClass):
         return f"def __init__(self, {takes}) -> None, with __get__ giving {gives}"
 
 
-def _site(stored: StoredFunction, getter: Scope) -> MethodDescriptor:
-    cls, found = stored.cls, lookups.lookups_of(getter)
-    on_class = [lookup.value for lookup in found if lookup.is_on_class]
-    gives_itself = bool(on_class) and all(
-        isinstance(value, ast.expr) and is_self(value, getter) for value in on_class
-    )
-    others = [lookup for lookup in found if not (gives_itself and lookup.is_on_class)]
-    reason = stored.obstacle or unfit_target(cls) or missing_return(getter) or _is_settable(cls)
-    reason = reason or _other_value(others, stored, getter)
-    declared = Declared(stored.declared, lookups.declared_value(getter))
+def _binds(call: Probe) -> bool:
+    return instances.binds(call, Result())
+
+
+def _site(
+    stored: StoredFunction, getter: Scope, made: Made, bound: dict[Value, Probe]
+) -> MethodDescriptor:
+    cls, on_class = stored.cls, instances.calls_after_lookup(*made, on_class=True)
+    gives_itself = [*on_class] == [of(made.instance)]
+    reason = stored.obstacle or unfit_target(cls) or _is_settable(cls)
+    if not all(map(_binds, bound.values())):
+        reason = reason or obstacle_at(
+            getter.definition, getter, "is not known to give the bound method"
+        )
+    if not (
+        gives_itself
+        or all(call.log.forwards and call.effect.transparent for call in on_class.values())
+    ):
+        phrase = "is not known to give the function when it is looked up on the class"
+        reason = reason or obstacle_at(getter.definition, getter, phrase)
+    declared = Declared(stored.declared, classes.declared_value(getter))
     unfit = generic_classes.cannot_be_generic(cls, {"__get__"})
-    is_named = gives_itself and not reason and (stored.suits_an_at or lookups.is_applied(cls))
+    is_named = gives_itself and not reason and (stored.suits_an_at or classes.is_applied(cls))
     return MethodDescriptor(
         scope=cls,
         effect=Effect(obstacle=reason),
         seen=declared,
         declared=declared,
-        edit_obstacle=unfit or lookups.unfit_for_overloads(getter),
+        edit_obstacle=unfit or classes.unfit_for_overloads(getter),
         is_certain=bool(usage.applied_to_functions(cls, calls=1)) or (is_named and not unfit),
         stored=stored,
         getter=getter,
         gives_itself=gives_itself,
+        trace=made.machine.trace,
     )
 
 
@@ -121,48 +133,3 @@ def _is_settable(cls: Scope) -> Obstacle | None:
     for binding in cls.bindings.get("__set__", ()):
         return obstacle_at(binding.node, cls, "lets callers assign what a method would refuse")
     return None
-
-
-def _other_value(found: list[Lookup], stored: StoredFunction, getter: Scope) -> Obstacle | None:
-    instance = lookups.instance_parameter(getter).arg
-    for lookup in found:
-        value = lookup.value
-        if _asks_the_function(value, stored, getter):
-            continue
-        if lookup.is_on_class:
-            if not _is_the_function(value, stored, getter):
-                return obstacle_at(value, getter, "is not known to be the function")
-        elif not _binds(lookup, stored, getter):
-            return obstacle_at(value, getter, "is not known to be the bound method")
-        elif Trait.NOT_NONE not in flow_of(getter).traits(value, instance):
-            return obstacle_at(value, getter, "binds None when it is looked up on the class")
-    return None
-
-
-def _binds(lookup: Lookup, stored: StoredFunction, getter: Scope) -> bool:
-    value, instance = lookup.value, lookups.instance_parameter(getter).arg
-    if len(getter.all_bindings_of(instance)) > 1 or not _is_undecorated(value, getter):
-        return False
-    ways = (way_of_binding(value, getter, instance, name) for name in stored.attributes)
-    return _asks_the_function(value, stored, getter) or any(ways)
-
-
-def _asks_the_function(value: ast.AST, stored: StoredFunction, getter: Scope) -> bool:
-    """`self.fn.__get__(instance, owner)`, which is right for the class too."""
-    match value:
-        case ast.Call(ast.Attribute(function, "__get__"), [first, *_]):
-            is_instance = tree.is_name(first, lookups.instance_parameter(getter).arg)
-            return is_instance and stored.is_read(function, getter)
-    return False
-
-
-def _is_the_function(value: ast.AST, stored: StoredFunction, getter: Scope) -> bool:
-    if not isinstance(value, ast.FunctionDef | ast.Lambda):
-        return isinstance(value, ast.expr) and stored.is_read(value, getter)
-    wrapper = analyse_wrapper(wrapper_roles(getter.child(value), stored.is_read))
-    return bool(wrapper.forwards) and wrapper.effect.transparent and _is_undecorated(value, getter)
-
-
-def _is_undecorated(value: ast.AST, getter: Scope) -> bool:
-    names = decorator_names(getter.child(value)) if isinstance(value, ast.FunctionDef) else []
-    return set(names) <= {"functools.wraps"}

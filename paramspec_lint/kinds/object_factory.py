@@ -1,25 +1,18 @@
 """A function that returns an object whose `__call__` is the decorator."""
 
-import ast
 from dataclasses import dataclass
 
 from paramspec_lint.analysis.code import annotations, usage
-from paramspec_lint.analysis.code.evident import instance_type
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.code.tracking import (
-    only_value,
-)
-from paramspec_lint.analysis.decorating import delegates
-from paramspec_lint.analysis.decorating.decorators import (
-    missing_return,
-    returned_values,
-)
-from paramspec_lint.analysis.decorating.direct import (
-    may_return_a_function,
-)
+from paramspec_lint.analysis.decorating.direct import may_return_a_function
+from paramspec_lint.analysis.decorating.outcomes import Outcome, Seen
+from paramspec_lint.analysis.decorating.returned_decorators import applied, joined
 from paramspec_lint.analysis.decorating.site import Sites
+from paramspec_lint.analysis.experiments import runs
+from paramspec_lint.analysis.interpreter.values import Instance
 from paramspec_lint.kinds.kind import Kind
 from paramspec_lint.model import forms
+from paramspec_lint.model.effects import Effect
 from paramspec_lint.model.forms import Declared, Form
 from paramspec_lint.model.types import Type
 from paramspec_lint.planning.plan import Plan
@@ -37,16 +30,25 @@ class ObjectFactory(Kind):
     def detect(cls, scope: Scope, sites: Sites) -> Kind | None:
         if not (may_return_a_function(scope) and usage.applied_to_functions(scope, calls=2)):
             return None
-        values = returned_values(scope)
-        classes = {_class_made(only_value(value, scope)[0], scope) for value in values}
-        found = [delegates.decorator_behind(value, scope, sites) for value in values]
-        made = classes.pop() if len(classes) == 1 else None
-        if not (made and found[0]) or annotations.return_type(scope) or missing_return(scope):
+        run = runs.run(scope, {})
+        if annotations.return_type(scope) or run.missing_return:
             return None
-        effect = found[0].effect
-        if effect.obstacle or effect.attributes or not found[0].is_typed:
+        classes, outcomes = set(), []
+        for node in run.returned:
+            made = run.value_at(node).only(Instance)
+            if not (made and made.spelling and made.term):
+                return None
+            classes.add(made.term)
+            outcomes += applied(run, made, node, sites) or [Outcome(Effect())]
+        is_typed = all(outcome.seen is not Seen.OTHER for outcome in outcomes)
+        if len(classes) != 1 or not is_typed:
             return None
-        return cls(scope=scope, effect=effect, seen=Declared(), declared=Declared(), made=made)
+        effect = joined(scope, outcomes)
+        if effect.obstacle or effect.attributes:
+            return None
+        return cls(
+            scope=scope, effect=effect, seen=Declared(), declared=Declared(), made=classes.pop()
+        )
 
     @property
     def makes_decorator(self) -> bool:
@@ -57,7 +59,3 @@ class ObjectFactory(Kind):
 
     def suggestion(self, form: Form, gives: str) -> str:
         return self.signature_with({}, forms.shown(self.made))
-
-
-def _class_made(value: ast.expr, scope: Scope) -> Type | None:
-    return instance_type(value, scope, may_be_callable=True)

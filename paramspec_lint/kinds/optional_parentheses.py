@@ -3,31 +3,12 @@
 import ast
 from dataclasses import dataclass, replace
 
-from paramspec_lint.analysis.code import annotations, calls, usage
-from paramspec_lint.analysis.code.exits import flow_of
-from paramspec_lint.analysis.code.imports import without_cast
-from paramspec_lint.analysis.code.names import (
-    is_call_to,
-)
-from paramspec_lint.analysis.code.narrowing import Trait
+from paramspec_lint.analysis.code import annotations, usage
+from paramspec_lint.analysis.code.names import external_name
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.code.tracking import (
-    only_value,
-    reaching,
-)
-from paramspec_lint.analysis.decorating.bare_use import (
-    is_first,
-    takes_classes_as_options,
-    value_when_bare,
-)
-from paramspec_lint.analysis.decorating.decorators import (
-    Decorator,
-    Returned,
-    analyse_decorator,
-    missing_return,
-    returned_values,
-)
+from paramspec_lint.analysis.code.tracking import only_value
+from paramspec_lint.analysis.decorating.decorators import Decorator, Returned, analyse_decorator
 from paramspec_lint.analysis.decorating.direct import (
     direct_decorator,
     may_return_a_function,
@@ -37,15 +18,20 @@ from paramspec_lint.analysis.decorating.evidence import Evidence, evidence_for, 
 from paramspec_lint.analysis.decorating.outcomes import Outcome
 from paramspec_lint.analysis.decorating.returned_decorators import (
     ReturnedDecorators,
+    applied,
     joined,
     most_declared,
 )
 from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.forwarding.wrappers import Wrapper
+from paramspec_lint.analysis.decorating.wrappers import Wrapper
+from paramspec_lint.analysis.experiments import runs
+from paramspec_lint.analysis.experiments.runs import Run
+from paramspec_lint.analysis.interpreter import values
+from paramspec_lint.analysis.interpreter.values import PLAIN_FUNCTION
 from paramspec_lint.index import shapes
 from paramspec_lint.kinds.kind import Kind, decorator_type
 from paramspec_lint.model import forms, types
-from paramspec_lint.model.effects import Obstacle
+from paramspec_lint.model.effects import Effect, Obstacle
 from paramspec_lint.model.forms import Declared, Form
 from paramspec_lint.model.types import ANY, ANY_FUNCTION, NONE, OBJECT, Type, Variable
 from paramspec_lint.planning import coroutines
@@ -56,7 +42,8 @@ from paramspec_lint.planning.plan import Plan
 from paramspec_lint.planning.signature import RETURN, Signature, declared_on
 from paramspec_lint.source import tree
 
-_ABSENT = {Trait.NONE, Trait.FALSY, Trait.NOT_CALLABLE}
+_STR = types.Standard("str")
+_ONLY_FUNCTIONS = ("inspect.isfunction", "inspect.isroutine", "types.FunctionType")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,7 +61,13 @@ class OptionalParentheses(Kind):
     def detect(cls, scope: Scope, sites: Sites) -> Kind | None:
         if not (scope.is_function and scope.mentions("if") and may_return_a_function(scope)):
             return None
-        tested = {name for test in scope.conditions for name in tree.names_in(test)}
+        tests = (
+            only_value(name, scope)[0]
+            for test in scope.conditions
+            for name in ast.walk(test)
+            if isinstance(name, ast.Name)
+        )
+        tested = {name for test in tests for name in tree.names_in(test)}
         subjects = [p for p in open_parameters(scope) if p.arg in tested]
         subjects += filter(None, [scope.arguments.vararg])
         found = [site for subject in subjects if (site := _site(scope, subject, sites))]
@@ -98,10 +91,6 @@ class OptionalParentheses(Kind):
         return () if self.returns_none else (self.direct.subject,)
 
     @property
-    def may_get_function_in(self) -> tuple[ast.arg, ...]:
-        return (self.direct.subject,)
-
-    @property
     def makes_decorator(self) -> bool:
         return True
 
@@ -112,8 +101,8 @@ class OptionalParentheses(Kind):
         plan.overloads[scope] = self._overloads(plan)
         plan_passed_defaults(plan, scope, (subject,))
         # A wrapper that is made before the test for None could not call an optional function.
-        is_narrowed = self.option == NONE and all(
-            Trait.NOT_NONE in flow_of(scope).traits(wrapper.scope.node, subject.arg)
+        is_narrowed = self.option == NONE and not any(
+            wrapper.scope.node in runs.run(scope, {subject: values.NONE}).reached
             for wrapper in self.direct.wrappers
         )
         is_narrowed &= not self.returns_none
@@ -161,41 +150,42 @@ class OptionalParentheses(Kind):
         return f"@overload {first}, and another -> {decorator_type(form, gives)}"
 
 
-def _deferred(function: Scope, subject: ast.arg) -> list[ast.expr]:
-    """The values that it returns when it is not given the function."""
-    values = returned_values(function)
-    if subject is not function.arguments.vararg:
-        return [v for v in values if flow_of(function).traits(v, subject.arg) & _ABSENT]
-    bare = value_when_bare(function)
-    if bare and is_first(bare, function):
-        return [value for value in values if value is not bare]
-    if not (isinstance(bare, ast.Call) and len(bare.args) == 1 and not bare.keywords):
-        return []
-    is_given = is_first(bare.args[0], function) or ast.unparse(bare.args[0]) == f"*{subject.arg}"
-    return [value for value in values if value is not bare] if is_given else []
-
-
-def _only_keeps_it(function: Scope, subject: ast.arg) -> bool:
-    """Whether it ends without a value when, and only when, it is given the function."""
-    flow = flow_of(function)
-    ends = [flow.traits(node, subject.arg) for node in flow.returns if not node.value]
-    ends += [found.traits for found in flow.end.variables.get(subject.arg, ())] if flow.end else []
-    return bool(ends) and all(Trait.NOT_NONE in traits for traits in ends)
+def _runs_without_it(function: Scope, subject: ast.arg) -> dict[Type, Run]:
+    """A run for each thing that may stand in the function's place, by its type."""
+    default = tree.default_of(function.arguments, subject)
+    found: dict[Type, Run] = {}
+    if subject is function.arguments.vararg or (default and not tree.is_none(default)):
+        found[OBJECT] = runs.run(function, {subject: None})
+    else:
+        found[NONE] = runs.run(function, {subject: values.NONE})
+    found[_STR] = runs.run(function, {subject: values.constant("name")})
+    found[ANY] = runs.run(function, {subject: values.of(values.Setting())})
+    return found
 
 
 def _site(function: Scope, subject: ast.arg, sites: Sites) -> OptionalParentheses | None:
-    deferred = _deferred(function, subject)
-    given = [value for value in returned_values(function) if value not in deferred]
-    returns_none = not given and _only_keeps_it(function, subject)
-    if not (deferred and (given or returns_none)):
+    bare = runs.run(function, {subject: PLAIN_FUNCTION})
+    returns_none = not bare.returned and bare.missing_return is not None
+    if not (bare.returned or returns_none) or len(bare.returned) == len(function.returned):
         return None
-    made = ReturnedDecorators(function, sites)
-    for value in deferred:
-        if not _calls_itself_later(value, function, subject):
-            made.add(value)
-    if (made.values or returns_none) and not any(outcome.related for outcome in made.outcomes):
+    without = _runs_without_it(function, subject)
+    deferred = {
+        node: run
+        for run in reversed(without.values())
+        for node in run.returned
+        if node not in bare.returned
+    }
+    made, again = ReturnedDecorators(function, sites), []
+    for node in (node for node in function.returned if node in deferred):
+        if outcomes := _by_calling_itself(deferred[node], node, sites):
+            again += outcomes
+        else:
+            made.add(deferred[node], node)
+    if not deferred or (
+        (made.values or returns_none) and not any(o.related for o in made.outcomes)
+    ):
         return None
-    direct = analyse_decorator(function, subject, given, sites)
+    direct = analyse_decorator(bare, subject, [*bare.returned], sites)
     if _chooses_a_decorator(direct, sites):
         return None
     own = _own_values(direct, made)
@@ -204,16 +194,26 @@ def _site(function: Scope, subject: ast.arg, sites: Sites) -> OptionalParenthese
     if own and not any(outcome.related for outcome in direct.outcomes):
         if not (made.is_certain and evidence_for(function, subject, sites)):
             return None
-    if returns_none and not _is_passed_back(made, subject):
+    if returns_none and not all(
+        d.scope.mentions(f"{function.name}(") for d in made.decorators or [direct]
+    ):
         return None
-    effect = joined(function, made.outcomes + ([Outcome(direct.effect)] if own else []))
+    outcomes = made.outcomes + ([Outcome(direct.effect)] if own else [])
+    if not outcomes:
+        return None
+    effect = joined(function, outcomes)
+    effect = joined(
+        function, [Outcome(effect), *(o for o in again if not _agrees(o.effect, effect))]
+    )
     takes, others = _declared_kinds(function, subject)
     merged, clash = most_declared(
         function, [*(d.declared for d in made.decorators), Declared(takes)]
     )
     closed = _closed_result(function)
-    ends = None if returns_none else missing_return(function)
-    option = _option(function, subject, deferred, others)
+    kinds = [kind for kind, run in without.items() if deferred.keys() & run.returned.keys()]
+    ends = next(filter(None, (without[kind].missing_return for kind in kinds)), None)
+    ends = ends if returns_none else ends or bare.missing_return
+    option = _option(function, subject, kinds, others)
     is_for_functions |= _is_surely_for_functions(made, direct)
     # An unbound variable would take the options too, unless None is the only one.
     takes_anything = effect.takes_anything and option == NONE and not is_for_functions
@@ -236,7 +236,7 @@ def _chooses_a_decorator(direct: Decorator, sites: Sites) -> bool:
     """Whether it is a factory, and what looks like the function is one of its options."""
     if evidence_for(direct.scope, direct.subject, sites) is Evidence.DECORATOR:
         return False
-    fixed = (wrapper.scope for wrapper in direct.wrappers if not wrapper.roles.args)
+    fixed = (wrapper.scope for wrapper in direct.wrappers if not wrapper.scope.arguments.vararg)
     return any(direct_decorator(scope, sites) for scope in fixed)
 
 
@@ -245,29 +245,53 @@ def _is_surely_for_functions(made: ReturnedDecorators, direct: Decorator) -> boo
     return bool(inner or direct.wrappers) or (made.is_certain and not made.decorators)
 
 
-def _is_passed_back(made: ReturnedDecorators, subject: ast.arg) -> bool:
-    """Whether each decorator calls the function around it, with what it is given as `subject`."""
+def _by_calling_itself(run: Run, node: ast.expr, sites: Sites) -> list[Outcome]:
+    """For `partial(itself, ...)`, or a lambda or `def` that only calls it with the function."""
+    function, found = run.function, []
+    for atom in run.value_at(node).atoms:
+        if isinstance(atom, values.Partial):
+            callee = run.guard(lambda: run.machine.force(atom.callee))  # noqa: B023
+            is_itself = callee is not None and function in _functions_in(callee)
+        else:
+            is_itself = isinstance(atom, values.Closure) and _only_calls(atom.scope, function)
+        outcomes = applied(run, atom, node, sites) if is_itself else []
+        if not (outcomes and all(outcome.related for outcome in outcomes)):
+            return []
+        found += outcomes
+    return found
 
-    def passes(call: ast.Call, decorator: Decorator) -> bool:
-        callee = calls.function_behind(call.func, decorator.scope)
-        given = (a for a in calls.given_arguments(call) if tree.is_name(a, decorator.subject.arg))
-        return bool(callee) and any(
-            callee and calls.parameter_for(a, call, callee) is subject for a in given
-        )
 
-    return bool(made.decorators) and all(
-        any(passes(call, decorator) for call in decorator.scope.nodes(ast.Call))
-        for decorator in made.decorators
+def _functions_in(callee: values.Value) -> list[Scope]:
+    methods = (
+        found for bound in callee.each(values.Partial) for found in _functions_in(bound.callee)
+    )
+    return [*(closure.scope for closure in callee.each(values.Closure)), *methods]
+
+
+def _only_calls(inner: Scope, function: Scope) -> bool:
+    match inner.body:
+        case [ast.Return(ast.Call(called))]:
+            return inner.outer is function and tree.last_name(called) == function.name
+    return False
+
+
+def _agrees(again: Effect, effect: Effect) -> bool:
+    """Only the site's own analysis knows what its uses and its casts ask for."""
+    is_as_open = bool(effect.parameters.obstacle) >= bool(again.parameters.obstacle)
+    return bool(effect.obstacle) or (
+        is_as_open and again.result.gives in (effect.result.gives, types.R) and not again.obstacle
     )
 
 
 def _own_values(direct: Decorator, made: ReturnedDecorators) -> list[Returned]:
     """`return inner(fn)` does what `inner` does, which is known better from the inside."""
-    inner = {decorator.scope.name for decorator in made.decorators}
-    for call in (found.node for found in made.values if isinstance(found.node, ast.Call)):
-        inner |= {ast.unparse(call), f"{ast.unparse(call.func)}()"}
-    inner |= {found.node.id for found in made.values if isinstance(found.node, ast.Name)}
-    return [v for v in direct.returned if not _applies(v.node, inner, direct.subject, direct.scope)]
+    inner: set[Scope | str] = {direct.scope, *(decorator.scope for decorator in made.decorators)}
+    inner |= {through for outcome in made.outcomes for through in outcome.through}
+    return [
+        value
+        for value in direct.returned
+        if not all(o.through and o.through <= inner and not o.wrapper for o in value.outcomes)
+    ]
 
 
 def _declared_kinds(function: Scope, subject: ast.arg) -> tuple[Type | None, list[Type]]:
@@ -292,73 +316,32 @@ def _closed_result(function: Scope) -> Type | None:
     return None if is_open and not is_precise else returns
 
 
-def _applies(node: ast.expr, names: set[str], subject: ast.arg, function: Scope) -> bool:
-    """Whether the function is given to one of these decorators, or to `itself(...)`."""
-    if not (isinstance(node, ast.Call) and len(node.args) == 1 and not node.keywords):
-        return False
-    argument = node.args[0]
-    found = (
-        [r.binding for r in reaching(argument, function)] if isinstance(argument, ast.Name) else []
-    )
-    is_subject = subject is function.arguments.vararg or (
-        bool(found) and all(b.node is subject or tree.is_name(b.value, subject.arg) for b in found)
-    )
-    if isinstance(node.func, ast.Call):
-        is_itself = not node.func.args and _is_itself(node.func.func, function)
-        return is_subject and (is_itself or ast.unparse(node.func) in names)
-    return is_subject and isinstance(node.func, ast.Name) and node.func.id in names
-
-
-def _calls_itself_later(node: ast.expr, function: Scope, subject: ast.arg) -> bool:
-    """`partial(itself, ...)`, or a lambda or `def` that only calls it with the function."""
-    node = without_cast(only_value(node, function)[0], function)
-    own = [p for p in tree.positional(function.arguments) if p is not function.receiver]
-    own += filter(None, [function.arguments.vararg])
-    if isinstance(node, ast.Call) and is_call_to(node, function, "functools.partial") and node.args:
-        is_next = own[len(node.args) - 1 : len(node.args)] == [subject]
-        return is_next and _is_itself(node.args[0], function)
-    later: ast.AST = node
-    if isinstance(node, ast.Name) and len(found := reaching(node, function)) == 1:
-        later = found[0].binding.node
-    if not isinstance(later, ast.Lambda | ast.FunctionDef) or subject not in own:
-        return False
-    inner = function.child(later)
-    call = inner.body[-1].value if isinstance(inner.body[-1], ast.Return) else None
-    parameters = tree.all_parameters(inner.arguments)
-    if not (isinstance(call, ast.Call) and len(parameters) == len(inner.body) == 1):
-        return False
-    passed = [
-        *call.args[own.index(subject) :][:1],
-        *(k.value for k in call.keywords if k.arg == subject.arg),
-    ]
-    return _is_itself(call.func, function) and any(
-        tree.is_name(a, parameters[0].arg) for a in passed
-    )
-
-
-def _is_itself(node: ast.expr, function: Scope) -> bool:
-    if function.outer.is_class and isinstance(node, ast.Attribute):
-        holders = (function.outer.name, function.receiver and function.receiver.arg)
-        return node.attr == function.name and tree.last_name(node.value) in holders
-    return tree.is_name(node, function.name)
-
-
-def _option(
-    function: Scope, subject: ast.arg, deferred: list[ast.expr], others: list[Type]
-) -> Type:
+def _option(function: Scope, subject: ast.arg, kinds: list[Type], others: list[Type]) -> Type:
+    """`kinds` are those for which it returns a decorator, and `others` those that are declared."""
     if subject is function.arguments.vararg:
         return ANY
     default = tree.default_of(function.arguments, subject)
-    traits = [flow_of(function).traits(value, subject.arg) for value in deferred]
-    is_rebound = len(function.all_bindings_of(subject.arg)) > 1
+    absent = [NONE] if tree.is_none(default) else []
     if set(others) - {NONE}:
-        return types.union([*others, *([NONE] if tree.is_none(default) else [])])
-    if not is_rebound and (default is None or tree.is_none(default)):
-        if all(found & {Trait.NONE, Trait.FALSY} for found in traits):
-            return NONE
-        if all(found & {Trait.NONE, Trait.STRING} for found in traits):
-            return types.union([types.Standard("str"), *([NONE] if default else [])])
-    return ANY
+        return types.union([*others, *absent])
+    if kinds == [NONE]:
+        return NONE
+    return types.union([_STR, *absent]) if set(kinds) <= {NONE, _STR} else ANY
+
+
+def _takes_classes_as_options(function: Scope, subject: ast.arg) -> bool:
+    """Whether it asks for a plain function, and keeps other callables among its options."""
+    asked = [part for test in function.conditions for part in ast.walk(test)]
+    names = {external_name(part, function) for part in asked if isinstance(part, ast.expr)}
+    bare = (
+        part
+        for node in runs.run(function, {subject: PLAIN_FUNCTION}).returned
+        for part in ast.walk(node)
+    )
+    known = {*asked, *bare}
+    return not names.isdisjoint(_ONLY_FUNCTIONS) and any(
+        use not in known for use, _ in function.uses(subject.arg)
+    )
 
 
 def _unfit_for_overloads(function: Scope, subject: ast.arg) -> Obstacle | None:
@@ -371,7 +354,7 @@ def _unfit_for_overloads(function: Scope, subject: ast.arg) -> Obstacle | None:
             return obstacle_at(earlier, function, "has a default and comes before the function")
     if subject is arguments.vararg and positional != [*filter(None, [function.receiver])]:
         return obstacle_at(positional[-1], function, "comes before the function")
-    if subject is arguments.vararg and takes_classes_as_options(function):
+    if subject is arguments.vararg and _takes_classes_as_options(function, subject):
         return obstacle_at(
             subject, function, "may hold a class, which no type tells from a function"
         )

@@ -13,7 +13,7 @@ from paramspec_lint.analysis.decorating.direct import (
     direct_decorator,
 )
 from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.forwarding.wrappers import Wrapper
+from paramspec_lint.analysis.decorating.wrappers import Wrapper
 from paramspec_lint.kinds.kind import Kind
 from paramspec_lint.model import forms
 from paramspec_lint.model.forms import Form
@@ -33,7 +33,7 @@ class PlainDecorator(Kind):
         if found is None:
             return None
         # Under an unknown decorator it may be anything, such as a test's fixture.
-        if delegates.keeps_its_type(scope, sites) is None and not usage.applications_of(scope):
+        if not delegates.keeps_its_type(scope) and not usage.applications_of(scope):
             return None
         return cls(
             scope=scope,

@@ -3,20 +3,20 @@
 import ast
 from dataclasses import dataclass
 
-from paramspec_lint.analysis.code import calls
-from paramspec_lint.analysis.code.exits import flow_of
-from paramspec_lint.analysis.code.names import (
-    Defined,
-    is_call_to,
-)
-from paramspec_lint.analysis.code.narrowing import Trait
+from paramspec_lint.analysis.code import calls, signatures
+from paramspec_lint.analysis.code.names import is_call_to
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.code.tracking import (
-    reaching,
-)
-from paramspec_lint.analysis.decorating import signatures
-from paramspec_lint.analysis.decorating.identity import Proof, always_returned, gives_back
 from paramspec_lint.analysis.decorating.site import Sites
+from paramspec_lint.analysis.experiments import runs
+from paramspec_lint.analysis.experiments.runs import Run
+from paramspec_lint.analysis.interpreter import values
+from paramspec_lint.analysis.interpreter.values import (
+    PLAIN_FUNCTION,
+    Closure,
+    Place,
+    Value,
+    Wrapped,
+)
 from paramspec_lint.kinds.kind import Kind, decorator_type
 from paramspec_lint.model import forms
 from paramspec_lint.model.effects import IDENTITY
@@ -47,9 +47,7 @@ class Registrar(Kind):
         is_bare = not (first.annotation or second.annotation or scope.return_annotation)
         if not (is_bare or signatures.overloads_of(scope)) or not _asks_if_callable(scope, first):
             return None
-        if not (
-            tree.is_none(tree.default_of(scope.arguments, second)) and gives_back(scope, second)
-        ):
+        if not tree.is_none(tree.default_of(scope.arguments, second)):
             return None
         inner = _inner_decorators(scope, first, second)
         if inner is None:
@@ -93,28 +91,29 @@ def _asks_if_callable(function: Scope, parameter: ast.arg) -> bool:
     return any(is_call_to(call, function, "builtins.callable") for call in receivers)
 
 
+def _is_the_same_function(value: Value | None) -> bool:
+    is_untouched = value and all(atom.effect.is_identity for atom in value.each(Wrapped))
+    return bool(value and is_untouched and values.is_the_function(value))
+
+
+def _gives_it_back(run: Run) -> bool:
+    found = [run.value_at(node) for node in run.returned]
+    return bool(found) and not run.missing_return and all(map(_is_the_same_function, found))
+
+
 def _inner_decorators(function: Scope, first: ast.arg, second: ast.arg) -> set[Scope] | None:
-    """None unless, without its second argument, it gives back the first or an identity."""
-    flow, inner = flow_of(function), set()
-    for value in always_returned(function) or ():
-        if Trait.NONE not in flow.traits(value, second.arg):
-            continue
-        if not flow.traits(value, first.arg) & {Trait.NONE, Trait.NOT_CALLABLE}:
-            if not Proof().is_argument(value, first, function):
+    """None unless it gives back the function from either place, and an identity without one."""
+    with_it = ({second: PLAIN_FUNCTION}, {first: PLAIN_FUNCTION, second: values.NONE})
+    if not all(_gives_it_back(runs.run(function, given)) for given in with_it):
+        return None
+    inner = set()
+    for name in (values.NONE, values.of(values.Setting())):
+        run = runs.run(function, {first: name, second: values.NONE})
+        for node in run.returned:
+            made, place = run.value_at(node), Place(node, function)
+            if not _is_the_same_function(run.guard(lambda: run.machine.applied(made, place))):  # noqa: B023
                 return None
-            continue
-        for decorator in _decorators_behind(value, function):
-            taken = calls.open_parameters(decorator) if decorator else []
-            if not (decorator and len(taken) == 1 and gives_back(decorator.scope, taken[0])):
-                return None
-            inner |= {decorator.scope} if decorator.scope.parent is function else set()
+            inner |= {found.scope for found in made.each(Closure) if found.scope.parent is function}
+        if run.missing_return:
+            return None
     return inner
-
-
-def _decorators_behind(value: ast.expr, function: Scope) -> list[Defined | None]:
-    nodes = (
-        [r.binding.node for r in reaching(value, function)] if isinstance(value, ast.Name) else []
-    )
-    if not nodes:
-        return [calls.function_behind(value, function)]
-    return [Defined(function.child(n)) if isinstance(n, ast.FunctionDef) else None for n in nodes]

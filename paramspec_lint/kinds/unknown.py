@@ -11,9 +11,6 @@ from paramspec_lint.analysis.code.names import (
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.decorating import delegates
-from paramspec_lint.analysis.decorating.decorators import (
-    returned_values,
-)
 from paramspec_lint.analysis.decorating.direct import (
     open_parameters,
 )
@@ -66,7 +63,7 @@ def _reason(scope: Scope) -> Obstacle:
     for decorator, name in zip(scope.decorators, decorator_names(scope), strict=True):
         if name not in standard.FAITHFUL:
             return obstacle_at(decorator, scope, "turns it into something that is not known")
-    for value in returned_values(scope):
+    for value in scope.returned:
         if package := delegates.unread_module(value, scope):
             return obstacle_at(value, scope, f"is from `{package}`, whose code was not found")
         return obstacle_at(value, scope, "is not known to be the function or a wrapper of it")

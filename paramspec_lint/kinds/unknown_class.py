@@ -3,15 +3,14 @@
 import ast
 from dataclasses import dataclass
 
-from paramspec_lint.analysis.code import annotations, usage
+from paramspec_lint.analysis.code import annotations, signatures, usage
 from paramspec_lint.analysis.code.names import Defined, External, lineage, member
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.decorating import signatures
-from paramspec_lint.analysis.decorating.binding import body_of
+from paramspec_lint.analysis.code.signatures import declared_call
+from paramspec_lint.analysis.decorating.classes import body_of
 from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.decorating.stored import stored_functions
-from paramspec_lint.analysis.forwarding.forwarders import declared_call
 from paramspec_lint.kinds.kind import Kind
 from paramspec_lint.model import types
 from paramspec_lint.model.effects import Effect, Obstacle

@@ -6,17 +6,23 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from paramspec_lint.analysis.code import annotations, usage
-from paramspec_lint.analysis.code.evident import evident_type
-from paramspec_lint.analysis.code.exits import flow_of
+from paramspec_lint.analysis.code.imports import without_cast
 from paramspec_lint.analysis.code.names import attribute_stores, definition_at
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.decorating import generic_classes, lookups
-from paramspec_lint.analysis.decorating.binding import is_self
-from paramspec_lint.analysis.decorating.decorators import missing_return
-from paramspec_lint.analysis.decorating.kept_values import KeptValues
+from paramspec_lint.analysis.decorating import classes, generic_classes
 from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.decorating.stored import StoredFunction, stored_functions, unfit_target
+from paramspec_lint.analysis.decorating.stored import (
+    Made,
+    StoredFunction,
+    stored_functions,
+    unfit_target,
+)
+from paramspec_lint.analysis.experiments import instances
+from paramspec_lint.analysis.experiments.probes import Probe
+from paramspec_lint.analysis.experiments.runs import type_of
+from paramspec_lint.analysis.interpreter.machine import Forward, Trace
+from paramspec_lint.analysis.interpreter.values import Place
 from paramspec_lint.index import shapes
 from paramspec_lint.index.chains import is_call
 from paramspec_lint.kinds.kind import Kind
@@ -40,19 +46,26 @@ class ValueDescriptor(StoringClass):
 
     rank = 66
     getter: Scope
+    trace: Trace
     on_class: Type | None = None
     """What the class gives, if not what an instance does."""
 
     @classmethod
     def detect(cls, scope: Scope, sites: Sites) -> Kind | None:
-        getter = lookups.getter_of(scope) if scope.is_class else None
+        getter = classes.getter_of(scope) if scope.is_class else None
         if getter is None:
             return None
-        found = [
-            _site(stored, getter)
-            for stored in stored_functions(scope)
-            if any(map(KeptValues(stored, getter).is_result, getter.nodes(ast.Call)))
-        ]
+        found = []
+        for stored in stored_functions(scope):
+            made = stored.instance()
+            lookup = made and instances.look_up(*made)
+            if (
+                made
+                and lookup
+                and lookup.calls_it_at_once
+                and any(map(_is_given_one_value, lookup.log.forwards))
+            ):
+                found.append(_site(stored, getter, made, lookup))
         return max(found, key=lambda site: not site.effect.obstacle, default=None)
 
     @property
@@ -78,7 +91,7 @@ class ValueDescriptor(StoringClass):
 
     def plan(self, plan: Plan) -> None:
         value = forms.halves(plan.form.gives)[1]
-        plan_class(plan, self.stored, generic_classes.undeclared_metadata(self.stored))
+        plan_class(plan, self.stored, generic_classes.undeclared_metadata(self.stored), self.trace)
         plan.casts += casts.for_attributes(self.stored.uses)
         if self.stored.attributes[-1:] == ("fget",) and _is_property(self.scope):
             plan.casts += _calls_of_getter(self.stored, self.getter, plan.form.takes)
@@ -96,50 +109,60 @@ def _as_function(value: Type) -> Type:
     return types.function(types.generic("[]"), value)
 
 
-def _site(stored: StoredFunction, getter: Scope) -> ValueDescriptor:
+def _site(stored: StoredFunction, getter: Scope, made: Made, lookup: Probe) -> ValueDescriptor:
     cls = stored.cls
-    declared = Declared(stored.declared, _as_function(lookups.declared_value(getter) or ANY))
+    declared = Declared(stored.declared, _as_function(classes.declared_value(getter) or ANY))
     site = ValueDescriptor(
-        scope=cls, effect=Effect(), seen=declared, declared=declared, stored=stored, getter=getter
+        scope=cls,
+        effect=Effect(),
+        seen=declared,
+        declared=declared,
+        stored=stored,
+        getter=getter,
+        trace=made.machine.trace,
     )
     if forms.keeps_result(declared.gives):
         return site
-    on_class, value, reason = _values(stored, getter)
+    on_class, value, reason = _values(made, getter, lookup)
     reason = stored.obstacle or unfit_target(cls) or _closed(stored) or reason
-    reason = reason or _other_descriptor(stored, getter)
+    reason = reason or _other_descriptor(stored, lookup)
     if not reason and _is_given_other_values(cls):
         value = types.union([value, ANY])
     unfit = generic_classes.cannot_be_generic(cls, {"__get__"})
-    unfit = unfit or (lookups.unfit_for_overloads(getter) if on_class else None)
+    unfit = unfit or (classes.unfit_for_overloads(getter) if on_class else None)
     is_likely = stored.suits_an_at or shapes.sounds_like_a_function(stored.subject.arg)
     return replace(
         site,
         effect=Effect(result=Result(R, value), obstacle=reason),
         edit_obstacle=unfit or _unlike_property(getter, on_class),
-        is_certain=lookups.is_applied(cls) or (is_likely and not (reason or unfit)),
+        is_certain=classes.is_applied(cls) or (is_likely and not (reason or unfit)),
         on_class=on_class,
     )
 
 
-def _values(stored: StoredFunction, getter: Scope) -> tuple[Type | None, Type, Obstacle | None]:
+def _is_given_one_value(forward: Forward) -> bool:
+    """The instance, or its class."""
+    given = forward.arguments
+    return len(given.plain) == len(given.positional) == 1 and not given.keywords.fields
+
+
+def _values(made: Made, getter: Scope, lookup: Probe) -> tuple[Type | None, Type, Obstacle | None]:
     """What the class gives, what an instance gives, and why that is not the function's result."""
-    kept, itself = KeptValues(stored, getter), generic_classes.instance_of(stored.cls, R)
-    on_class: list[Type] = []
-    on_instance: list[Type] = []
-    reason = missing_return(getter)
-    for value, returned, is_on_class in lookups.lookups_of(getter):
-        is_itself = isinstance(value, ast.expr) and is_self(value, getter)
-        found = itself if is_itself else kept.type_of(value, returned)
-        (on_class if is_on_class else on_instance).append(found)
-        if is_itself and not is_on_class:
-            reason = obstacle_at(value, getter, "may be returned for an instance too")
-    gives = types.union(on_instance)
-    if R not in types.members(gives):
-        shown = next(reversed(flow_of(getter).returns), getter.definition)
-        reason = obstacle_at(shown, getter, "is not known to give the function's result")
-    if set(on_class) <= {gives}:
-        return None, gives, reason
-    return itself if set(on_class) == {itself} else ANY, gives, reason
+    gives, reason = types.portable_part(lookup.gives), lookup.effect.obstacle
+    if made.instance in lookup.value.atoms:
+        reason = obstacle_at(
+            getter.definition, getter, "may return the descriptor for an instance too"
+        )
+    if R not in types.members(gives) or lookup.effect.result.takes != R:
+        shown = Place(next(reversed(getter.return_values), getter.definition), getter)
+        reason = shown.statement().obstacle("is not known to give the function's result")
+    if getter in made.machine.trace.ends_without_return:
+        reason = obstacle_at(getter.definition, getter, "may return None")
+    on_class = instances.look_up(*made, on_class=True)
+    if on_class.value.atoms == (made.instance,):
+        return generic_classes.instance_of(getter.outer, R), gives, reason
+    is_alike = set(types.members(on_class.gives)) <= {*types.members(gives), types.NEVER}
+    return None if is_alike else ANY, gives, reason
 
 
 def _closed(stored: StoredFunction) -> Obstacle | None:
@@ -150,15 +173,13 @@ def _closed(stored: StoredFunction) -> Obstacle | None:
     return obstacle_at(stored.subject, stored.constructor, "is already annotated")
 
 
-def _other_descriptor(stored: StoredFunction, getter: Scope) -> Obstacle | None:
+def _other_descriptor(stored: StoredFunction, lookup: Probe) -> Obstacle | None:
     """Code that builds one by a call may hand it a `classmethod`, which is no `Callable`."""
-    results = [
-        call for call in getter.nodes(ast.Call) if KeptValues(stored, getter).is_result(call)
-    ]
-    if not all(isinstance(call.func, ast.Call) for call in results):
+    places = [forward.place for forward in lookup.log.forwards]
+    if not all(isinstance(getattr(place.node, "func", None), ast.Call) for place in places):
         return None
     is_built = any(is_call(mention.rest[0]) for mention in usage.mentions_of(stored.cls))
-    return obstacle_at(results[0], getter, "may bind what is no function") if is_built else None
+    return places[0].obstacle("may bind what is no function") if is_built else None
 
 
 def _is_property(cls: Scope) -> bool:
@@ -184,11 +205,20 @@ def _calls_of_getter(stored: StoredFunction, getter: Scope, takes: Type) -> Iter
 
 def _cached_values(stored: StoredFunction, getter: Scope, value: Type) -> Iterator[casts.Cast]:
     """Strict checks do not let a function with a real result return what an untyped cache holds."""
-    kept = KeptValues(stored, getter)
-    for found, returned, _ in lookups.lookups_of(getter):
-        is_typed = kept.is_result(found) and not isinstance(vars(found)["func"], ast.Call)
-        if not (is_typed or isinstance(found, ast.Constant)):
-            yield casts.Cast(returned, getter, value)
+
+    def is_typed(node: ast.expr | None) -> bool:
+        node = node and without_cast(node, getter)
+        if isinstance(node, ast.Name):
+            return all(
+                is_typed(binding.value)
+                for binding in getter.bindings.get(node.id, [None])
+                if binding
+            )
+        return isinstance(node, ast.Constant) or (
+            isinstance(node, ast.Call) and stored.is_read(node.func, getter)
+        )
+
+    return (casts.Cast(node, getter, value) for node in getter.returned if not is_typed(node))
 
 
 def _is_given_other_values(descriptor: Scope) -> bool:
@@ -210,7 +240,7 @@ def _other_values(method: Scope) -> Iterator[Type]:
             if isinstance(binding.node, tree.Function):
                 yield annotations.return_type(holder.child(binding.node)) or ANY
             values.append((binding.value, holder))
-        yield from (evident_type(value, scope) or ANY for value, scope in values if value)
+        yield from (type_of(value, scope) or ANY for value, scope in values if value)
 
 
 def _clashes(declared: Type, given: Type) -> bool:

@@ -6,7 +6,31 @@ from dataclasses import dataclass, field, replace
 
 from paramspec_lint.model import passing, types
 from paramspec_lint.model.passing import Layers, Named, Passed, Passing
-from paramspec_lint.model.types import ANY, R, Type
+from paramspec_lint.model.types import ANY, R, Type, Variable
+
+# Stand-ins for what the function gives back, before a wrapper's use of it is known.
+CALLED = Variable("called")
+AWAITED = Variable("awaited")
+ITEM = Variable("item")
+ASYNC_ITEM = Variable("async item")
+ENTERED = Variable("entered")
+ASYNC_ENTERED = Variable("async entered")
+DEMANDS: dict[Variable, Type] = {
+    CALLED: R,
+    AWAITED: types.generic("Awaitable", R),
+    ITEM: types.generic("Iterable", R),
+    ASYNC_ITEM: types.generic("AsyncIterable", R),
+    ENTERED: types.generic("ContextManager", R),
+    ASYNC_ENTERED: types.generic("AsyncContextManager", R),
+}
+"""What the function must return for each stand-in to be its `R`."""
+FAMILIES = {
+    "await": AWAITED,
+    "iterate": ITEM,
+    "async iterate": ASYNC_ITEM,
+    "enter": ENTERED,
+    "async enter": ASYNC_ENTERED,
+}
 
 
 @dataclass(frozen=True)
@@ -31,7 +55,7 @@ class Parameters:
     change: Obstacle | None = field(default=None, compare=False)
     """The call that passes other leading arguments than the wrapper takes."""
     layers: Layers | None = None
-    """All that happens to a call, even past an obstacle. Only worked out for the mypy plugin."""
+    """All that happens to a call, even past an obstacle."""
 
     @property
     def in_full(self) -> Layers | None:
@@ -98,7 +122,7 @@ class Effect:
     takes_anything: bool = False
     """It gives back what it was given, which is not known to be a function."""
     is_unbound: bool = False
-    """What comes back is an object that does not bind as a method. Only for the mypy plugin."""
+    """What comes back is an object that does not bind as a method."""
 
     @property
     def transparent(self) -> bool:
@@ -111,6 +135,19 @@ class Effect:
 
 
 IDENTITY = Effect(whole=True)
+
+
+def _carrying(taken: str, given: str) -> Effect:
+    return Effect(result=Result(types.generic(taken, R), types.generic(given, R)))
+
+
+MANAGERS = {
+    "contextlib.contextmanager": _carrying("Iterator", "ContextManager"),
+    "contextlib.asynccontextmanager": _carrying("AsyncIterator", "AsyncContextManager"),
+}
+CACHED = Effect(
+    attributes=tuple(Attribute(name, types.ANY_FUNCTION) for name in ("cache_clear", "cache_info"))
+)
 
 
 def unknown_result(reason: Obstacle) -> Result:

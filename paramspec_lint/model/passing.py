@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import zip_longest
@@ -10,24 +10,7 @@ from typing import NamedTuple
 
 from paramspec_lint.model.types import ANY, Type
 
-
-class Part(Enum):
-    WHOLE = auto()
-    ITEMS = auto()
-    """What iterating gives: the keys, if it is a dict."""
-    VALUES = auto()
-
-
-class Given(NamedTuple):
-    """Keywords that are named by an argument of a factory or a helper."""
-
-    function: tuple[str, str]
-    """Its path and qualified name."""
-    parameter: str
-    part: Part
-
-
-Key = str | Given | None
+Key = str | None
 """None stands for any keyword."""
 
 
@@ -83,8 +66,6 @@ class Passing:
     has_kwargs: bool = True
     """Whether further arguments of the caller reach the function."""
     keywords: frozenset[KeywordUse] = frozenset()
-    uses_factory_arguments: bool = False
-    """Other arguments would give other keywords."""
 
     def keys(self, *actions: Action) -> set[Key]:
         return {use.key for use in self.keywords if use.action in actions}
@@ -122,8 +103,7 @@ def _either(first: Passing, second: Passing) -> Passing | None:
     return replace(
         first,
         named=named,
-        keywords=frozenset({*(first.keywords & second.keywords), *map(weakened, sometimes)}),
-        uses_factory_arguments=first.uses_factory_arguments or second.uses_factory_arguments,
+        keywords=frozenset({*(first.keywords & second.keywords), *map(_weakened, sometimes)}),
     )
 
 
@@ -147,31 +127,6 @@ def _anonymous(passing: Passing) -> Passing:
     return replace(passing, named=(), leading=0, keywords=passing.keywords | taken)
 
 
-def weakened(use: KeywordUse) -> KeywordUse:
+def _weakened(use: KeywordUse) -> KeywordUse:
     """As it is when it happens on some paths only."""
     return use._replace(action=Action.MAY_SET) if use.action in _ALWAYS else use
-
-
-Lookup = Callable[[Given], list[Key]]
-
-
-def with_keys(uses: Iterable[KeywordUse], look_up: Lookup) -> Iterator[KeywordUse]:
-    """The uses, once it is known what a call gives to the parameters that name keywords."""
-
-    def found_for(key: Key) -> list[Key]:
-        return look_up(key) if isinstance(key, Given) else [key]
-
-    for use in uses:
-        keys, targets = found_for(use.key), found_for(use.target)
-        if use.action is Action.RENAMES:
-            yield from renames(keys, targets)
-        else:
-            found = (use._replace(key=key) for key in keys)
-            yield from (weakened(each) if each.key is None else each for each in found)
-
-
-def renames(keys: list[Key], targets: list[Key]) -> list[KeywordUse]:
-    """Only for lists that are known to be in step."""
-    if len(keys) != len(targets) or None in targets:
-        return [KeywordUse(Action.READS, key) for key in keys if targets and key is not None]
-    return [KeywordUse(Action.RENAMES, *pair) for pair in zip(keys, targets, strict=True)]

@@ -1,10 +1,9 @@
-"""All that the analysis knows of the standard library, by full name.
+"""Names of the standard library, in groups. `analysis/interpreter/models/` says what calls do.
 
 A method is named from its class, and `typing` also stands for `typing_extensions`.
 """
 
-from paramspec_lint.model import types
-from paramspec_lint.model.types import ANY, NONE, Standard, Type
+from paramspec_lint.model.types import Standard, Type
 
 
 def _in(holder: str, names: str) -> set[str]:
@@ -46,6 +45,13 @@ MAKERS = {
     ),
     "builtins.str": "builtins.str",
 }
+MAKES_OBJECT = {
+    n for n, cls in MAKERS.items() if cls != EXIT_STACK and not cls.startswith("builtins.")
+}
+# Bases that add nothing to a class, or only these members.
+EMPTY_BASES = {"builtins.object", "typing.Generic", "typing.Protocol", "abc.ABC"}
+BASE_MEMBERS = {"contextlib.ContextDecorator": ("__call__",)}
+PLAIN_CLASS_DECORATORS = {"dataclasses.dataclass", "typing.final"}
 ENTERED_AS_ITSELF = {EXECUTOR, EXIT_STACK}
 
 NEVER_RETURNS = (
@@ -56,61 +62,50 @@ NEVER_RETURNS = (
     | _in("unittest.TestCase", "fail skipTest")
     | {"sys.exit", "typing.assert_never", "_thread.exit"}
 )
+QUITS = {name for name in NEVER_RETURNS if name.endswith(("exit", "quit", "skipTest"))}
 MAY_NOT_RETURN = _in("os", "kill killpg") | {"signal.raise_signal"}
 SWALLOWS_ERRORS = {"contextlib.suppress"} | _in(
     "unittest.TestCase", "assertRaises assertRaisesRegex subTest"
 )
-ENTERS = _in(EXIT_STACK, "enter_context enter_async_context")
 ENDLESS = _in("itertools", "count cycle")
 
 _LEVELS = "debug info warning warn error exception critical fatal log"
 LOGS = _in("logging", _LEVELS) | _in(LOGGER, _LEVELS)
-# These neither call nor change what they are given.
-ONLY_READS = LOGS | {"functools._make_key", "threading.Thread", "threading.Timer"}
-ONLY_READS |= {"multiprocessing.Process"}
-READING_MODULES = (
-    *("builtins.", "json.", "copy.", "pickle.", "pprint.", "itertools.", "inspect."),
-    *("typing.", "warnings."),
-)
 TAKES_ANY_OBJECT = LOGS | _in(
     "builtins", "print str repr bool type id isinstance format str.format"
 )
 TAKES_ANY_OBJECT |= _in("builtins", "hasattr getattr setattr callable dir hash ascii")
 COLLECTS = _in("builtins.list", "append appendleft add insert put") | {"builtins.dict.setdefault"}
 
+_TEXT_METHODS = "format join upper lower strip lstrip rstrip title replace"
 CALL_RESULTS: dict[str, Type] = {
     **{f"builtins.{name}": Standard(name) for name in ("str", "bytes", "int", "float", "bool")},
-    **dict.fromkeys(_in("builtins", "repr ascii format") | {"json.dumps"}, Standard("str")),
+    **dict.fromkeys(
+        _in("builtins", "repr ascii format") | {"json.dumps", "pprint.pformat"}, Standard("str")
+    ),
+    **dict.fromkeys(_in("builtins.str", _TEXT_METHODS), Standard("str")),
     **dict.fromkeys(_in("builtins", "len hash id"), Standard("int")),
-    **dict.fromkeys(_in("builtins", "isinstance all any"), Standard("bool")),
-    "builtins.print": NONE,
-    "builtins.dict": types.generic("dict", ANY, ANY),
+    **dict.fromkeys(_in("builtins", "isinstance hasattr all any"), Standard("bool")),
+    **dict.fromkeys(_in("inspect", "isawaitable iscoroutine isgenerator"), Standard("bool")),
+    "threading.Thread.is_alive": Standard("bool"),
 }
 
-# Each runs its first argument with the rest.
-RUNS_IN_PLACE = {"contextvars.Context.run", "cProfile.Profile.runcall"}
-SUBMIT = f"{EXECUTOR}.submit"
-TO_THREAD = "asyncio.to_thread"
-RUNS_DETACHED = {"threading.Thread", "multiprocessing.Process"}
-RUN_IN_EXECUTOR = f"{LOOP}.run_in_executor"
-# Each calls its last argument, and adds no arguments of its own.
-RUNS_LAST_ARGUMENT = RUNS_IN_PLACE | {SUBMIT, TO_THREAD, RUN_IN_EXECUTOR, "asyncio.run"}
-RUNS_LAST_ARGUMENT |= _in(LOOP, "call_soon call_soon_threadsafe call_later")
-RUNNER_NAMES = {name.rpartition(".")[2] for name in RUNS_LAST_ARGUMENT | RUNS_DETACHED}
-AWAITS_AT_ONCE = {"asyncio.run", f"{LOOP}.run_until_complete"}
-# What each makes of something awaitable.
-SCHEDULES = {
-    "asyncio.wait_for": "Awaitable",
-    "asyncio.shield": "asyncio.Future",
-    "asyncio.ensure_future": "asyncio.Future",
-    "asyncio.create_task": "asyncio.Task",
-    f"{LOOP}.create_task": "asyncio.Task",
+# The last names of the calls that run a function which they are given.
+RUNNER_NAMES = {
+    "run",
+    "runcall",
+    "call",
+    "submit",
+    "to_thread",
+    "run_in_executor",
+    "Thread",
+    "Process",
 }
-NEEDS_A_COROUTINE = {"asyncio.run", "asyncio.create_task", f"{LOOP}.create_task"}
-
-IS_COROUTINE_FUNCTION = {"inspect.iscoroutinefunction"}
-IS_GENERATOR_FUNCTION = {"inspect.isgeneratorfunction"}
-IS_ASYNC_GENERATOR_FUNCTION = {"inspect.isasyncgenfunction"}
+# These take a result of any type, and hand it or its items on.
+RELAYS = _in("builtins", "list set frozenset tuple") | _in("copy", "copy deepcopy")
+RELAYS |= _in("asyncio", "run wait_for ensure_future shield create_task") | _in(
+    LOOP, "run_until_complete create_task"
+)
 NEEDS_A_FUNCTION = _in("inspect", "signature getfullargspec getcallargs") | {"functools.partial"}
 COPIES_METADATA = {"functools.wraps", "functools.update_wrapper"}
 
@@ -128,7 +123,6 @@ PASSES_THROUGH = UNBINDING | IDENTITIES | IDENTITY_FACTORIES | {OVERLOAD}
 # Under these, a function still takes and returns what its body says.
 FAITHFUL = UNBINDING | CACHES | IDENTITY_FACTORIES | _in("typing", "final override")
 NOT_CALLABLE = PROPERTIES | _in("builtins", "str bytes int dict list tuple") | {"types.ModuleType"}
-INCLUDES_NONE = {"builtins.object", "types.NoneType", "typing.Hashable", "collections.abc.Hashable"}
 
 # What a checker grants to any `Callable`, and the part of that which `wraps` leaves.
 WRAPPED_ATTRIBUTES = frozenset(
@@ -142,12 +136,16 @@ ONLY_ON_CALLABLES = CODE_ATTRIBUTES | {"__qualname__", "__annotations__"}
 COPIED_ATTRIBUTES = ("__name__", "__qualname__", "__wrapped__")
 OBJECT_ATTRIBUTES = frozenset({"__doc__", "__module__", "__dict__", "__class__"})
 FUNCTION_ATTRIBUTES = WRAPPED_ATTRIBUTES | CODE_ATTRIBUTES | {"__class__", "__call__"}
-_WITH_METHODS = (NEVER_RETURNS, SWALLOWS_ERRORS, ENTERS, TAKES_ANY_OBJECT, COLLECTS, MAKERS)
-METHODS = {
-    name.rpartition(".")[2]
-    for known in (*_WITH_METHODS, RUNS_LAST_ARGUMENT, AWAITS_AT_ONCE, SCHEDULES, COPIES_METADATA)
-    for name in known
-}
+_WITH_METHODS = (
+    NEVER_RETURNS,
+    SWALLOWS_ERRORS,
+    TAKES_ANY_OBJECT,
+    COLLECTS,
+    MAKERS,
+    RELAYS,
+    COPIES_METADATA,
+)
+METHODS = {name.rpartition(".")[2] for known in _WITH_METHODS for name in known}
 
 
 def is_decorator(name: str) -> bool:

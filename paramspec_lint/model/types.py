@@ -38,7 +38,7 @@ class Written:
     portable: bool = field(default=True, compare=False)
     """It means the same anywhere in the module being analysed."""
     meaning: Standard | None = None
-    """The class by its full name. Only worked out for the mypy plugin."""
+    """The class by its full name."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,8 @@ FUNCTION_TYPE = Standard("types.FunctionType")
 COROUTINE_TYPE = "types.CoroutineType"
 P = Variable("P", is_param_spec=True)
 R = Variable("R")
+SCHEDULED = "scheduled"
+"""What `ensure_future` gives: a Task for a coroutine, but a Future for a Future."""
 AWAITABLES = ("Awaitable", "Coroutine", "asyncio.Future", "asyncio.Task")
 # Generics that carry one value of interest: where it stands, and the family they belong to.
 _CARRIERS = {
@@ -70,6 +72,7 @@ _CARRIERS = {
     "Coroutine": (2, "await"),
     "asyncio.Future": (0, "await"),
     "asyncio.Task": (0, "await"),
+    SCHEDULED: (0, "await"),
     "concurrent.futures.Future": (0, "wait"),
     "Iterable": (0, "iterate"),
     "Iterator": (0, "iterate"),

@@ -6,16 +6,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from paramspec_lint.analysis.code import annotations
-from paramspec_lint.analysis.code.exits import flow_of
 from paramspec_lint.analysis.code.imports import is_cast
 from paramspec_lint.analysis.code.names import is_call_to
-from paramspec_lint.analysis.code.narrowing import Trait
 from paramspec_lint.analysis.code.scopes import Scope, Use
 from paramspec_lint.analysis.code.tracking import conditions_over
 from paramspec_lint.analysis.decorating.decorators import Decorator, Returned
 from paramspec_lint.analysis.decorating.demands import is_narrowed_to_a_class
 from paramspec_lint.analysis.decorating.outcomes import Outcome, Seen
-from paramspec_lint.analysis.forwarding.wrappers import Wrapper
+from paramspec_lint.analysis.decorating.wrappers import Wrapper
 from paramspec_lint.model import forms, standard, types
 from paramspec_lint.model.forms import Form
 from paramspec_lint.model.types import ANY, Local, Type, Variable
@@ -54,7 +52,7 @@ def passes_as_declared(wrapper: Wrapper, form: Form) -> bool:
     if found.obstacle:
         return False
     if found.unchanged:
-        return len(leading) == len(wrapper.roles.named) == found.receiver
+        return len(leading) == len(wrapper.named) == found.receiver
     return len(leading) == len(found.takes)
 
 
@@ -105,12 +103,8 @@ def for_returns(decorator: Decorator, form: Form, typed: set[Scope]) -> Iterator
                 o.seen is Seen.CALLABLE and o.effect.attributes == wanted for o in value.outcomes
             )
         if isinstance(value.node, ast.Name) and value.node.id in decorator.holders:
-            flow = flow_of(decorator.scope)
-            traits = flow.traits(value.node, value.node.id) | flow.traits(
-                value.node, decorator.subject.arg
-            )
             if form.is_whole:
-                return Trait.OF_A_CLASS not in traits
+                return not is_narrowed_to_a_class((value.node, decorator.scope), decorator)
             return all(outcome.effect.transparent for outcome in value.outcomes)
         return all(_fits(outcome, form, typed) for outcome in value.outcomes)
 
@@ -124,7 +118,7 @@ def _fits(outcome: Outcome, form: Form, typed: set[Scope]) -> bool:
     wrapper = outcome.wrapper
     if wrapper is None or not _has_param_spec(form):
         return outcome.seen is not Seen.OTHER
-    if wrapper.roles.named and wrapper.scope in typed:
+    if wrapper.named and wrapper.scope in typed:
         return not wrapper.scope.arguments.args and outcome.effect == wrapper.effect
     return takes_anything(wrapper) and outcome.seen is not Seen.OTHER
 
@@ -177,8 +171,8 @@ def _for_function(uses: Iterable[Use], wrappers: list[Wrapper], form: Form) -> I
         return
     is_open = not _has_param_spec(form)
     clean = [w for w in wrappers if (is_open or _calls_cleanly(w, form)) and not asks_more(w, form)]
-    fine = {forward.call for wrapper in clean for forward in wrapper.forwards}
-    unclean = {forward.call for wrapper in wrappers for forward in wrapper.forwards} - fine
+    fine = {call for wrapper in clean for call in wrapper.calls}
+    unclean = {call for wrapper in wrappers for call in wrapper.calls} - fine
     for use, scope in uses:
         call = scope.parents[use]
         if isinstance(call, ast.Call) and call.func is use:
@@ -206,7 +200,7 @@ def _loosened(form: Form, caller: Scope) -> Type:
 
 
 def _calls_cleanly(wrapper: Wrapper, form: Form) -> bool:
-    is_plain = wrapper.effect.parameters.unchanged and not wrapper.roles.named
+    is_plain = wrapper.effect.parameters.unchanged and not wrapper.named
     return takes_anything(wrapper) and (is_plain or passes_as_declared(wrapper, form))
 
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from paramspec_lint.analysis.code import annotations, calls
 from paramspec_lint.analysis.code.names import attribute_stores, callee_name
 from paramspec_lint.analysis.code.scopes import Scope, Use
-from paramspec_lint.analysis.decorating.binding import is_self
-from paramspec_lint.analysis.decorating.lookups import instance_parameter
+from paramspec_lint.analysis.decorating.classes import instance_parameter, is_self
 from paramspec_lint.analysis.decorating.stored import StoredFunction
+from paramspec_lint.analysis.interpreter.machine import Trace
 from paramspec_lint.model import standard, types
 from paramspec_lint.model.types import ANY, NONE, Type
 from paramspec_lint.planning.casts import Cast
@@ -20,7 +20,7 @@ from paramspec_lint.source import tree
 _BY_NAME = {f"builtins.{name}attr" for name in ("get", "set", "has", "del")}
 
 
-def plan_class(plan: Plan, stored: StoredFunction, metadata: tuple[str, ...]) -> None:
+def plan_class(plan: Plan, stored: StoredFunction, metadata: tuple[str, ...], trace: Trace) -> None:
     """`metadata` are the attributes from `update_wrapper` to declare."""
     form, constructor = plan.form, stored.constructor
     plan.class_variables = types.variables(form.takes, form.gives)
@@ -32,7 +32,7 @@ def plan_class(plan: Plan, stored: StoredFunction, metadata: tuple[str, ...]) ->
         plan.new_annotations += _placeholders(constructor)
     if "__call__" not in stored.cls.bindings:
         plan.casts += _copied_to(constructor)
-    plan_stored_function(plan, stored)
+    plan_stored_function(plan, stored, trace)
 
 
 def plan_getter(plan: Plan, getter: Scope, on_class: Type | None, on_instance: Type) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from paramspec_lint.analysis.code import annotations
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.decorating.decorators import Decorator
-from paramspec_lint.analysis.forwarding.wrappers import Wrapper
+from paramspec_lint.analysis.decorating.wrappers import Wrapper
 from paramspec_lint.model import types
 from paramspec_lint.model.forms import Form
 from paramspec_lint.model.options import WrapperAnnotations
@@ -45,7 +45,9 @@ def plan_body(plan: Plan, decorator: Decorator, form: Form | None) -> None:
     plan.casts += casts.for_body(decorator, form)
     if form:
         scope, holders = decorator.scope, sorted(decorator.holders)
-        plan_function_attributes(plan, (use for name in holders for use in scope.uses(name)))
+        plan_function_attributes(
+            plan, (use for name in holders for use in scope.uses(name)), decorator.trace
+        )
         plan_tested_arguments(plan, decorator.wrappers)
         plan_stores(plan, scope, {*holders, *_generic_wrappers(plan, decorator)})
 

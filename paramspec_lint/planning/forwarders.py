@@ -2,9 +2,8 @@
 
 import ast
 
-from paramspec_lint.analysis.code.exits import is_generator
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.forwarding.wrappers import Wrapper
+from paramspec_lint.analysis.decorating.wrappers import Wrapper
 from paramspec_lint.model import forms, types
 from paramspec_lint.model.options import WrapperAnnotations
 from paramspec_lint.model.types import (
@@ -32,7 +31,7 @@ def plan_forwarder(plan: Plan, forwarder: Wrapper, others: dict[str, Type]) -> N
     is_quoted = form.param_spec and plan.mode is not WrapperAnnotations.PARAMSPEC
     quoted = frozenset(wanted if is_quoted else ())
     result = forms.halves(form.gives)[1]
-    if isinstance(scope.node, ast.AsyncFunctionDef) and not is_generator(scope):
+    if isinstance(scope.node, ast.AsyncFunctionDef) and not scope.is_generator:
         result = next(reversed(types.arguments_of(result, "Coroutine")), ANY)
     wanted |= {RETURN: result, **others}
     if forwarder.needs_bare_return and types.is_loose(declared_on(scope, RETURN)):

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterable, Iterator
 
 from paramspec_lint.analysis.code import annotations, calls
-from paramspec_lint.analysis.code.exits import flow_of
 from paramspec_lint.analysis.code.names import is_call_to
-from paramspec_lint.analysis.code.narrowing import Trait
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope, Use
-from paramspec_lint.analysis.decorating.binding import is_self
+from paramspec_lint.analysis.decorating.classes import is_self
 from paramspec_lint.analysis.decorating.stored import StoredFunction
+from paramspec_lint.analysis.interpreter.machine import Trace
+from paramspec_lint.analysis.interpreter.values import Fact
 from paramspec_lint.model import forms, standard, types
 from paramspec_lint.planning import casts
 from paramspec_lint.planning.plan import Plan
@@ -21,7 +21,7 @@ _ONLY_ON_FUNCTIONS = standard.CODE_ATTRIBUTES | {"__name__", "__qualname__"}
 _SILENCES_TY = re.compile(r"#\s*(ty:\s*ignore|type:\s*ignore(?!\[)|type:\s*ignore\[[^]]*\bty:)")
 
 
-def plan_function_attributes(plan: Plan, uses: Iterable[Use]) -> None:
+def plan_function_attributes(plan: Plan, uses: Iterable[Use], trace: Trace) -> None:
     """`uses` are those of a function that gets the type `plan.form.takes`."""
     if "ty" not in plan.checkers:
         return
@@ -30,7 +30,7 @@ def plan_function_attributes(plan: Plan, uses: Iterable[Use]) -> None:
         if not (isinstance(holder, ast.Attribute) and holder.attr in _ONLY_ON_FUNCTIONS):
             continue
         is_silenced = _SILENCES_TY.search(scope.module.source.line(node.lineno))
-        if is_silenced or casts.follows_hasattr(holder, scope) or _is_narrowed(node, scope):
+        if is_silenced or casts.follows_hasattr(holder, scope) or _is_narrowed(node, scope, trace):
             continue
         plan.casts.append(casts.Cast(node, scope, types.FUNCTION_TYPE, is_for_mypy=False))
         if not casts.can_be_cast(node, scope):
@@ -38,10 +38,12 @@ def plan_function_attributes(plan: Plan, uses: Iterable[Use]) -> None:
             plan.obstacle = obstacle_at(holder, scope, phrase)
 
 
-def plan_stored_function(plan: Plan, stored: StoredFunction) -> None:
+def plan_stored_function(plan: Plan, stored: StoredFunction, trace: Trace) -> None:
     if "ty" in plan.checkers:
         reads = (use for name in stored.attributes for use in _stored_reads(stored.cls, name))
-        plan_function_attributes(plan, [*stored.constructor.uses(stored.subject.arg), *reads])
+        plan_function_attributes(
+            plan, [*stored.constructor.uses(stored.subject.arg), *reads], trace
+        )
 
 
 def _all_that_may_be(uses: Iterable[Use]) -> list[Use]:
@@ -101,14 +103,14 @@ def _is_within(scope: Scope, cls: Scope) -> bool:
     return own is cls or (path, own.qualified_name) in heirs
 
 
-def _is_narrowed(node: ast.expr, scope: Scope) -> bool:
+def _is_narrowed(node: ast.expr, scope: Scope, trace: Trace) -> bool:
     """Then ty knows the attribute, and mypy may call the cast redundant."""
     owner = scope.owner(node.id) if isinstance(node, ast.Name) else None
     if not (isinstance(node, ast.Name) and owner):
         return False
     place: ast.AST = node
     for outer in scope.chain():
-        if flow_of(outer).traits(place, node.id) & {Trait.OF_A_CLASS, Trait.PLAIN_FUNCTION}:
+        if trace.facts.get(place, frozenset()) & {Fact.OF_A_CLASS, Fact.PLAIN_FUNCTION}:
             return True
         if outer is owner:
             break

@@ -7,7 +7,7 @@ from paramspec_lint.analysis.code.annotations import postpones_annotations
 from paramspec_lint.analysis.code.names import callee_name, decorator_names
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.decorating.decorators import Decorator
-from paramspec_lint.analysis.forwarding.wrappers import Wrapper
+from paramspec_lint.analysis.decorating.wrappers import Wrapper
 from paramspec_lint.index.flows import INERT_DECORATORS
 from paramspec_lint.model import standard
 from paramspec_lint.model.options import WrapperAnnotations

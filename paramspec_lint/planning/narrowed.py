@@ -3,12 +3,11 @@
 import ast
 from collections.abc import Iterable, Iterator
 
-from paramspec_lint.analysis.code.exits import flow_of
 from paramspec_lint.analysis.code.names import is_call_to
-from paramspec_lint.analysis.code.narrowing import Trait, proven
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.decorating.decorators import Decorator
-from paramspec_lint.analysis.forwarding.wrappers import Wrapper
+from paramspec_lint.analysis.decorating.demands import is_narrowed_to_a_class
+from paramspec_lint.analysis.decorating.wrappers import Wrapper
 from paramspec_lint.model import forms, types
 from paramspec_lint.model.options import PYRIGHTS
 from paramspec_lint.model.types import ELLIPSIS, OBJECT, Variable
@@ -24,14 +23,18 @@ def plan_tested_arguments(plan: Plan, wrappers: Iterable[Wrapper]) -> None:
     """Once narrowed, `*args` and `**kwargs` no longer fit a ParamSpec. A cast narrows nothing."""
     _, rest = types.split_parameters(forms.halves(plan.form.takes)[0])
     for wrapper in wrappers if isinstance(rest, Variable) and plan.checkers else ():
-        plan.casts += _for_tests(plan, wrapper) if wrapper.forwards else ()
+        plan.casts += _for_tests(plan, wrapper) if wrapper.calls else ()
 
 
 def _for_tests(plan: Plan, wrapper: Wrapper) -> Iterator[Cast]:
     signature = plan.signatures.get(wrapper.scope)
-    for name, plain in ((wrapper.roles.args, _ARGS), (wrapper.roles.kwargs, _KWARGS)):
-        if not name:
+    for variadic, plain in (
+        (wrapper.scope.arguments.vararg, _ARGS),
+        (wrapper.scope.arguments.kwarg, _KWARGS),
+    ):
+        if not variadic:
             continue
+        name = variadic.arg
         is_typed = signature and types.variables(signature.annotations.get(name, OBJECT))
         for use, scope in wrapper.scope.uses(name):
             for_pyright = plan.checkers & PYRIGHTS and plain is _ARGS and _is_counted(use, scope)
@@ -56,9 +59,8 @@ def _splits_paths(test: ast.expr, scope: Scope, wrapper: Wrapper) -> bool:
         return _splits_paths(holder, scope, wrapper)
     if not (isinstance(holder, ast.If | ast.IfExp | ast.Assert) and holder.test is test):
         return False
-    calls = [forward.call for forward in wrapper.forwards]
     leaving = ast.Return | ast.Raise | ast.Assert
-    return any(node in calls or isinstance(node, leaving) for node in ast.walk(holder))
+    return any(node in wrapper.calls or isinstance(node, leaving) for node in ast.walk(holder))
 
 
 def plan_rejoined_returns(plan: Plan, decorator: Decorator) -> None:
@@ -70,20 +72,25 @@ def plan_rejoined_returns(plan: Plan, decorator: Decorator) -> None:
         if (
             isinstance(node, ast.Name)
             and node.id in decorator.holders
-            and _is_rejoined(node, scope)
+            and _is_rejoined(node, decorator)
         ):
             # To mypy it is still an `F`, and a direct cast would be redundant.
             plan.casts.append(Cast(node, scope, whole, is_for_mypy=False, by_way_of=OBJECT))
 
 
-def _is_rejoined(use: ast.Name, scope: Scope) -> bool:
+def _is_rejoined(use: ast.Name, decorator: Decorator) -> bool:
     """Whether a branch above narrows the variable to a class, and runs on."""
-    if Trait.OF_A_CLASS in flow_of(scope).traits(use, use.id):
+    scope = decorator.scope
+    if is_narrowed_to_a_class((use, scope), decorator):
         return False
     above = (n for n in scope.statements if isinstance(n, ast.If) and last_line(n) < use.lineno)
     return any(
-        (use.id, Trait.OF_A_CLASS) in proven(node.test, outcome, scope)
-        and not (branch and isinstance(branch[-1], ast.Return | ast.Raise))
+        _narrows(branch, decorator) and not isinstance(branch[-1], ast.Return | ast.Raise)
         for node in above
-        for outcome, branch in ((True, node.body), (False, node.orelse))
+        for branch in filter(None, (node.body, node.orelse))
     )
+
+
+def _narrows(branch: list[ast.stmt], decorator: Decorator) -> bool:
+    read = (node for node in ast.walk(branch[0]) if isinstance(node, ast.Name))
+    return any(is_narrowed_to_a_class((node, decorator.scope), decorator) for node in read)

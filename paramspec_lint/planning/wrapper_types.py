@@ -2,10 +2,8 @@
 
 import ast
 
-from paramspec_lint.analysis.code.names import callee_name
-from paramspec_lint.analysis.code.tracking import only_value
-from paramspec_lint.analysis.forwarding.wrappers import Wrapper
-from paramspec_lint.model import forms, standard, types
+from paramspec_lint.analysis.decorating.wrappers import Wrapper
+from paramspec_lint.model import forms, types
 from paramspec_lint.model.forms import Form
 from paramspec_lint.model.types import (
     ANY,
@@ -24,11 +22,7 @@ def _stays_inside(wrapper: Wrapper) -> bool:
     is_stored = any(
         isinstance(h, ast.Assign) and isinstance(h.targets[0], ast.Subscript) for h in holders
     )
-    callees = (only_value(forward.call.func, forward.scope)[0] for forward in wrapper.forwards)
-    makers = (
-        c.func if isinstance(c, ast.Call) and isinstance(c.func, ast.Call) else c for c in callees
-    )
-    is_cached = any(callee_name(maker, scope.outer) in standard.CACHES for maker in makers)
+    is_cached = any(forward.effect.attributes for forward in wrapper.probe.log.forwards)
     return not (is_stored or is_cached)
 
 
@@ -45,7 +39,7 @@ def wrapper_types(wrapper: Wrapper, plain: Form, form: Form) -> tuple[Variable |
         else None
     )
     is_direct = (bool(fits) or not plain.param_spec) and not casts.asks_more(wrapper, form)
-    if not (wrapper.checkable and form.follows_effect and is_direct) or wrapper.returns == NEVER:
+    if not (wrapper.is_checkable and form.follows_effect and is_direct) or wrapper.returns == NEVER:
         return param_spec, ANY
     result = types.substitute(wrapper.returns, {R: form.value})
     is_bound = set(types.variables(result)) <= set(types.variables(form.takes))

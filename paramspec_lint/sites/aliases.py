@@ -9,7 +9,10 @@ from paramspec_lint.analysis.code.imports import without_cast
 from paramspec_lint.analysis.code.names import Defined, Instance, external_name, resolve
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Binding, Module, Scope
-from paramspec_lint.analysis.decorating import delegates
+from paramspec_lint.analysis.decorating import delegates, returned_decorators
+from paramspec_lint.analysis.decorating.outcomes import Seen
+from paramspec_lint.analysis.experiments.interpreter import Interpreter
+from paramspec_lint.analysis.experiments.runs import Run
 from paramspec_lint.index.applications import Application
 from paramspec_lint.index.locating import is_standard
 from paramspec_lint.model import forms, types
@@ -54,11 +57,26 @@ def _loss(binding: Binding, calls: int) -> Obstacle | None:
         return obstacle_at(value, scope, f"is from `{package}`, whose code was not found")
     if tree.is_none(value) or _is_blamed_elsewhere(value, scope):
         return None
-    applied = ast.copy_location(ast.Call(value, [], []), value) if calls > 1 else value
-    found = delegates.decorator_behind(applied, scope, SITES)
-    if found and found.is_typed and not found.effect.parameters.obstacle:
+    decorator = ast.copy_location(ast.Call(value, [], []), value) if calls > 1 else value
+    if _keeps_parameters(decorator, scope):
         return None
     return obstacle_at(value, scope, "is not known to give a decorator that checkers can follow")
+
+
+def _keeps_parameters(decorator: ast.expr, scope: Scope) -> bool:
+    """Whether it does so as far as checkers can tell."""
+    run = Run(scope, Interpreter(scope))
+    value = run.guard(lambda: run.machine.force(run.machine.evaluate(decorator)))
+    found = (
+        [returned_decorators.applied(run, atom, decorator, SITES) for atom in value.atoms]
+        if value
+        else [[]]
+    )
+    return all(found) and all(
+        outcome.seen is not Seen.OTHER and not outcome.effect.parameters.obstacle
+        for outcomes in found
+        for outcome in outcomes
+    )
 
 
 def _is_blamed_elsewhere(value: ast.expr, scope: Scope) -> bool:

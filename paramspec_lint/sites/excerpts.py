@@ -3,16 +3,15 @@
 The index then has no project to read, only the files that the decorator leads to.
 """
 
-import ast
 import contextlib
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from paramspec_lint.analysis.code.modules import Trees
 from paramspec_lint.analysis.code.scopes import Module
-from paramspec_lint.analysis.decorating.delegates import applied_by
+from paramspec_lint.analysis.experiments.interpreter import Interpreter
+from paramspec_lint.analysis.interpreter.values import Place
 from paramspec_lint.errors import SourceError
 from paramspec_lint.index.chains import IMPORTED
 from paramspec_lint.index.imports import Symbol
@@ -21,8 +20,6 @@ from paramspec_lint.index.locating import Locator, listing
 from paramspec_lint.index.store import Record, Store
 from paramspec_lint.index.summary import Summary, summarise
 from paramspec_lint.model.effects import Effect
-from paramspec_lint.model.passing import with_keys
-from paramspec_lint.sites.search import SITES
 from paramspec_lint.source.disk import read_source
 from paramspec_lint.source.parsing import room_to_recurse
 from paramspec_lint.source.text import SourceText
@@ -91,25 +88,13 @@ class ExcerptReader:
 
 def _effect_in(excerpt: Module) -> Effect | None:
     function = excerpt.scope.definitions[-1]
-    argument = ast.Name(function.name, ast.Load())
-    decorator = function.decorators[0]
-    call = ast.copy_location(ast.Call(decorator, [argument], []), decorator)
-    found = applied_by(call, argument, function.outer, SITES)
-    if not found or found.effect.obstacle or found.effect.instance:
-        return None
-    # What no call has named by now may be any keyword.
-    parameters = found.effect.parameters
-    layers = parameters.layers and tuple(
-        replace(layer, keywords=frozenset(with_keys(layer.keywords, lambda given: [None])))
-        for layer in parameters.layers
-    )
-    return replace(found.effect, parameters=replace(parameters, layers=layers))
+    decorator = Place(function.decorators[0], function.outer)
+    found = Interpreter(function.outer).effect_of_decorator(decorator)
+    return None if found is None or found.obstacle else found
 
 
 class _Reached:
     """The modules that one excerpt leads to."""
-
-    is_for_annotations = False
 
     def __init__(self, reader: ExcerptReader, locator: "_NotingLocator") -> None:
         self._reader = reader

@@ -9,8 +9,8 @@ from dataclasses import replace
 from paramspec_lint import kinds
 from paramspec_lint.analysis.code import annotations, usage
 from paramspec_lint.analysis.code.scopes import Module, Scope, once_per_scope, position
+from paramspec_lint.analysis.code.signatures import overloads_of
 from paramspec_lint.analysis.decorating.evidence import is_handed_out
-from paramspec_lint.analysis.decorating.signatures import overloads_of
 from paramspec_lint.kinds.kind import KINDS, Kind
 from paramspec_lint.model import forms
 from paramspec_lint.model.effects import Obstacle
@@ -81,8 +81,7 @@ def _site_at(scope: Scope) -> Kind | None:
     if site is None or isinstance(scope.node, ast.Lambda):
         return site
     if overloads := overloads_of(scope):
-        is_for_annotations = scope.module.project.is_for_annotations
-        return namesakes.as_overloaded(site, overloads) if is_for_annotations else site
+        return namesakes.as_overloaded(site, overloads)
     unfit = site.edit_obstacle or _type_comment(site) or namesakes.other_binding(scope)
     site = replace(site, edit_obstacle=unfit)
     if clash := namesakes.overridden(site, SITES):

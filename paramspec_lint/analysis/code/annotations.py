@@ -5,7 +5,7 @@ import builtins
 import re
 from dataclasses import dataclass, replace
 
-from paramspec_lint.analysis.code.imports import is_imported_class
+from paramspec_lint.analysis.code.imports import imported_definition, is_imported_class
 from paramspec_lint.analysis.code.names import (
     Defined,
     External,
@@ -156,18 +156,54 @@ def _read(node: ast.expr, place: _Context, own: _Own) -> Type:
     written = _written(node, place, own)
     if isinstance(found, Standard):
         return replace(found, written=written if written.portable else None)
-    if found or place.scope.module.project.is_for_annotations:
-        return found or written
+    if found:
+        return found
     head = node.value if isinstance(node, ast.Subscript) else node
     return replace(written, meaning=class_named(head, place.scope, _subscripts(node, place, own)))
 
 
 def class_named(node: ast.expr, scope: Scope, args: tuple[Type, ...] = ()) -> Standard | None:
-    found = resolve(node, scope)
-    if isinstance(found, Defined) and found.scope.is_class and not found.scope.outer.parent:
-        module = found.scope.module
-        return Standard(f"{module.index.dotted_name(module.path)}.{found.scope.name}", args)
+    index = scope.module.index
+    if not isinstance(node, ast.Name | ast.Attribute):
+        return None
+    if (symbol := imported_definition(node, scope)) and index.is_class(*symbol):
+        return Standard(f"{index.dotted_name(symbol.path)}.{symbol.name}", args)
+    found = _meaning(node, scope)
+    if isinstance(found, Defined) and found.scope.is_class:
+        return _full_name(found.scope, args)
     return Standard(found.name, args) if isinstance(found, External) else None
+
+
+def _full_name(cls: Scope, args: tuple[Type, ...] = ()) -> Standard | None:
+    module = cls.module
+    return (
+        None
+        if cls.outer.parent
+        else Standard(f"{module.index.dotted_name(module.path)}.{cls.name}", args)
+    )
+
+
+def class_spelling(cls: Scope, call: object, scope: Scope) -> str | None:
+    """How a call names a class, if an annotation in the module being analysed can do the same."""
+    if not (isinstance(call, ast.Call) and scope.module.is_home):
+        return None
+    text = ast.unparse(call.func)
+    is_global = scope.owner(text.partition(".")[0]) is scope.module.scope
+    return text if is_global and tree.last_name(call.func) == cls.name else None
+
+
+def instance_type(cls: Scope, spelling: str | None) -> Written | None:
+    """None if the class is generic."""
+    assert isinstance(cls.node, ast.ClassDef)
+    if tree.type_parameters(cls.node) or any(isinstance(b, ast.Subscript) for b in cls.node.bases):
+        return None
+    if spelling is None:
+        return Written(cls.name, portable=False, meaning=_full_name(cls))
+    return Written(spelling, frozenset({spelling.partition(".")[0]}), meaning=_full_name(cls))
+
+
+def is_union(term: Type | None) -> bool:
+    return bool(types.arguments_of(term, "|"))
 
 
 def _standard(node: ast.expr, place: _Context, own: _Own) -> Type | None:
@@ -246,18 +282,36 @@ def _variable(node: ast.expr, place: _Context, own: _Own) -> Variable | None:
 
 def is_bound_to_callable(variable: Type, function: Scope) -> bool:
     """For one of the author's type variables, as a function's annotations name it."""
-    if not isinstance(variable, Variable):
-        return False
-    own = (p for scope in function.chain() for p in tree.type_parameters(scope.node))
-    if parameter := next((p for p in own if p.name == variable.name), None):
+    if parameter := _in_brackets(variable, function):
         return "Callable" in (parameter.bound or "")
-    found = resolve(ast.parse(variable.name, mode="eval").body, function.outer)
-    if not (isinstance(found, Value) and isinstance(found.node, ast.Call)):
-        return False
-    bounds = (
-        read_annotation(k.value, found.scope) for k in found.node.keywords if k.arg == "bound"
-    )
+    made = _declaration(variable, function)
+    keywords = made[0].keywords if made else []
+    bounds = (read_annotation(k.value, made[1]) for k in keywords if made and k.arg == "bound")
     return any(types.arguments_of(m, "Callable") for bound in bounds for m in types.members(bound))
+
+
+def is_constrained(variable: Type, function: Scope) -> bool:
+    """Such a variable widens a subclass to one of its types, and takes no other variable."""
+    if parameter := _in_brackets(variable, function):
+        return (parameter.bound or "").startswith("(")
+    made = _declaration(variable, function)
+    return made is not None and len(made[0].args) > 1
+
+
+def _in_brackets(variable: Type, function: Scope) -> tree.TypeParameter | None:
+    own = (p for scope in function.chain() for p in tree.type_parameters(scope.node))
+    return next(
+        (p for p in own if isinstance(variable, Variable) and p.name == variable.name), None
+    )
+
+
+def _declaration(variable: Type, function: Scope) -> tuple[ast.Call, Scope] | None:
+    if not (isinstance(variable, Variable) and variable.declared):
+        return None
+    found = resolve(ast.parse(variable.name, mode="eval").body, function.outer)
+    if isinstance(found, Value) and isinstance(found.node, ast.Call):
+        return found.node, found.scope
+    return None
 
 
 def _written(node: ast.expr, place: _Context, own: _Own) -> Written:

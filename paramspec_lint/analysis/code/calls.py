@@ -5,7 +5,6 @@ import ast
 from paramspec_lint.analysis.code.names import (
     Defined,
     Instance,
-    callee_name,
     decorator_names,
     member,
     resolve,
@@ -56,7 +55,3 @@ def receiving_call(node: ast.expr, scope: Scope) -> ast.Call | None:
     if isinstance(holder, ast.keyword) and holder.arg:
         holder = scope.parents[holder]
     return holder if isinstance(holder, ast.Call) and holder.func is not node else None
-
-
-def is_logging(call: ast.Call, scope: Scope) -> bool:
-    return callee_name(call, scope) in standard.LOGS

@@ -55,8 +55,6 @@ def _discard(module: Module) -> None:
 
 
 class Project:
-    is_for_annotations = True
-
     def __init__(self, index: Index, trees: Trees, path: str, source: SourceText) -> None:
         """Raises `SourceError`."""
         self.index = index

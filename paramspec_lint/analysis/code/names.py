@@ -125,6 +125,14 @@ def _resolve(node: ast.expr, scope: Scope, steps: int) -> Referent:
     return Value(node, scope)
 
 
+def is_reassigned_global(node: ast.expr, scope: Scope) -> bool:
+    return (
+        isinstance(node, ast.Name)
+        and node.id in scope.module.reassigned
+        and (scope.owner(node.id) is scope.module.scope)
+    )
+
+
 def _agreed(bindings: list[Binding], steps: int) -> Referent:
     """What all the bindings of a name agree on."""
     real = [b for b in bindings if not (tree.is_none(b.value) or _is_overload(b))]
@@ -156,16 +164,16 @@ def _bound_to(binding: Binding, steps: int) -> Referent:
         cls = next((_class_of(resolve(m, scope, steps), steps) for m in managers), "")
         return ExternalInstance(cls) if cls in standard.ENTERED_AS_ITSELF else None
     where = scope.outer if isinstance(node, ast.arg) else scope
-    return _instance_of(binding.annotation, where, steps)
+    return instance_of(binding.annotation, where, steps)
 
 
-def _instance_of(annotation: ast.expr | None, scope: Scope, steps: int) -> Referent:
+def instance_of(annotation: ast.expr | None, scope: Scope, steps: int = 0) -> Referent:
     if (text := tree.string_value(annotation)) and text.isidentifier():
         annotation = ast.Name(text, ast.Load())
     if isinstance(annotation, ast.Subscript) and tree.last_name(annotation.value) == "Optional":
-        return _instance_of(annotation.slice, scope, steps)
+        return instance_of(annotation.slice, scope, steps)
     if isinstance(annotation, ast.BinOp) and tree.is_none(annotation.right):
-        return _instance_of(annotation.left, scope, steps)
+        return instance_of(annotation.left, scope, steps)
     named = annotation.value if isinstance(annotation, ast.Subscript) else annotation
     found = resolve(named, scope, steps) if named else None
     if isinstance(found, External) and found.name in standard.MAKERS:
@@ -198,7 +206,7 @@ def _class_of(found: Referent, steps: int) -> str:
     if not (isinstance(maker, Defined) and maker.scope.is_function):
         return ""
     function = maker.scope
-    declared = _instance_of(function.return_annotation, function.outer, steps)
+    declared = instance_of(function.return_annotation, function.outer, steps)
     results = (
         [declared]
         if declared
@@ -314,5 +322,5 @@ def _result_of(call: ast.Call, scope: Scope, steps: int) -> Instance | None:
         found = resolve(returns[0], target, steps + 4)
         if isinstance(found, Instance):
             return found
-    found = _instance_of(target.return_annotation, target.outer, steps)
+    found = instance_of(target.return_annotation, target.outer, steps)
     return found if isinstance(found, Instance) else None

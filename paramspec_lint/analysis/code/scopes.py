@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import bisect
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, wraps
@@ -26,8 +27,6 @@ class Loader(Protocol):
     """The modules that one analysis reaches."""
 
     index: Index
-    is_for_annotations: bool
-    """False if the facts go to the mypy plugin, which can build any signature."""
 
     @property
     def home(self) -> Module:
@@ -80,6 +79,12 @@ class Module:
             {inner for guard in guards for inner in tree.statements(guard.body)},
             {inner for guard in guards for inner in tree.statements(guard.orelse)},
         )
+
+    @cached_property
+    def reassigned(self) -> set[str]:
+        """The names that a function may declare `global`."""
+        lists = re.findall(r"^\s+global\s+([\w, ]+)", self.source.text, re.MULTILINE)
+        return {name.strip() for names in lists for name in names.split(",")}
 
     def only_for_checkers(self, statement: ast.AST) -> bool:
         return statement in self._guarded[0]
@@ -138,6 +143,26 @@ class Scope:
     def return_values(self) -> list[ast.expr]:
         """Of every `return` that has one, whether or not it can be reached."""
         return [n.value for n in self.statements if isinstance(n, ast.Return) and n.value]
+
+    @property
+    def returned(self) -> list[ast.expr]:
+        """The same, with each branch of a conditional expression apart."""
+        return [branch for value in self.return_values for branch in tree.branches(value)]
+
+    @cached_property
+    def is_generator(self) -> bool:
+        return self.mentions("yield") and bool(self.nodes(ast.Yield) or self.nodes(ast.YieldFrom))
+
+    @property
+    def is_suspended(self) -> bool:
+        """Whether a call of it only makes a coroutine or a generator."""
+        return isinstance(self.node, ast.AsyncFunctionDef) or self.is_generator
+
+    @cached_property
+    def has_closures(self) -> bool:
+        return self.mentions("lambda") or any(
+            isinstance(n, tree.Definition) for n in self.statements
+        )
 
     @cached_property
     def receiver(self) -> ast.arg | None:

@@ -1,41 +1,23 @@
-"""Follow a variable back to the expressions that it was given."""
+"""What stands around an expression, as far as the text alone tells."""
 
 import ast
 import re
 from collections.abc import Iterator
 
 from paramspec_lint.analysis.code import calls
-from paramspec_lint.analysis.code.exits import flow_of
-from paramspec_lint.analysis.code.flow import Reaching
 from paramspec_lint.analysis.code.names import callee_name
-from paramspec_lint.analysis.code.scopes import Scope, position
+from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.model import standard
 from paramspec_lint.source import tree
 
 
-def reaching(name: ast.Name, scope: Scope) -> list[Reaching]:
-    """The bindings that a read of a function's variable can see. Empty for any other name."""
-    owner = scope.owner(name.id)
-    if owner is None or not owner.is_function or scope.is_comprehension_variable(name):
-        return []
-    every = owner.all_bindings_of(name.id)
-    from_inside = [Reaching(binding) for binding in every if binding.scope is not owner]
-    if owner is scope:
-        return flow_of(owner).reaching(name, name.id) + from_inside
-    if len(every) == 1:
-        return [Reaching(every[0])]
-    # A closure sees what the variable held when it was made, or anything given to it later.
-    closure = next(inner for inner in scope.chain() if inner.parent is owner).node
-    later = [Reaching(b) for b in owner.bindings[name.id] if position(b.node) > position(closure)]
-    return flow_of(owner).reaching(closure, name.id) + later + from_inside
-
-
 def only_value(node: ast.expr, scope: Scope) -> tuple[ast.expr, Scope]:
-    """The expression behind a variable that has just one."""
-    found = reaching(node, scope) if isinstance(node, ast.Name) else []
-    if len(found) == 1 and found[0].binding.value:
-        return found[0].binding.value, found[0].binding.scope
-    return node, scope
+    """The expression behind a function's variable that is set just once."""
+    owner = scope.owner(node.id) if isinstance(node, ast.Name) else None
+    if not (isinstance(node, ast.Name) and owner and owner.is_function):
+        return node, scope
+    first, *others = owner.all_bindings_of(node.id)
+    return (first.value, first.scope) if first.value and not others else (node, scope)
 
 
 def conditions_over(node: ast.AST, scope: Scope) -> Iterator[ast.expr]:

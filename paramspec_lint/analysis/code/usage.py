@@ -61,6 +61,12 @@ def applied_to_functions(definition: Scope, calls: int) -> list[Application]:
     return [a for a in found if a.is_direct and a.calls == calls and not a.is_class]
 
 
+def targets_of(decorator: Scope) -> list[Scope]:
+    """The functions under it."""
+    found = (definition_at(a.target, decorator) for a in applications_of(decorator))
+    return [target for target in found if target and target.is_function]
+
+
 def obstacle_in(application: Application, asking: Scope, phrase: str) -> Obstacle:
     target = definition_at(application.target, asking)
     if target is None or application.position >= len(target.decorators):

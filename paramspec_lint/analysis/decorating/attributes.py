@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from paramspec_lint.analysis.code import annotations, calls, usage
-from paramspec_lint.analysis.code.evident import evident_type
 from paramspec_lint.analysis.code.imports import without_cast
 from paramspec_lint.analysis.code.names import Defined, is_call_to, resolve
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.experiments.runs import type_of
 from paramspec_lint.model import standard, types
 from paramspec_lint.model.effects import Attribute, Obstacle
 from paramspec_lint.model.types import ANY, ANY_FUNCTION, Type
@@ -56,13 +56,6 @@ def stores_on(name: str, owner: Scope, on_wrapper: bool, depth: int = 0) -> list
     return [store for store in found if store.name.isidentifier()]
 
 
-def signature_store(decorator: Scope, names: Iterable[str]) -> Obstacle | None:
-    """Such as `fn.__defaults__ = ...`, on one of these variables."""
-    stores = (store for name in sorted(names) for store in stores_on(name, decorator, True))
-    found = (store for store in stores if store.name in standard.CODE_ATTRIBUTES)
-    return next((obstacle_at(s.node, s.scope, "changes the signature") for s in found), None)
-
-
 def hidden_attribute(
     decorator: Scope, holders: Iterable[str], kept: Iterable[Attribute]
 ) -> Obstacle | None:
@@ -81,14 +74,14 @@ def hidden_attribute(
 
 def _stored_type(statement: ast.AST, scope: Scope) -> Type | None:
     if isinstance(statement, ast.AugAssign):
-        is_count = evident_type(statement.value, scope) == types.Standard("int")
+        is_count = type_of(statement.value, scope) == types.Standard("int")
         return None if is_count else ANY
     return _value_type(statement.value, scope) if isinstance(statement, ast.Assign) else ANY
 
 
 def _value_type(value: ast.expr, scope: Scope) -> Type:
     if isinstance(value, ast.Constant):
-        return ANY if value.value is None else evident_type(value, scope) or ANY
+        return ANY if value.value is None else type_of(value, scope) or ANY
     if isinstance(value, ast.Lambda) or is_call_to(value, scope, "functools.partial"):
         return ANY_FUNCTION
     owner = scope.owner(value.id) if isinstance(value, ast.Name) else None

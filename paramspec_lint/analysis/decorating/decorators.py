@@ -3,15 +3,24 @@
 import ast
 from dataclasses import dataclass, replace
 
-from paramspec_lint.analysis.code import usage
-from paramspec_lint.analysis.code.exits import flow_of
+from paramspec_lint.analysis.code import signatures, usage
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope, Use
-from paramspec_lint.analysis.decorating import attributes, signatures
+from paramspec_lint.analysis.decorating import attributes
 from paramspec_lint.analysis.decorating.outcomes import Outcome, OutcomeReader
 from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.forwarding.routes import Route
-from paramspec_lint.analysis.forwarding.wrappers import Wrapper, analyse_wrapper
+from paramspec_lint.analysis.decorating.wrappers import Wrapper
+from paramspec_lint.analysis.experiments.runs import Run
+from paramspec_lint.analysis.interpreter.machine import Trace
+from paramspec_lint.analysis.interpreter.values import (
+    NOTHING,
+    Closure,
+    Fact,
+    Function,
+    Partial,
+    Wrapped,
+    of,
+)
 from paramspec_lint.model import effects, standard, types
 from paramspec_lint.model.effects import IDENTITY, Effect, Instantiation, Obstacle
 from paramspec_lint.model.forms import Declared
@@ -39,6 +48,7 @@ class Decorator:
     """Later values of the variables that start as the function."""
     holders: frozenset[str]
     """The variables that start as the function."""
+    trace: Trace
     siblings: tuple[Wrapper, ...] = ()
     """Inner functions through which its wrappers call the function."""
     is_certain: bool = True
@@ -64,70 +74,102 @@ class Decorator:
         return list({wrapper.scope: wrapper for wrapper in found if wrapper}.values())
 
 
-def returned_values(function: Scope) -> list[ast.expr]:
-    returns = flow_of(function).returns
-    return [branch for node in returns if node.value for branch in tree.branches(node.value)]
-
-
-def missing_return(function: Scope) -> Obstacle | None:
-    flow = flow_of(function)
-    bare = next((node for node in flow.returns if not node.value), None)
-    if bare or flow.end:
-        return obstacle_at(bare or function.definition, function, "may return None")
-    return None
-
-
-def analyse_decorator(
-    function: Scope, subject: ast.arg, values: list[ast.expr], sites: Sites
-) -> Decorator:
-    """`values` are the returned expressions that stand for the decorated function."""
-    reader = OutcomeReader(function, subject, sites)
-    returned = tuple(Returned(value, tuple(reader.returned(value))) for value in values)
+def analyse_decorator(run: Run, subject: ast.arg, nodes: list[ast.expr], sites: Sites) -> Decorator:
+    """`nodes` are the returned expressions that stand for the decorated function."""
+    function, reader = run.function, OutcomeReader(run, sites)
+    returned = tuple(
+        Returned(node, tuple(reader.outcomes(run.value_at(node), node))) for node in nodes
+    )
     outcomes = [outcome for value in returned for outcome in value.outcomes]
-    clash = obstacle_at(function.definition, function, "returns functions of different types")
+    holders = _holders(function, subject)
+    effect = _joined(run, subject, outcomes)
+    if effect.instance:
+        effect = replace(
+            effect, obstacle=effect.obstacle or _missing_member(function, effect.instance)
+        )
+    elif not effect.obstacle:
+        wrappers = _wrapper_variables(run, outcomes) - holders
+        effect = _with_attributes(effect, function, outcomes, holders, wrappers)
+    if _keeps_classes(run, outcomes):
+        phrase = "returns functions of different types, and classes"
+        clash = None if effect.transparent else obstacle_at(function.definition, function, phrase)
+        effect = replace(effect, whole=True, obstacle=effect.obstacle or clash)
+    later = (b.value for name in sorted(holders) for b in function.bindings[name][1:] if b.value)
+    assigned = tuple(
+        Returned(node, tuple(reader.outcomes(run.trace.values.get(node, NOTHING), node)))
+        for node in later
+    )
+    siblings = tuple(_siblings(reader, outcomes))
+    return Decorator(function, subject, effect, returned, assigned, holders, run.trace, siblings)
+
+
+def _joined(run: Run, subject: ast.arg, outcomes: list[Outcome]) -> Effect:
+    function = run.function
+
+    def because(phrase: str) -> Obstacle:
+        return obstacle_at(function.definition, function, phrase)
+
+    clash = because("returns functions of different types")
     effect = effects.join(
         [outcome.effect for outcome in outcomes] or [Effect(obstacle=clash)], clash
     )
     if effect.result.takes == types.coroutine(R) and _tests(function, subject):
         effect = replace(effect, result=effects.unknown_result(clash))
-    effect = replace(effect, obstacle=effect.obstacle or missing_return(function))
-    if outcomes and all(_replaces_it(outcome) for outcome in outcomes):
-        reason = obstacle_at(function.definition, function, "replaces the function with another")
-        effect = replace(effect, obstacle=effect.obstacle or reason)
     if types.arguments_of(effect.result.gives, *_MANAGERS) and usage.wraps_decorators(function):
-        reason = obstacle_at(function.definition, function, "makes context managers that decorate")
-        effect = replace(effect, result=effects.unknown_result(reason))
-    holders = reader.holders()
-    if effect.instance:
         effect = replace(
-            effect, obstacle=effect.obstacle or _missing_member(function, effect.instance)
+            effect, result=effects.unknown_result(because("makes context managers that decorate"))
         )
-    elif not function.module.project.is_for_annotations:
-        # The plugin allows any attribute, but cannot follow one that changes the signature.
-        changed = attributes.signature_store(function, holders | reader.returned_through)
-        effect = replace(effect, obstacle=effect.obstacle or changed)
-    elif changed := attributes.signature_store(function, holders):
-        effect = replace(effect, obstacle=effect.obstacle or changed)
-    elif not effect.obstacle:
-        wrappers = reader.returned_through - holders
-        effect = _with_attributes(effect, function, outcomes, holders, wrappers)
-    if _keeps_classes(function, subject, outcomes):
-        obstacle = None if effect.transparent else replace(clash, text=f"{clash.text}, and classes")
-        effect = replace(effect, whole=True, obstacle=effect.obstacle or obstacle)
-    assigned = tuple(
-        Returned(binding.value, tuple(reader.outcomes(binding.value, function)))
-        for name in sorted(holders)
-        for binding in function.bindings[name][1:]
-        if binding.value
-    )
-    siblings = tuple(_siblings([outcome.wrapper for outcome in outcomes if outcome.wrapper]))
-    return Decorator(function, subject, effect, returned, assigned, holders, siblings)
+    obstacle = run.failure or effect.obstacle or run.missing_return or run.trace.signature_change
+    if not obstacle and all(map(_replaces_it, outcomes)):
+        obstacle = because("replaces the function with another")
+    return replace(effect, obstacle=obstacle)
 
 
-def _siblings(wrappers: list[Wrapper]) -> list[Wrapper]:
-    forwards = [f for wrapper in wrappers for f in wrapper.forwards if f.route is Route.SIBLING]
-    found = [analyse_wrapper(forward.helper) for forward in forwards if forward.helper]
-    return found + _siblings(found) if found else []
+def _holders(function: Scope, subject: ast.arg) -> frozenset[str]:
+    names = {subject.arg}
+    for name, bindings in function.bindings.items():
+        if isinstance(bindings[0].value, ast.Name) and bindings[0].value.id in names:
+            names.add(name)
+    return frozenset(names)
+
+
+def _wrapper_variables(run: Run, outcomes: list[Outcome]) -> set[str]:
+    """The variables that hold what comes back, or what that is made of."""
+    returned = {outcome.wrapper.scope for outcome in outcomes if outcome.wrapper}
+    found = set()
+    for node in run.function.nodes(ast.Name):
+        for atom in run.trace.values.get(node, NOTHING).atoms:
+            inner = atom.inner if isinstance(atom, Wrapped) else atom
+            if isinstance(inner, Function | Partial) or (
+                isinstance(inner, Closure) and inner.scope in returned
+            ):
+                found.add(node.id)
+    return found & run.function.bindings.keys()
+
+
+def _siblings(reader: OutcomeReader, outcomes: list[Outcome]) -> list[Wrapper]:
+    function, machine = reader.run.function, reader.run.machine
+    wrappers = [outcome.wrapper for outcome in outcomes if outcome.wrapper]
+    passed = {
+        scope for w in wrappers for forward in w.probe.log.forwards for scope in forward.scopes
+    }
+    closures = {a.scope: a for value in machine.trace.values.values() for a in value.each(Closure)}
+    found = []
+    for scope in function.definitions:
+        is_sibling = (
+            scope in passed and scope.outer is function and scope not in {w.scope for w in wrappers}
+        )
+        if (
+            is_sibling
+            and scope in closures
+            and scope.arguments.vararg
+            and not tree.named_parameters(scope.arguments)
+        ):
+            assert isinstance(scope.node, tree.Function)
+            found += [
+                o.wrapper for o in reader.outcomes(of(closures[scope]), scope.node) if o.wrapper
+            ]
+    return found
 
 
 def _missing_member(function: Scope, instance: Instantiation) -> Obstacle | None:
@@ -146,27 +188,28 @@ def _missing_member(function: Scope, instance: Instantiation) -> Obstacle | None
 
 def _replaces_it(outcome: Outcome) -> bool:
     wrapper = outcome.wrapper
-    if wrapper is None or wrapper.forwards:
+    if wrapper is None or wrapper.calls:
         return False
     return wrapper.effect.parameters.unchanged and wrapper.returns != types.NEVER
 
 
-def _keeps_classes(function: Scope, subject: ast.arg, outcomes: list[Outcome]) -> bool:
+def _keeps_classes(run: Run, outcomes: list[Outcome]) -> bool:
     """Only `F -> F` lets a class that comes back stay a class."""
-    applied = usage.applications_of(function)
-    takes_classes = any(a.is_class for a in applied) or _tests(function, subject, "type", "isclass")
+    is_tested = any(Fact.OF_A_CLASS in facts for facts in run.trace.facts.values())
+    is_tested &= any(map(run.function.mentions, ("type", "isclass")))
+    takes_classes = is_tested or any(a.is_class for a in usage.applications_of(run.function))
     return takes_classes and any(outcome.effect == IDENTITY for outcome in outcomes)
 
 
-def _tests(function: Scope, subject: ast.arg, *words: str) -> bool:
-    """Whether a condition calls something on the function; if `words`, one that has them."""
-    return any(
-        isinstance(call, ast.Call)
-        and subject.arg in tree.names_in(call)
-        and (not words or any(tree.last_name(node) in words for node in ast.walk(call)))
+def _tests(function: Scope, subject: ast.arg) -> bool:
+    """Whether a condition calls something on the function."""
+    calls = (
+        node
         for test in function.conditions
-        for call in ast.walk(test)
+        for node in ast.walk(test)
+        if isinstance(node, ast.Call)
     )
+    return any(subject.arg in tree.names_in(call) for call in calls)
 
 
 def _with_attributes(

@@ -4,16 +4,16 @@ import ast
 from enum import Enum, auto
 
 from paramspec_lint.analysis.code import annotations, calls
-from paramspec_lint.analysis.code.exits import flow_of
 from paramspec_lint.analysis.code.imports import is_cast
 from paramspec_lint.analysis.code.names import Defined
-from paramspec_lint.analysis.code.narrowing import Trait
 from paramspec_lint.analysis.code.scopes import Scope, Use
-from paramspec_lint.analysis.code.tracking import only_value, reaching, suits_any_object
+from paramspec_lint.analysis.code.tracking import only_value, suits_any_object
 from paramspec_lint.analysis.decorating import containers, delegates
 from paramspec_lint.analysis.decorating.decorators import Decorator
 from paramspec_lint.analysis.decorating.site import Sites
+from paramspec_lint.analysis.interpreter.values import NOTHING, Fact
 from paramspec_lint.model import forms, standard, types
+from paramspec_lint.source import tree
 
 
 class Demand(Enum):
@@ -35,8 +35,8 @@ def demands_of(decorator: Decorator, sites: Sites) -> dict[Use, Demand]:
 
 def is_narrowed_to_a_class(use: Use, decorator: Decorator) -> bool:
     node, scope = use
-    traits = flow_of(scope).traits(node, decorator.subject.arg) if scope is decorator.scope else ()
-    return Trait.OF_A_CLASS in traits
+    facts = decorator.trace.facts.get(node)
+    return scope is decorator.scope and facts is not None and Fact.OF_A_CLASS in facts
 
 
 def _demand(use: ast.expr, scope: Scope, decorator: Decorator, sites: Sites) -> Demand:
@@ -61,9 +61,11 @@ def _demand(use: ast.expr, scope: Scope, decorator: Decorator, sites: Sites) -> 
     call = calls.receiving_call(use, scope)
     if call is None:
         return Demand.UNKNOWN
-    applied = delegates.applied_by(call, use, scope, sites)
-    if applied and applied.is_certain:
-        return Demand.FUNCTION if applied.is_for_functions else Demand.ANYTHING
+    applied = delegates.delegates_in(decorator.trace.values.get(call, NOTHING), scope, sites)
+    if applied and all(found.is_certain for found in applied):
+        return (
+            Demand.FUNCTION if any(found.is_for_functions for found in applied) else Demand.ANYTHING
+        )
     callee = calls.function_behind(call.func, scope)
     parameter = calls.parameter_for(use, call, callee) if callee else None
     if callee and parameter:
@@ -80,7 +82,8 @@ def _is_untyped(node: ast.expr, scope: Scope) -> bool:
         return not (callee.scope.return_annotation or is_candidate)
     if isinstance(node, ast.Call | ast.Attribute | ast.Subscript):
         return _is_untyped(node.func if isinstance(node, ast.Call) else node.value, scope)
-    found = [r.binding for r in reaching(node, scope)] if isinstance(node, ast.Name) else []
+    owner = scope.owner(node.id) if isinstance(node, ast.Name) else None
+    found = owner.bindings[tree.last_name(node)] if owner and owner.is_function else []
     return bool(found) and all(
         isinstance(b.node, ast.arg) and not b.annotation and b.node is not b.scope.receiver
         for b in found

@@ -4,12 +4,10 @@ import ast
 from dataclasses import replace
 
 from paramspec_lint.analysis.code import annotations, usage
-from paramspec_lint.analysis.code.exits import is_generator
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.decorating.decorators import (
     Decorator,
     analyse_decorator,
-    returned_values,
 )
 from paramspec_lint.analysis.decorating.demands import Demand, demands_of
 from paramspec_lint.analysis.decorating.evidence import (
@@ -20,8 +18,8 @@ from paramspec_lint.analysis.decorating.evidence import (
 )
 from paramspec_lint.analysis.decorating.outcomes import Seen
 from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.forwarding.routes import passes_arguments_on
-from paramspec_lint.analysis.forwarding.wrappers import MOST_CASTS, Wrapper
+from paramspec_lint.analysis.decorating.wrappers import MOST_CASTS
+from paramspec_lint.analysis.experiments import runs
 from paramspec_lint.index import shapes
 from paramspec_lint.model import types
 from paramspec_lint.model.effects import IDENTITY
@@ -35,8 +33,9 @@ def may_return_a_function(scope: Scope) -> bool:
     is_special = scope.name.startswith("__") and scope.name.endswith("__")
     if not scope.is_function or (is_special and scope.name not in _CALLED_BY_AT):
         return False
-    branches = (branch for value in scope.return_values for branch in tree.branches(value))
-    if not any(isinstance(b, ast.Name | ast.Attribute | ast.Call | ast.Lambda) for b in branches):
+    if not any(
+        isinstance(b, ast.Name | ast.Attribute | ast.Call | ast.Lambda) for b in scope.returned
+    ):
         return False
     is_function = any(
         types.is_loose(option)
@@ -44,7 +43,7 @@ def may_return_a_function(scope: Scope) -> bool:
         or isinstance(option, types.Variable)
         for option in types.members(annotations.return_type(scope) or types.ANY)
     )
-    return is_function and not (isinstance(scope.node, ast.AsyncFunctionDef) or is_generator(scope))
+    return is_function and not scope.is_suspended
 
 
 def open_parameters(function: Scope) -> list[ast.arg]:
@@ -71,7 +70,8 @@ def _decorator(
 ) -> Decorator | None:
     if evidence is not Evidence.DECORATOR and _only_makes_plain_closures(function):
         return None
-    decorator = analyse_decorator(function, subject, returned_values(function), sites)
+    run = runs.run(function, {subject: runs.FUNCTION})
+    decorator = analyse_decorator(run, subject, [*run.returned], sites)
     if not _is_decorator(decorator, evidence):
         return None
     effect, is_known = decorator.effect, evidence >= Evidence.FUNCTION
@@ -128,19 +128,13 @@ def _is_decorator(decorator: Decorator, evidence: Evidence) -> bool:
         is_used = decorator.scope.outer.is_function or usage.applications_of(decorator.scope)
         return any(o.related for o in outcomes) or bool(outcomes and is_used)
     promised = Form(decorator.declared.takes or types.ANY, decorator.declared.gives or types.ANY)
-    if (promised.param_spec or promised.is_whole) and any(w.forwards for w in decorator.wrappers):
+    if (promised.param_spec or promised.is_whole) and any(w.calls for w in decorator.wrappers):
         return True
     if wrappers := decorator.wrappers:
-        return any(map(_passes_its_call_on, wrappers))
+        return any(
+            wrapper.passes_its_call_on or wrapper.hands_its_call_over for wrapper in wrappers
+        )
     return bool(outcomes) and all(outcome.related for outcome in outcomes)
-
-
-def _passes_its_call_on(wrapper: Wrapper) -> bool:
-    """Not so if it only returns another function, which does that some day."""
-    is_later = all(
-        f.scope is not wrapper.scope and is_handed_out(f.scope) for f in wrapper.forwards
-    )
-    return bool(wrapper.roles.args) and not is_later and passes_arguments_on(wrapper.roles)
 
 
 def _merit(option: tuple[Decorator, Evidence]) -> tuple[bool, ...]:

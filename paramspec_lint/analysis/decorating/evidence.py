@@ -12,6 +12,8 @@ from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.tracking import conditions_over
 from paramspec_lint.analysis.decorating import containers, delegates
 from paramspec_lint.analysis.decorating.site import Sites
+from paramspec_lint.analysis.experiments import runs
+from paramspec_lint.analysis.interpreter.values import NOTHING, Instance
 from paramspec_lint.index import shapes
 from paramspec_lint.index.applications import Application
 from paramspec_lint.index.chains import LITERAL, is_call, keywords_of
@@ -44,7 +46,8 @@ def evidence_for(function: Scope, parameter: ast.arg, sites: Sites) -> Evidence:
     if not (is_typed or types.is_loose(declared) or isinstance(declared, types.Variable)):
         return Evidence.NONE
     found = [
-        _evidence_at(use, scope, function, sites) for use, scope in function.uses(parameter.arg)
+        _evidence_at(use, scope, function, parameter, sites)
+        for use, scope in function.uses(parameter.arg)
     ]
     if is_typed or annotations.is_bound_to_callable(declared or types.ANY, function):
         found.append(Evidence.FUNCTION)
@@ -111,7 +114,9 @@ def is_handed_out(function: Scope) -> bool:
     )
 
 
-def _evidence_at(use: ast.Name, scope: Scope, function: Scope, sites: Sites) -> Evidence:
+def _evidence_at(
+    use: ast.Name, scope: Scope, function: Scope, parameter: ast.arg, sites: Sites
+) -> Evidence:
     holder = scope.parents[use]
     if isinstance(holder, ast.Call) and holder.func is use:
         # A call that only some values get says nothing of the others.
@@ -133,11 +138,20 @@ def _evidence_at(use: ast.Name, scope: Scope, function: Scope, sites: Sites) -> 
     # Following every call that gets a parameter would mean reading most of the project.
     is_returned = isinstance(scope.statement_of(call), ast.Return | ast.Assign)
     if is_returned and scope is function and (standard.is_decorator(name) or not is_standard(name)):
-        is_likely = delegates.may_decorate(call, scope)
-        applied = delegates.applied_by(call, use, scope, sites) if is_likely else None
-        if applied and applied.is_certain and applied.is_for_functions:
+        if delegates.may_decorate(call, scope) and _is_decorated_by(
+            call, function, parameter, sites
+        ):
             return Evidence.FUNCTION
     return Evidence.NONE
+
+
+def _is_decorated_by(call: ast.Call, function: Scope, parameter: ast.arg, sites: Sites) -> bool:
+    made = runs.run(function, {parameter: runs.FUNCTION}).trace.values.get(call, NOTHING)
+    classes = (sites.at(instance.cls) for instance in made.each(Instance) if instance.address)
+    if any(site and site.is_certain and site.takes_function_in for site in classes):
+        return True
+    found = delegates.delegates_in(made, function, sites)
+    return any(each.is_certain and each.is_for_functions for each in found)
 
 
 def other_values(function: Scope, parameter: ast.arg) -> Obstacle | None:

@@ -6,7 +6,7 @@ from paramspec_lint.analysis.code import annotations
 from paramspec_lint.analysis.code.names import Defined, definition_at, external_name, resolve
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.decorating.binding import member_names
+from paramspec_lint.analysis.decorating.classes import member_names
 from paramspec_lint.analysis.decorating.site import Site
 from paramspec_lint.analysis.decorating.stored import StoredFunction
 from paramspec_lint.model import standard, types

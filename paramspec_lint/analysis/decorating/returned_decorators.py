@@ -3,20 +3,26 @@
 import ast
 from dataclasses import dataclass, field, replace
 
-from paramspec_lint.analysis.code.imports import without_cast
-from paramspec_lint.analysis.code.names import Instance, is_call_to, resolve
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.code.tracking import reaching
 from paramspec_lint.analysis.decorating import delegates
-from paramspec_lint.analysis.decorating.decorators import (
-    Decorator,
-    Returned,
-    returned_values,
-)
+from paramspec_lint.analysis.decorating.decorators import Decorator, Returned
 from paramspec_lint.analysis.decorating.direct import direct_decorator
-from paramspec_lint.analysis.decorating.outcomes import Outcome, Seen
+from paramspec_lint.analysis.decorating.outcomes import Outcome, OutcomeReader, Seen
 from paramspec_lint.analysis.decorating.site import Sites
+from paramspec_lint.analysis.experiments.runs import Run
+from paramspec_lint.analysis.interpreter.values import (
+    Atom,
+    Closure,
+    Instance,
+    Partial,
+    Place,
+    Suspended,
+    Unknown,
+    Wrapped,
+    of,
+    unwrapped,
+)
 from paramspec_lint.model import effects, standard, types
 from paramspec_lint.model.effects import Effect, Obstacle
 from paramspec_lint.model.forms import Declared
@@ -35,47 +41,37 @@ class ReturnedDecorators:
     def outcomes(self) -> list[Outcome]:
         return [outcome for value in self.values for outcome in value.outcomes]
 
-    def add(self, value: ast.expr) -> None:
-        self.values.append(Returned(value, tuple(self._outcomes(value, 0))))
+    def add(self, run: Run, node: ast.expr) -> None:
+        atoms = run.value_at(node).atoms
+        self.values.append(Returned(node, tuple(self._outcome(run, atom, node) for atom in atoms)))
 
-    def _outcomes(self, node: ast.expr, depth: int) -> list[Outcome]:
-        function = self.function
-        node = without_cast(node, function)
-        if isinstance(node, ast.IfExp):
-            return [o for branch in tree.branches(node) for o in self._outcomes(branch, depth)]
-        if isinstance(node, ast.Lambda):
-            return [self._inner(function.child(node))]
-        bindings = (
-            [r.binding for r in reaching(node, function)] if isinstance(node, ast.Name) else []
-        )
-        found = []
-        for binding in bindings:
-            if isinstance(binding.node, tree.Function) and binding.scope is function:
-                found.append(self._inner(function.child(binding.node)))
-            elif binding.value and binding.scope is function and depth < 4:
-                found += self._outcomes(binding.value, depth + 1)
-            else:
-                found.append(self._unknown(node))
-        return found or [self._borrowed(node)]
+    def _outcome(self, run: Run, atom: Atom, node: ast.expr) -> Outcome:
+        inner = unwrapped(atom)
+        if isinstance(inner, Closure) and inner.scope.outer is self.function:
+            return self._inner(inner.scope, atom)
+        # `Callable` would hide the other uses of an object.
+        if isinstance(atom, Instance | Suspended):
+            return self._unknown(node)
+        if isinstance(atom, Unknown) and atom.phrase:
+            return Outcome(Effect(obstacle=atom.place.obstacle(atom.phrase)), related=False)
+        return self._borrowed(run, atom, node)
 
     def _unknown(self, node: ast.expr | tree.Definition) -> Outcome:
-        phrase = "is not a decorator whose effect is known"
-        if isinstance(node, ast.expr) and (package := delegates.unread_module(node, self.function)):
-            phrase = f"is from `{package}`, whose code was not found"
-        reason = obstacle_at(node, self.function, phrase)
+        reason = obstacle_at(node, self.function, "is not a decorator whose effect is known")
         return Outcome(Effect(obstacle=reason), related=False)
 
-    def _inner(self, inner: Scope) -> Outcome:
+    def _inner(self, inner: Scope, atom: Atom) -> Outcome:
         decorator = direct_decorator(inner, self.sites)
         parameters = tree.all_parameters(inner.arguments)
-        if not decorator and len(parameters) == 1 and not returned_values(inner):
+        if not decorator and len(parameters) == 1 and not inner.return_values:
             reason = obstacle_at(inner.definition, inner, "returns None in place of the function")
             return Outcome(Effect(obstacle=reason), related=False)
         if not decorator:
             return self._unknown(inner.definition)
         self.is_certain |= decorator.is_certain
-        effect, above = decorator.effect, delegates.keeps_its_type(inner, self.sites)
-        if len(parameters) > 1 or above is None or self._has_attributes(inner):
+        effect = decorator.effect
+        is_changed = isinstance(atom, Wrapped) and not atom.effect.transparent
+        if len(parameters) > 1 or is_changed or self._has_attributes(inner):
             reason = obstacle_at(inner.definition, inner, "is more than a one-argument decorator")
             effect = replace(effect, obstacle=reason)
         if isinstance(inner.node, ast.Lambda):
@@ -83,7 +79,8 @@ class ReturnedDecorators:
             return Outcome(effect, Seen.FUNCTION if is_bare else Seen.OTHER)
         if decorator not in self.decorators:
             self.decorators.append(decorator)
-        is_seen = all(found.is_typed and found.effect.is_identity for found in above or ())
+        above = delegates.delegates_in(of(atom), self.function, self.sites)
+        is_seen = all(found.is_typed and found.is_whole for found in above)
         return Outcome(effect, Seen.FUNCTION if is_seen else Seen.OTHER)
 
     def _has_attributes(self, inner: Scope) -> bool:
@@ -91,21 +88,39 @@ class ReturnedDecorators:
         names = {holder.attr for holder in holders if isinstance(holder, ast.Attribute)}
         return not names <= standard.FUNCTION_ATTRIBUTES
 
-    def _borrowed(self, node: ast.expr) -> Outcome:
-        """A decorator from elsewhere. `Callable` would hide the other uses of an object."""
-        found = delegates.decorator_behind(node, self.function, self.sites)
-        if found is None or delegates.is_context_decorator(node, self.function):
+    def _borrowed(self, run: Run, atom: Atom, node: ast.expr) -> Outcome:
+        """A decorator from elsewhere."""
+        found = applied(run, atom, node, self.sites)
+        if not (found and all(outcome.related for outcome in found)):
             return self._unknown(node)
-        if isinstance(resolve(node, self.function), Instance):
-            return self._unknown(node)
-        self.is_certain |= found.is_certain
-        seen = Seen.FUNCTION if found.effect.is_identity else Seen.CALLABLE
+        effect = joined(self.function, found)
+        through = frozenset().union(*(outcome.through for outcome in found))
+        used = [delegates.delegate(each, self.function, self.sites) for each in through]
+        self.is_certain |= bool(effect.instance) or any(each.is_certain for each in used)
         # What `wraps` makes has a type of its own in typeshed.
-        is_typed = found.is_typed and not is_call_to(node, self.function, "functools.wraps")
-        effect = replace(
-            found.effect, takes_anything=found.effect.is_identity and not found.is_for_functions
+        is_typed = all(outcome.seen is not Seen.OTHER for outcome in found) and not isinstance(
+            atom, Partial
         )
-        return Outcome(effect, seen if is_typed else Seen.OTHER)
+        takes_anything = (
+            effect.is_identity and bool(used) and not any(each.is_for_functions for each in used)
+        )
+        seen = (
+            Seen.FUNCTION if effect.is_identity or found[0].seen is Seen.FUNCTION else Seen.CALLABLE
+        )
+        return Outcome(
+            replace(effect, takes_anything=takes_anything),
+            seen if is_typed else Seen.OTHER,
+            through=through,
+        )
+
+
+def applied(run: Run, decorator: Atom, node: ast.expr, sites: Sites) -> list[Outcome]:
+    """What a decorator that a run gave makes of a function."""
+    before, place = run.machine.state, Place(node, run.function)
+    value = run.guard(lambda: run.machine.applied(of(decorator), place))
+    found = OutcomeReader(run, sites).outcomes(value, node) if value else []
+    run.machine.state = before
+    return found
 
 
 def joined(function: Scope, outcomes: list[Outcome]) -> Effect:

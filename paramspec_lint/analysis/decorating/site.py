@@ -1,7 +1,7 @@
 """A definition that can lose types, as every kind of decorator has it."""
 
 import ast
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
@@ -52,11 +52,6 @@ class Site:
         return ()
 
     @property
-    def may_get_function_in(self) -> tuple[ast.arg, ...]:
-        """A call that fills one of these parameters may give something else than a decorator."""
-        return self.takes_function_in
-
-    @property
     def runs_function_in(self) -> ast.arg | None:
         """The parameter in which it is given a function to call at once."""
         return None
@@ -71,25 +66,9 @@ class Site:
         """Whether one of its wrappers is seen to call the function."""
         return False
 
-    @property
-    def binds_as_method(self) -> bool:
-        """For a class: whether its `__get__` is seen to bind as a function's does."""
-        return False
-
     def effect_for_users(self, lost: Obstacle) -> Effect:
-        """What its type says that it does, which is the same before and after its rewrite."""
-        if self.effect.instance and not self.effect.obstacle:
-            return Effect(obstacle=lost)
-        if self.effect.attributes and not self.effect.obstacle:
-            # Its Protocol says no more than its body does, and is not there before the first run.
-            plain = forms.derive(self.effect, Declared(self.declared.takes))
-            return replace(forms.effect_of(plain, lost), attributes=self.effect.attributes)
-        takes, gives = self.declared.takes, self.declared.gives
-        if self.effect.whole and takes and not (types.is_portable(takes) or types.variables(takes)):
-            # The bound of its `F` can be written in its own module, though not in this one.
-            unbound = Declared(None, None if gives == takes else gives)
-            return forms.effect_of(forms.derive(self.effect, unbound), lost)
-        return forms.effect_of(self.form, lost)
+        """For a class: what a function in front of it gives."""
+        return Effect(obstacle=lost)
 
     @cached_property
     def form(self) -> Form:

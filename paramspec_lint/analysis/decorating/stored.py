@@ -2,20 +2,43 @@
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from paramspec_lint.analysis.code import annotations, calls, usage
-from paramspec_lint.analysis.code.exits import flow_of
 from paramspec_lint.analysis.code.names import External, attribute_stores, is_call_to, lineage
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope, Use
 from paramspec_lint.analysis.code.tracking import only_value
 from paramspec_lint.analysis.decorating import evidence
-from paramspec_lint.analysis.decorating.binding import is_self, method_of
+from paramspec_lint.analysis.decorating.classes import is_self, method_of
+from paramspec_lint.analysis.decorating.wrappers import Wrapper
+from paramspec_lint.analysis.experiments import instances, runs
+from paramspec_lint.analysis.experiments.probes import probe
+from paramspec_lint.analysis.interpreter import variables
+from paramspec_lint.analysis.interpreter.machine import Machine
+from paramspec_lint.analysis.interpreter.values import PLAIN_FUNCTION, Closure, Instance, Place, of
 from paramspec_lint.model import standard
 from paramspec_lint.model.effects import Obstacle
 from paramspec_lint.model.types import Type
 from paramspec_lint.source import tree
+
+
+class Made(NamedTuple):
+    """An instance that holds the function."""
+
+    machine: Machine
+    instance: Instance
+    place: Place
+
+    def method(self, method: Scope) -> Wrapper:
+        callee = variables.bound(of(Closure(method)), of(self.instance), self.place)
+        found = probe(self.machine, callee, Place(method.definition, method))
+        return Wrapper(
+            method,
+            replace(found, effect=replace(found.effect, is_unbound=False)),
+            self.machine.trace,
+        )
 
 
 @dataclass(frozen=True)
@@ -49,6 +72,16 @@ class StoredFunction:
     def copies_metadata(self) -> bool:
         """Whether `update_wrapper` gives each instance the function's name and `__wrapped__`."""
         return _copies_metadata(self.constructor, self.subject)
+
+    def instance(self) -> Made | None:
+        """Make one, in an experiment of its own."""
+        run, value = runs.instance_of(self.constructor, {self.subject: PLAIN_FUNCTION})
+        found = value.each(Instance) if value else []
+        if len(found) != 1 or not found[0].address:
+            return None
+        made = Made(run.machine, found[0], Place(self.cls.definition, self.cls))
+        run.guard(lambda: instances.put_to_use(*made))
+        return None if run.failure else made
 
     def is_read(self, node: ast.expr, scope: Scope) -> bool:
         return _is_attribute(*only_value(node, scope), self.attributes)
@@ -176,7 +209,7 @@ def _copies(attributes: tuple[str, ...], cls: Scope) -> Iterator[str]:
 
 def _has_no_default(cls: Scope, name: str) -> bool:
     if method := method_of(cls, name):
-        return not (flow_of(method).end or flow_of(method).returns)
+        return isinstance(method.body[-1], ast.Raise) and not method.return_values
     return all(tree.is_none(b.value) or not b.value for b in cls.bindings.get(name, ()))
 
 

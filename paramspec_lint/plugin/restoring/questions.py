@@ -18,7 +18,7 @@ _UNKNOWN = "_unknown_"
 _WRAPPED = nodes.NameExpr("_wrapped_")
 _FUNCTION = "def _function_(*args, **kwargs): ..."
 _BRACKETS = {nodes.TupleExpr: "({})", nodes.ListExpr: "[{}]", nodes.SetExpr: "{{{}}}"}
-_CONSTANTS = (nodes.StrExpr, nodes.BytesExpr, nodes.IntExpr, nodes.FloatExpr)
+_CONSTANTS = (nodes.StrExpr, nodes.IntExpr)
 
 
 class _Import(NamedTuple):
@@ -88,12 +88,12 @@ class Questions:
     def _argument(self, node: Expression, in_full: bool) -> str:
         if node is _WRAPPED:
             return _WRAPPED.name
-        if isinstance(node, nodes.NameExpr) and node.name in ("None", "True", "False"):
-            return node.name if in_full else "0"
-        if isinstance(node, _CONSTANTS):
-            return ascii(node.value) if in_full and isinstance(node, nodes.StrExpr) else "0"
         if not in_full:
             return _UNKNOWN
+        if isinstance(node, nodes.NameExpr) and node.name in ("None", "True", "False"):
+            return node.name
+        if isinstance(node, _CONSTANTS):
+            return ascii(node.value)
         if isinstance(node, nodes.TupleExpr | nodes.ListExpr | nodes.SetExpr):
             items = "".join(f"{self._argument(item, True)}, " for item in node.items)
             return _BRACKETS[type(node)].format(items)

@@ -67,11 +67,10 @@ class Restorer:
         for in_full in (False, True):
             question = self._questions.about(decorator, is_method(node), in_full, by)
             effect = self._memory.effect(question, checker.tree.path)
-            if effect is None or (effect.is_unbound and is_method(node)):
-                return None
-            if not any(each.uses_factory_arguments for each in effect.parameters.layers or ()):
+            if effect and effect.transparent:
                 break
-        assert effect
+        if effect is None or (effect.is_unbound and is_method(node)):
+            return None
         return effect if effect.is_identity or not _is_above_a_binding(decorator, node) else None
 
 

@@ -1,0 +1,118 @@
+"""What a function's annotations promise of it as a decorator, whatever its body does."""
+
+import ast
+from typing import NamedTuple
+
+from paramspec_lint.analysis.code import annotations
+from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.model import forms, types
+from paramspec_lint.model.forms import Declared, Form
+from paramspec_lint.model.types import Type
+from paramspec_lint.source import tree
+
+
+def declared_by(function: Scope, subject: ast.arg) -> Declared:
+    takes = annotations.parameter_type(function, subject)
+    declared = Declared(takes, annotations.return_type(function))
+    holder = function.outer.node
+    if isinstance(holder, ast.ClassDef) and (holder.bases or tree.type_parameters(holder)):
+        return declared  # The class may be generic in the variable.
+    around = [
+        annotations.parameter_type(scope, parameter) or types.ANY
+        for scope in function.chain()
+        if scope.is_function
+        for parameter in tree.all_parameters(scope.arguments)
+    ]
+    return forms.without_unsolved(declared, set(types.variables(*around)))
+
+
+def overloads_of(function: Scope) -> list[Scope]:
+    outer = function.outer
+    nodes = [binding.node for binding in outer.bindings.get(function.name, [])]
+    found = (outer.child(node) for node in nodes if isinstance(node, tree.Function))
+    return [other for other in found if other.has_decorator("overload")]
+
+
+def _is_precise(form: Form) -> bool:
+    is_function = types.arguments_of(form.takes, "Callable") and types.arguments_of(
+        form.gives, "Callable"
+    )
+    return form.is_whole or bool(is_function and types.variables(form.gives))
+
+
+def form_when_given(function: Scope, parameter: str) -> Form | None:
+    """For a function in this parameter, by the first overload that takes one there."""
+    for stub in overloads_of(function) or [function]:
+        for found in tree.named_parameters(stub.arguments):
+            form = Form(*_sides(declared_by(stub, found))) if found.arg == parameter else None
+            if form and _is_precise(form) and not annotations.is_constrained(form.takes, stub):
+                return form
+    return None
+
+
+def form_made_by(factory: Scope) -> Form | None:
+    """The one kind of decorator that a factory's annotations say it returns."""
+    found = {*filter(None, map(made_by_overload, overloads_of(factory) or [factory]))}
+    return found.pop() if len(found) == 1 else None
+
+
+def made_by_overload(stub: Scope) -> Form | None:
+    form = Form(*_sides(forms.made_by(annotations.return_type(stub))))
+    return form if _is_precise(form) and not annotations.is_constrained(form.takes, stub) else None
+
+
+class Runner(NamedTuple):
+    """A helper whose annotations say that it calls a function with its own `*args`."""
+
+    parameter: str
+    awaits: bool
+    gives: Type
+    """With `R` for what the function returns, or what awaiting that gives."""
+
+
+def runner(helper: Scope) -> Runner | None:
+    vararg = helper.arguments.vararg
+    if not (vararg and types.variables(annotations.parameter_type(helper, vararg) or types.ANY)):
+        return None
+    for parameter in tree.positional(helper.arguments):
+        declared = annotations.parameter_type(helper, parameter)
+        if not types.arguments_of(declared, "Callable"):
+            continue
+        takes, returns = forms.halves(declared)
+        if types.split_parameters(takes)[0] or not types.variables(takes):
+            return None
+        awaited = types.arguments_of(returns, *types.AWAITABLES)
+        return Runner(
+            parameter.arg, bool(awaited), _gives(helper, awaited[-1] if awaited else returns)
+        )
+    return None
+
+
+def _gives(helper: Scope, result: Type) -> Type:
+    gives = annotations.return_type(helper) or types.ANY
+    names: dict[types.Variable, Type] = dict.fromkeys(types.variables(gives), types.ANY)
+    if isinstance(result, types.Variable):
+        names[result] = types.R
+    gives = types.substitute(gives, names)
+    is_coroutine = helper.is_suspended and not helper.is_generator
+    return types.coroutine(gives) if is_coroutine else gives
+
+
+def declared_call(function: Scope) -> Type | None:
+    """What a function's own annotations say of calling it with `*args, **kwargs`."""
+    result, param_spec = annotations.return_type(function), param_spec_of(function)
+    if result is None and not param_spec:
+        return None
+    if function.is_suspended and not function.is_generator:
+        result = types.coroutine(result or types.ANY)
+    return types.function(param_spec or types.ELLIPSIS, result or types.ANY)
+
+
+def param_spec_of(function: Scope) -> types.Variable | None:
+    vararg = function.arguments.vararg
+    declared = annotations.parameter_type(function, vararg) if vararg else None
+    return next((v for v in types.variables(declared or types.ANY) if v.is_param_spec), None)
+
+
+def _sides(declared: Declared) -> tuple[types.Type, types.Type]:
+    return declared.takes or types.ANY, declared.gives or types.ANY

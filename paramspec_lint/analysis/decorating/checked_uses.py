@@ -1,0 +1,261 @@
+"""What a type checker will make of a wrapper's body, once it has a ParamSpec and a type variable.
+
+No type rests on this. It only decides where a cast or `Any` goes.
+"""
+
+import ast
+from collections.abc import Callable, Container, Iterator, Sequence
+
+from paramspec_lint.analysis.code import annotations, calls
+from paramspec_lint.analysis.code.imports import is_cast, without_cast
+from paramspec_lint.analysis.code.names import Defined, callee_name, resolve
+from paramspec_lint.analysis.code.scopes import Scope, Use, position
+from paramspec_lint.analysis.code.tracking import suits_any_object
+from paramspec_lint.analysis.interpreter.machine import Trace
+from paramspec_lint.analysis.interpreter.values import (
+    NOTHING,
+    Constant,
+    Function,
+    Instance,
+    Outcome,
+    Reference,
+    Typed,
+    Value,
+    is_none,
+    is_the_function,
+)
+from paramspec_lint.model import standard, types
+from paramspec_lint.source import tree
+
+_HANDING_ON = (ast.Await, ast.YieldFrom, ast.For, ast.AsyncFor, ast.comprehension, ast.withitem)
+_DISPLAYS = (ast.Tuple, ast.List, ast.Set, ast.Dict, ast.ListComp, ast.IfExp, ast.BoolOp)
+_SEEN_THROUGH = {"asyncio.to_thread", "contextvars.Context.run", "cProfile.Profile.runcall"}
+
+
+def _value(node: ast.AST, trace: Trace) -> Value:
+    return trace.values.get(node, NOTHING)
+
+
+def peeked_arguments(wrapper: Scope, forwarding: Container[object], trace: Trace) -> Iterator[Use]:
+    signature = wrapper.arguments
+    for variadic in filter(None, (signature.vararg, signature.kwarg)):
+        for use, scope in wrapper.uses(variadic.arg):
+            holder = scope.parents[use]
+            if (
+                isinstance(holder, ast.Starred | ast.keyword)
+                and scope.parents[holder] in forwarding
+            ):
+                continue
+            call = calls.receiving_call(use, scope)
+            counts = tree.last_name(call) in (
+                "len",
+                *(["sorted"] if variadic is signature.kwarg else []),
+            )
+            asks = isinstance(holder, ast.Compare) and isinstance(holder.ops[0], ast.In | ast.NotIn)
+            is_free = suits_any_object(use, scope) or _is_unchecked_argument(use, scope, trace)
+            if not (counts or asks or is_cast(call, scope) or is_free):
+                yield use, scope
+
+
+def inspected_results(wrapper: Scope, forwarding: Container[object], trace: Trace) -> Iterator[Use]:
+    for scope in wrapper.family:
+        nodes = [*scope.nodes(ast.Name), *scope.nodes(ast.Call), *scope.nodes(ast.Await)]
+        for node in sorted(nodes, key=position):
+            results = _value(node, trace).each(Outcome)
+            is_of_a_class = all(found.part and found.part[0] and found.part[1] for found in results)
+            is_typed = not isinstance(node, ast.Call) or node in forwarding
+            if is_typed and not is_of_a_class and not _suits_any_result(node, scope, trace):
+                yield node, scope
+
+
+def _suits_any_result(use: ast.expr, scope: Scope, trace: Trace) -> bool:
+    holder = scope.parents[use]
+    if isinstance(use, ast.Name) and _is_untyped_parameter(use, scope):
+        return True
+    if isinstance(holder, ast.Assign | ast.AnnAssign | ast.NamedExpr):
+        return all(_takes_any_result(target, scope, trace) for target in tree.targets_of(holder))
+    if isinstance(holder, ast.Call) and is_cast(holder, scope):
+        return True
+    if isinstance(holder, _HANDING_ON) or suits_any_object(use, scope):
+        return True
+    if isinstance(holder, _DISPLAYS):
+        return _suits_any_result(holder, scope, trace)
+    call = calls.receiving_call(use, scope)
+    if call is None:
+        return False
+    return callee_name(call, scope) in standard.RELAYS or _is_unchecked_argument(use, scope, trace)
+
+
+def _takes_any_result(target: ast.expr, scope: Scope, trace: Trace) -> bool:
+    match target:
+        case ast.Name(name):
+            # A checker gives a variable the type of its first value.
+            others = (_value(b.value, trace) for b in scope.bindings.get(name, ()) if b.value)
+            return not any(_is_of_an_evident_type(value) for value in others)
+        case ast.Subscript(ast.Attribute() as cache) if _value(cache, trace).only(Reference):
+            return True
+    return is_untyped(target, scope, trace)
+
+
+def _is_of_an_evident_type(value: Value) -> bool:
+    plain = (a for a in value.atoms if not (isinstance(a, Typed) and types.variables(a.term)))
+    return any(
+        isinstance(a, Typed | Reference | Instance | Constant) and not is_none(a) for a in plain
+    )
+
+
+def is_untyped(node: ast.expr, scope: Scope, trace: Trace) -> bool:
+    """Whether a value, or a place to store one, belongs to a parameter that stays `Any`."""
+    if isinstance(node, ast.Attribute | ast.Subscript):
+        return is_untyped(node.value, scope, trace)
+    if isinstance(node, ast.Call):
+        return is_untyped(node.func, scope, trace)
+    if not isinstance(node, ast.Name) or is_the_function(_value(node, trace)):
+        return False
+    return _is_untyped_parameter(node, scope)
+
+
+def _is_untyped_parameter(name: ast.Name, scope: Scope) -> bool:
+    owner = scope.owner(name.id)
+    if not (owner and owner.is_function):
+        return False
+    return any(
+        parameter.arg == name.id
+        and annotations.parameter_type(owner, parameter) in (None, types.ANY)
+        for parameter in tree.named_parameters(owner.arguments)
+        if parameter is not owner.receiver
+    )
+
+
+def _is_unchecked_argument(use: ast.expr, scope: Scope, trace: Trace) -> bool:
+    """Whether it is passed, whole or unpacked, to something that accepts any type."""
+    holder = scope.parents[use]
+    call = scope.parents[holder] if isinstance(holder, ast.Starred | ast.keyword) else holder
+    if not isinstance(call, ast.Call) or call.func is use:
+        return False
+    if is_untyped(call.func, scope, trace):
+        return True
+    callee = calls.function_behind(call.func, scope)
+    if callee is None or _may_be_rewritten(callee.scope):
+        return False
+    parameter = calls.parameter_for(use, call, callee)
+    reached = [parameter] if parameter else _beyond_named(call, callee)
+    return all(types.is_loose(annotations.parameter_type(callee.scope, p)) for p in reached)
+
+
+def _may_be_rewritten(function: Scope) -> bool:
+    index, path = function.module.index, function.module.path
+    return not index.is_installed(path) and function.qualified_name in index.candidates(path)
+
+
+def _beyond_named(call: ast.Call, callee: Defined) -> list[ast.arg]:
+    """The parameters that no argument of a call is seen to fill."""
+    filled = {calls.parameter_for(given, call, callee) for given in calls.given_arguments(call)}
+    parameters = tree.all_parameters(callee.scope.arguments)[callee.bound :]
+    return [parameter for parameter in parameters if parameter not in filled]
+
+
+def may_run_off(block: Sequence[ast.stmt], scope: Scope) -> bool:
+    """Whether a checker believes that a block can come to its end."""
+    match block[-1] if block else None:
+        case ast.Return() | ast.Raise() | ast.Assert(ast.Constant(False)):
+            return False
+        case ast.If(_, body, orelse):
+            return may_run_off(body, scope) or may_run_off(orelse, scope)
+        case ast.With(_, body) | ast.AsyncWith(_, body):
+            return may_run_off(body, scope)
+        case ast.Try(body, handlers, orelse, final) if may_run_off(final, scope):
+            return any(
+                may_run_off(part, scope) for part in (body + orelse, *(h.body for h in handlers))
+            )
+        case ast.Try():
+            return False
+        case ast.While(ast.Constant(True), body):
+            return any(isinstance(node, ast.Break) for node in tree.statements(body))
+        case ast.Expr(ast.Call() as call):
+            return not _is_declared_never_to_return(call, scope)
+    return True
+
+
+def _is_declared_never_to_return(call: ast.Call, scope: Scope) -> bool:
+    name, callee = callee_name(call, scope), calls.function_behind(call.func, scope)
+    if callee:
+        # An untyped `self` hides a method's annotation from a checker.
+        return not callee.bound and annotations.return_type(callee.scope) == types.NEVER
+    return name in standard.NEVER_RETURNS and name.count(".") == 1
+
+
+def are_plain(wrapper: Scope, forwarding: Container[object], trace: Trace) -> bool:
+    """Whether a checker infers what the interpreter saw, for all that is returned or yielded."""
+    seen: set[ast.AST] = set()
+
+    def is_plain(node: ast.expr | None) -> bool:
+        node = node and without_cast(node, wrapper)
+        if node is None or node in seen:
+            return True
+        seen.add(node)
+        match node:
+            case ast.Name(name):
+                return name == "NotImplemented" or _is_a_plain_variable(
+                    node, wrapper, trace, is_plain
+                )
+            case ast.Call() if node in forwarding:
+                return _is_a_typed_route(node, wrapper, trace)
+            case ast.Call(_, arguments) if callee_name(node, wrapper) in standard.RELAYS:
+                is_seen = (
+                    "asyncio" not in callee_name(node, wrapper)
+                    or tree.last_name(node) == "wait_for"
+                )
+                return is_seen and all(map(is_plain, arguments[:1]))
+            case ast.Call():
+                return _has_a_declared_result(node, wrapper)
+            case ast.IfExp(_, body, orelse):
+                return is_plain(body) and is_plain(orelse)
+            case ast.Await(inner) | ast.NamedExpr(_, inner):
+                return is_plain(inner)
+            case ast.Subscript() | ast.Attribute() | ast.BoolOp():
+                return False
+        return True
+
+    yielded = [p.value for p in wrapper.nodes(ast.Yield)] + [
+        p.value for p in wrapper.nodes(ast.YieldFrom)
+    ]
+    return all(map(is_plain, yielded if wrapper.is_generator else wrapper.return_values))
+
+
+def _is_a_plain_variable(
+    node: ast.Name, scope: Scope, trace: Trace, is_plain: Callable[[ast.expr | None], bool]
+) -> bool:
+    bindings = scope.all_bindings_of(node.id) if scope.owner(node.id) is scope else []
+    values = [binding.value for binding in bindings if not tree.is_none(binding.value)]
+    kinds = {type(atom) for atom in _value(node, trace).atoms if not is_none(atom)}
+    if not bindings or len(kinds) > 1 or len({type(value) for value in values}) > 1:
+        return False
+    if any(b.annotation or b.scope is not scope or isinstance(b.node, ast.arg) for b in bindings):
+        return False
+    # A checker learns no type for an empty container that is filled later.
+    is_filled = _value(node, trace).each(Reference) and len(scope.uses(node.id)) > 1
+    return not is_filled and all(map(is_plain, values))
+
+
+def _is_a_typed_route(call: ast.Call, scope: Scope, trace: Trace) -> bool:
+    callee = _value(without_cast(call.func, scope), trace)
+    if callee.only(Function) or callee_name(call, scope) in _SEEN_THROUGH:
+        return isinstance(without_cast(call.func, scope), ast.Name | ast.Attribute)
+    if is_the_function(callee):
+        return isinstance(call.func, ast.Name)
+    # A helper beside it gets its own ParamSpec in the same run.
+    helper = calls.function_behind(call.func, scope)
+    if not (helper and helper.scope.module is scope.module and helper.scope.arguments.vararg):
+        return False
+    is_given = any(is_the_function(_value(given, trace)) for given in call.args)
+    return is_given and not may_run_off(helper.scope.body, helper.scope)
+
+
+def _has_a_declared_result(call: ast.Call, scope: Scope) -> bool:
+    callee = resolve(call.func, scope)
+    if isinstance(callee, Defined):
+        return callee.scope.is_class or annotations.return_type(callee.scope) is not None
+    return callee_name(call, scope) in standard.CALL_RESULTS or (
+        isinstance(call.func, ast.Attribute) and (tree.string_value(call.func.value) is not None)
+    )

@@ -1,0 +1,1 @@
+"""Experiments: apply a decorator to an opaque function, then call the result."""

@@ -1,1 +1,0 @@
-"""The two facts about one wrapper: its parameters and its result."""

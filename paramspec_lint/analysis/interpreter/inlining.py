@@ -1,0 +1,237 @@
+"""Run the body of a function that is called, with its parameters bound."""
+
+import ast
+from collections.abc import Hashable
+from dataclasses import replace
+
+from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.interpreter import mappings, sequences, variables
+from paramspec_lint.analysis.interpreter.escapes import escape_captured, unknown_call
+from paramspec_lint.analysis.interpreter.machine import (
+    DeadEndError,
+    End,
+    Frame,
+    GaveUpError,
+    Machine,
+)
+from paramspec_lint.analysis.interpreter.states import joined
+from paramspec_lint.analysis.interpreter.values import (
+    MISSING,
+    NONE,
+    NOTHING,
+    Argument,
+    Arguments,
+    Atom,
+    Cell,
+    Closure,
+    Origin,
+    Passed,
+    Place,
+    Reference,
+    Rest,
+    Suspended,
+    Value,
+    doubted,
+    of,
+    source,
+    union,
+    value_of,
+)
+from paramspec_lint.source import tree
+
+_MOST_NESTED = 9
+_FUEL_FOR_A_HELPER = 2_000
+
+
+def can_be_read(machine: Machine, function: Scope) -> bool:
+    """False for a stub, for a method that subclasses fill in, and for a call that lies too deep."""
+    frame = machine.frame
+    if len(frame.callers) >= _MOST_NESTED or frame.callers.count(function) > (
+        frame.scope is not function
+    ):
+        return False
+    return not (function.module.path.endswith(".pyi") or _is_a_placeholder(function))
+
+
+def _is_a_placeholder(function: Scope) -> bool:
+    match function.body[-1]:
+        case ast.Raise(error) if function.receiver:
+            return tree.last_name(error) == "NotImplementedError" and not function.return_values
+        case ast.Expr(ast.Constant(value)) if value is ...:
+            return True
+    return function.has_decorator("abstractmethod")
+
+
+def run(
+    machine: Machine,
+    closure: Closure,
+    arguments: Arguments,
+    place: Place,
+    is_thrown_into: bool = False,
+) -> tuple[Value, Value] | None:
+    """What the function returns and yields. None, with nothing done, if it is not followed."""
+    scope = closure.scope
+    if not can_be_read(machine, scope):
+        return None
+    frame = machine.inner_frame(scope, (place.node, scope, is_thrown_into))
+    frame.is_thrown_into = is_thrown_into
+    if arguments.is_opaque or closure.frames or scope is machine.root:
+        return _run(machine, frame, closure, arguments, place), frame.yielded
+    undo, spare = machine.snapshot(), max(machine.fuel - _FUEL_FOR_A_HELPER, 0)
+    machine.fuel -= spare
+    try:
+        return _run(machine, frame, closure, arguments, place), frame.yielded
+    except GaveUpError:
+        if not spare and machine.fuel < 0:
+            raise
+        undo()
+        return None
+    finally:
+        machine.fuel = max(machine.fuel, 0) + spare
+
+
+def _run(
+    machine: Machine, frame: Frame, closure: Closure, arguments: Arguments, place: Place
+) -> Value:
+    scope, before, fork = closure.scope, machine.state, machine.fork()
+
+    def body() -> None:
+        variables_ = Cell("variables", fields=bind(machine, closure, arguments, place))
+        frame.frames = ((scope, machine.allocate(scope, variables_)), *closure.frames)
+        machine.execute(scope.body)
+
+    end = machine.attempt(
+        before._replace(last_round=None, doubt=None), lambda: machine.within(frame, body)
+    )
+    machine.last_frame = frame
+    ends = [End(found.state, found.value) for found in frame.exits]
+    if end:
+        ends.append(End(end.state, NONE))
+        machine.trace.ends_without_return.add(scope)
+    ends = [
+        End(state, doubted(value, state.doubt) if state.doubt else value) for state, value in ends
+    ]
+    result = fork.meet(ends)
+    state = machine.state
+    if not scope.has_closures:
+        state = state._replace(
+            heap={a: c for a, c in state.heap.items() if a != frame.frames[0][1]}
+        )
+    machine.state = state._replace(last_round=before.last_round, doubt=before.doubt)
+    if state.doubt:
+        result = result.depending_on(source(Origin.UNKNOWN_CALL))
+    return result.with_atoms(_made_by(scope, atom) for atom in result.atoms)
+
+
+def _made_by(function: Scope, atom: Atom) -> Atom:
+    is_new = isinstance(atom, Closure) and (
+        atom.maker or not atom.frames or function in atom.scope.chain()
+    )
+    return replace(atom, maker=function) if isinstance(atom, Closure) and is_new else atom
+
+
+def resume(
+    machine: Machine, suspended: Suspended, may_never_end: bool = False
+) -> tuple[Value, Value] | None:
+    """As `run`. A generator that never ends has yielded all the same."""
+    before = machine.state
+    try:
+        return run(machine, suspended.closure, suspended.arguments, suspended.place)
+    except DeadEndError:
+        if not (may_never_end or machine.last_frame.yielded.atoms):
+            raise
+    stops = machine.last_frame.yielding or [before._replace(skips=None)]
+    machine.state = joined(stops)._replace(choices=before.choices, doubt=before.doubt)
+    return NOTHING, machine.last_frame.yielded
+
+
+def not_followed(machine: Machine, closure: Closure, arguments: Arguments, place: Place) -> Value:
+    """The call of a function whose body is not run."""
+    scope = closure.scope
+    escape_captured(machine, scope.node, scope, closure.frames)
+    found = unknown_call(machine, NOTHING, arguments, place)
+    if scope.module.path.endswith(".pyi") or _is_a_placeholder(scope):
+        return found
+    return found.depending_on(source(Origin.UNREAD))
+
+
+def throw_into(machine: Machine, generator: Suspended) -> None:
+    """Go on only if a generator, as a context manager, can end an error."""
+    found = run(
+        machine, generator.closure, generator.arguments, generator.place, is_thrown_into=True
+    )
+    if found is None or found[0].has(Origin.UNKNOWN_CALL):
+        machine.state = machine.state._replace(doubt=generator.place)
+
+
+def bind(
+    machine: Machine, closure: Closure, arguments: Arguments, place: Place
+) -> dict[Hashable, Value]:
+    signature = closure.scope.arguments
+    if arguments.is_opaque:
+        arguments = _as_the_caller_gives(machine, closure.scope, arguments)
+    items, keywords = arguments.positional, arguments.keywords
+    bound: dict[Hashable, Value] = {}
+    for parameter in tree.named_parameters(signature):
+        name, is_positional = parameter.arg, parameter not in signature.kwonlyargs
+        if is_positional and items and isinstance(items[0], Value):
+            bound[name], items = items[0], items[1:]
+            continue
+        value = keywords.others | keywords.field(name)
+        if is_positional and value.may_be_missing and items:
+            first, items = _first_of_a_spread(items)
+            value = first | MISSING
+        elif parameter not in signature.posonlyargs:
+            own = Place(parameter, closure.scope)
+            keywords = mappings.without(keywords, name, own)
+        bound[name] = _or_its_default(machine, value, closure, parameter)
+    if signature.vararg:
+        vararg = Place(signature.vararg, closure.scope)
+        bound[signature.vararg.arg] = sequences.new_sequence(machine, "tuple", items, vararg)
+    if signature.kwarg:
+        address = machine.allocate(signature.kwarg, keywords._replace(is_record=False))
+        bound[signature.kwarg.arg] = of(Reference(address))
+    return bound
+
+
+def _first_of_a_spread(items: sequences.Items) -> tuple[Value, sequences.Items]:
+    if found := sequences.split_off(items, 1):
+        return found[0][0], found[1]
+    return union(map(value_of, items)), sequences.in_any_order(items)
+
+
+def _or_its_default(machine: Machine, value: Value, closure: Closure, parameter: ast.arg) -> Value:
+    if not value.may_be_missing:
+        return value
+    default = tree.default_of(closure.scope.arguments, parameter)
+    value = value.present
+    if default is None:
+        if not value.atoms:
+            machine.fail()
+        return value
+    if value.each(Argument):
+        value = value.depending_on(source(Origin.SHAPE))
+    return value | default_of(machine, closure, parameter.arg, default)
+
+
+def default_of(machine: Machine, closure: Closure, name: str, node: ast.expr) -> Value:
+    if name in dict(closure.defaults):
+        return dict(closure.defaults)[name]
+    if isinstance(node, ast.Constant):
+        return machine.evaluate(node)
+    return variables.made_earlier(machine, node, closure.scope.outer)
+
+
+def _as_the_caller_gives(machine: Machine, function: Scope, arguments: Arguments) -> Arguments:
+    """Callers meet this function's signature, and fill in whatever is left of it."""
+    signature, keywords = function.arguments, arguments.keywords
+    positional = tree.positional(signature)[len(arguments.positional) :]
+    named = [p for p in (*positional, *signature.kwonlyargs) if p.arg not in keywords.fields]
+    machine.log.entry, machine.log.named = function, tuple(named)
+    own = {p: of(Argument(Passed.NAMED, p.arg)) for p in named}
+    items = (*arguments.positional, *(own[p] for p in positional if p in own))
+    keywords = keywords._replace(has_keywords=signature.kwarg is not None)
+    for parameter in signature.kwonlyargs:
+        if parameter in own:
+            keywords = keywords.with_field(parameter.arg, own[parameter])
+    return Arguments((*items, Rest()) if signature.vararg else items, keywords)

@@ -1,0 +1,165 @@
+"""`with`, whose manager may end an error and let the code after it run."""
+
+import ast
+
+from paramspec_lint.analysis.code import annotations, names
+from paramspec_lint.analysis.interpreter import conditions, errors, inlining
+from paramspec_lint.analysis.interpreter.escapes import is_tracked, reachable
+from paramspec_lint.analysis.interpreter.machine import DeadEndError, End, Machine
+from paramspec_lint.analysis.interpreter.values import (
+    NONE,
+    NOTHING,
+    Atom,
+    Foreign,
+    Instance,
+    Object,
+    Origin,
+    Outcome,
+    Place,
+    Suspended,
+    Typed,
+    Unknown,
+    Value,
+    given,
+    of,
+    union,
+    unknown,
+    value_of,
+)
+from paramspec_lint.index.locating import is_standard
+from paramspec_lint.model import standard, types
+from paramspec_lint.model.effects import ASYNC_ENTERED, AWAITED, ENTERED
+from paramspec_lint.model.types import Standard
+
+_With = ast.With | ast.AsyncWith
+
+
+def execute(machine: Machine, node: _With, items: list[ast.withitem]) -> None:
+    if not items:
+        machine.execute(node.body)
+        return
+    item, is_async = items[0], isinstance(node, ast.AsyncWith)
+    place = machine.place(item.context_expr)
+    manager = machine.force(machine.evaluate(item.context_expr))
+    entered = enter(machine, manager, is_async, place, is_used=item.optional_vars is not None)
+    if item.optional_vars:
+        machine.assign(item.optional_vars, entered)
+    fork, count = machine.fork(), len(machine.raised)
+    machine.may_raise()
+    end = machine.attempt(machine.state, lambda: execute(machine, node, items[1:]))
+    has_called = len(machine.log.forwards) > fork.forwards
+    failures = machine.raised[count:]
+    swallowed = None
+    if _may_swallow(machine, manager):
+        failed = errors.caught(machine, failures, item.context_expr, has_called)
+        swallowed = machine.attempt(failed, lambda: swallow(machine, manager, is_async, place))
+    if end and _ends_a_handler(machine, node):
+        end = machine.attempt(end.state, lambda: _close(machine, manager, is_async, place))
+    fork.meet([end and End(end.state), swallowed and End(swallowed.state)])
+
+
+def _holds_something_tracked(machine: Machine, atom: Atom) -> bool:
+    held = (a for value, _ in reachable(machine, [of(atom)]) for a in value.atoms)
+    return any(is_tracked(found) and not isinstance(found, Instance | Suspended) for found in held)
+
+
+def _run(
+    machine: Machine, manager: Atom, name: str, values: list[Value], is_async: bool, place: Place
+) -> Value:
+    method = machine.attribute(of(manager), f"__{'a' * is_async}{name}__", place)
+    result = machine.call_now(method, given(*values), place)
+    return machine.force(machine.resume(result, AWAITED, place) if is_async else result)
+
+
+def enter(
+    machine: Machine, manager: Value, is_async: bool, place: Place, is_used: bool = True
+) -> Value:
+    stand_in = ASYNC_ENTERED if is_async else ENTERED
+
+    def entered(atom: Atom) -> Value:
+        is_idle = not (is_used or _holds_something_tracked(machine, atom))
+        match atom:
+            case Instance() | Suspended() if is_idle:
+                return unknown(place)
+            case Instance():
+                return _run(machine, atom, "enter", [], is_async, place)
+            case Object(cls) if cls in standard.ENTERED_AS_ITSELF:
+                return of(atom)
+        return machine.resume(of(atom), stand_in, place)
+
+    return machine.for_each(manager, entered)
+
+
+def _may_swallow(machine: Machine, manager: Value) -> bool:
+    """False if that is plain without running anything."""
+    if manager.has(Origin.UNREAD) or any(atom.is_option for atom in manager.each(Unknown)):
+        return True
+    return not all(isinstance(atom, Unknown | Outcome | Typed) for atom in manager.atoms)
+
+
+def swallow(machine: Machine, manager: Value, is_async: bool, place: Place) -> None:
+    """Go on only along the paths on which the manager ends an error."""
+
+    def leave(atom: Atom) -> Value:
+        match atom:
+            case Instance():
+                _exit_with_an_error(machine, atom, is_async, place)
+            case Suspended() if any(map(atom.closure.scope.mentions, ("except", "with "))):
+                inlining.throw_into(machine, atom)
+            case Object(cls) if cls in standard.SWALLOWS_ERRORS:
+                pass
+            case Object(standard.EXIT_STACK, _, address) if address and machine.cell(address).items:
+                swallow(machine, union(map(value_of, machine.cell(address).items)), is_async, place)
+            case Unknown() if atom.is_option or manager.has(Origin.UNREAD):
+                _doubt(machine, place)
+            case Foreign(name) if not is_standard(name):
+                _doubt(machine, place)
+            case _:
+                raise DeadEndError  # As for checkers, an unknown object lets errors through.
+        return NOTHING
+
+    machine.for_each(manager, leave)
+
+
+def _doubt(machine: Machine, place: Place) -> None:
+    machine.state = machine.state._replace(doubt=place)
+
+
+def _exit_with_an_error(machine: Machine, manager: Instance, is_async: bool, place: Place) -> None:
+    method = names.member(manager.cls, "__aexit__" if is_async else "__exit__")
+    if not isinstance(method, names.Defined):
+        raise DeadEndError
+    scope = method.scope
+    declared = annotations.return_type(scope)
+    is_stub = scope.module.path.endswith(".pyi")
+    if is_stub and declared == Standard("bool"):
+        return
+    says_no = declared == types.NONE or "False" in ast.unparse(
+        scope.return_annotation or ast.Pass()
+    )
+    if is_stub or says_no or not scope.return_values:
+        if _holds_something_tracked(machine, manager):
+            _run(machine, manager, "exit", [unknown(place)] * 3, is_async, place)
+            machine.may_raise()
+        raise DeadEndError
+    error = of(Object("builtins.BaseException", place))
+    result = _run(machine, manager, "exit", [error] * 3, is_async, place)
+    possible = [atom for atom in result.atoms if conditions.truth(machine)(atom, True)]
+    if not possible:
+        machine.fail()
+    if all(isinstance(atom, Unknown) for atom in possible):
+        _doubt(machine, place)
+
+
+def _ends_a_handler(machine: Machine, node: _With) -> bool:
+    holder = machine.frame.scope.parents.get(node)
+    return isinstance(holder, ast.ExceptHandler) and holder.body[-1] is node
+
+
+def _close(machine: Machine, manager: Value, is_async: bool, place: Place) -> None:
+    """There, a manager may well be one that raises the error again."""
+    for atom in manager.atoms:
+        if isinstance(atom, Instance):
+            _run(machine, atom, "exit", [NONE] * 3, is_async, place)
+        if isinstance(atom, Unknown) or (isinstance(atom, Instance) and atom.cls.mentions("raise")):
+            _doubt(machine, place)

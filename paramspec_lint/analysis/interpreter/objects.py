@@ -1,0 +1,306 @@
+"""Attributes, and instances of the classes whose code can be read."""
+
+import ast
+from dataclasses import replace
+
+from paramspec_lint.analysis.code import annotations, imports, names
+from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.interpreter import variables
+from paramspec_lint.analysis.interpreter.escapes import (
+    dependencies,
+    escape,
+    escape_all,
+    expose,
+    is_tracked,
+    unknown_call,
+    without_rule,
+)
+from paramspec_lint.analysis.interpreter.machine import Machine
+from paramspec_lint.analysis.interpreter.values import (
+    MISSING,
+    NONE,
+    Argument,
+    Arguments,
+    Atom,
+    Cell,
+    Class,
+    Closure,
+    Constant,
+    Entry,
+    Foreign,
+    Function,
+    Global,
+    Instance,
+    Lazy,
+    Method,
+    Object,
+    Origin,
+    Outcome,
+    Owner,
+    Partial,
+    Place,
+    Reference,
+    Super,
+    Typed,
+    Value,
+    Wrapped,
+    given,
+    is_the_function,
+    of,
+    source,
+    typed,
+    union,
+    unknown,
+)
+from paramspec_lint.model import standard
+from paramspec_lint.source import tree
+
+_MOST_STORES = 3
+SLOTS = "slots"
+"""The address of what a descriptor keeps on the object that it is looked up on."""
+_NAMES = ("__name__", "__qualname__", "__module__")
+_SLOT_METHODS = ("get", "setdefault", "pop", "__setattr__")
+
+
+def attribute(machine: Machine, holder: Value, name: str, place: Place) -> Value:
+    return machine.for_each(holder, lambda atom: _attribute(machine, atom, name, place))
+
+
+def _attribute(machine: Machine, holder: Atom, name: str, place: Place) -> Value:
+    match holder:
+        case Global() | Lazy():
+            return of(Lazy(place, of(holder), name))
+        case Foreign(module):
+            return of(Foreign(imports.full_name(f"{module}.{name}")))
+        case Function() | Wrapped() | Closure() | Partial():
+            return _of_a_function(machine, holder, name, place)
+        case Instance():
+            return _of_an_instance(machine, holder, name, place)
+        case Object(_, _, address) if address and name in machine.cell(address).fields:
+            return machine.cell(address).field(name).present | machine.cell(address).others
+        case Constant(None, is_fixed=True) if name != "__class__":
+            machine.fail()
+        case Reference() | Object() | Typed() | Constant():
+            return of(Method(holder, name))
+        case Owner():
+            return of(Method(holder, name) if name in _SLOT_METHODS else Owner(is_itself=False))
+        case Class(cls):
+            return _member(machine, cls, name, None, place) or unknown(place)
+        case Super(cls, receiver):
+            found = _member(machine, cls, name, receiver, place, inherited=True)
+            return found or variables.bound(of(Foreign(f"builtins.object.{name}")), receiver, place)
+    if isinstance(holder, Argument):
+        machine.may_raise(dependencies(machine, of(holder)), only_for="AttributeError")
+    return part_of(machine, holder, place)
+
+
+def part_of(machine: Machine, holder: Atom, place: Place) -> Value:
+    """An attribute or an item of something unknown. An argument's is a matter of its value."""
+    if isinstance(holder, Argument | Entry):
+        escape(machine, of(holder), place)
+        return unknown(place, source(Origin.SHAPE) if isinstance(holder, Entry) else frozenset())
+    return without_rule(machine, place, of(holder))
+
+
+def _of_a_function(machine: Machine, function: Atom, name: str, place: Place) -> Value:
+    if name == "__call__":
+        return of(function)
+    if name == "__get__":
+        return of(Method(function, name))
+    if isinstance(function, Partial):
+        return without_rule(machine, place, of(function))
+    if name in _NAMES:
+        return typed("str").depending_on(source(Origin.FUNCTION))
+    return unknown(place, source(Origin.FUNCTION) if is_the_function(of(function)) else frozenset())
+
+
+def _of_an_instance(machine: Machine, instance: Instance, name: str, place: Place) -> Value:
+    if name == "__class__":
+        return of(Class(instance.cls))
+    if instance.address is None:
+        return _of_any_instance(machine, instance, name, place)
+    cell = machine.cell(instance.address)
+    held = cell.field(name)
+    # To put something else in the function's place from outside would be to patch the decorator.
+    found = held.present if is_the_function(held.present) else held.present | cell.others
+    if not held.may_be_missing:
+        return found
+    if member := _member(machine, instance.cls, name, of(instance), place):
+        return member if member.each(Partial) else found | member
+    if found.atoms:
+        return found
+    return without_rule(machine, place, of(instance))
+
+
+def _of_any_instance(machine: Machine, instance: Instance, name: str, place: Place) -> Value:
+    cls = instance.cls
+    if names.is_overridden(cls, name):
+        return unknown(place)
+    holders = (base.scope for base in names.lineage(cls) if isinstance(base, names.Defined))
+    stores = [store for holder in holders for store in names.attribute_stores(holder, name)]
+    if len(stores) > _MOST_STORES or not all(value for value, _ in stores):
+        return unknown(place)
+    found = [variables.made_earlier(machine, value, method) for value, method in stores if value]
+    member = _member(machine, cls, name, of(instance), place)
+    return union([*found, *filter(None, [member])]) if found or member else unknown(place)
+
+
+def _member(
+    machine: Machine,
+    cls: Scope,
+    name: str,
+    receiver: Value | None,
+    place: Place,
+    inherited: bool = False,
+) -> Value | None:
+    """What a class or one of its bases defines. None if surely none does."""
+    own = name in cls.bindings and not inherited
+    for base in [names.Defined(cls)] if own else names.lineage(cls)[inherited:]:
+        if isinstance(base, names.Defined) and name in base.scope.bindings:
+            return _as_looked_up(machine, base.scope, name, cls, receiver, place)
+        if isinstance(base, names.External) and base.name not in standard.EMPTY_BASES:
+            if name in standard.BASE_MEMBERS.get(base.name, (name,)):
+                found = of(Foreign(f"{standard.MAKERS.get(base.name, base.name)}.{name}"))
+                return variables.bound(found, receiver, place) if receiver else found
+        if base is None:
+            return without_rule(machine, place, *filter(None, [receiver]))
+    return None
+
+
+def _as_looked_up(
+    machine: Machine, holder: Scope, name: str, cls: Scope, receiver: Value | None, place: Place
+) -> Value | None:
+    found = names.member(holder, name)
+    if not (isinstance(found, names.Defined) and found.scope.is_function):
+        if not any(binding.value for binding in holder.bindings[name]) and found is None:
+            return None
+        return variables.referred_to(machine, found, place)
+    method, stack = found.scope, names.decorator_names(found.scope)
+    function = variables.defined(machine, method)
+    if method.has_decorator("classmethod"):
+        return variables.bound(function, of(Class(cls)), place)
+    if receiver is None or not method.receiver or name == "__new__":
+        return function
+    if standard.PROPERTIES.intersection(stack):
+        return machine.call(function, given(receiver), place)
+    return variables.bound(function, receiver, place)
+
+
+def store(machine: Machine, holder: Value, name: str, value: Value, place: Place) -> None:
+    def store_on(atom: Atom) -> Value:
+        match atom:
+            case Instance(_, address) | Object(_, _, address) if address:
+                cell = machine.cell(address)
+                machine.update(address, cell.with_field(name, value))
+                if _has_a_setter(atom, name):
+                    return without_rule(machine, place, of(atom), value)
+                if not cell.is_escaped:
+                    return NONE
+            case Function() | Wrapped() | Closure() if name in standard.CODE_ATTRIBUTES:
+                machine.trace.signature_change = place.obstacle("changes the signature")
+            case Outcome() | Typed() if is_tracked(atom):
+                machine.log.marked_result = place
+        expose(machine, value, place)
+        return NONE
+
+    machine.for_each(holder, store_on)
+
+
+def _has_a_setter(holder: Atom, name: str) -> bool:
+    if not isinstance(holder, Instance):
+        return False
+    bases = (base.scope for base in names.lineage(holder.cls) if isinstance(base, names.Defined))
+    return any("__setattr__" in base.bindings or _is_a_property(base, name) for base in bases)
+
+
+def _is_a_property(cls: Scope, name: str) -> bool:
+    nodes = (binding.node for binding in cls.bindings.get(name, ()))
+    return any(isinstance(node, tree.Function) and node.decorator_list for node in nodes)
+
+
+def allocate(machine: Machine, cls: Scope, place: Place) -> Value:
+    address = machine.allocate((place.node, cls), Cell("instance"))
+    spelling = annotations.class_spelling(cls, place.node, place.scope)
+    return of(Instance(cls, address, annotations.instance_type(cls, spelling), spelling))
+
+
+def instantiate(machine: Machine, cls: Scope, arguments: Arguments, place: Place) -> Value:
+    stack = set(names.decorator_names(cls))
+    if stack - standard.PLAIN_CLASS_DECORATORS:
+        return unknown_call(machine, of(Class(cls)), arguments, place)
+    maker = _member(machine, cls, "__new__", None, place)
+    if maker and maker.only(Closure):
+        made = machine.call_now(maker, arguments.behind(of(Class(cls))), place)
+        spelling = annotations.class_spelling(cls, place.node, place.scope)
+        own: dict[Atom, Atom] = {
+            atom: replace(atom, spelling=spelling)
+            for atom in made.each(Instance)
+            if atom.cls is cls
+        }
+        made = made.with_atoms(own.get(atom, atom) for atom in made.atoms)
+    else:
+        made = allocate(machine, cls, place)
+    instances = of(*(atom for atom in made.each(Instance) if atom.cls is cls))
+    if not instances.atoms:
+        return made
+    if "__init__" not in cls.bindings and "dataclasses.dataclass" in stack:
+        _fill_in_fields(machine, cls, instances, arguments, place)
+    elif initialiser := _member(machine, cls, "__init__", instances, place):
+        machine.call_now(initialiser, arguments, place)
+    return made
+
+
+def _fill_in_fields(
+    machine: Machine, cls: Scope, instance: Value, arguments: Arguments, place: Place
+) -> None:
+    """The constructor that `dataclass` writes."""
+    assert isinstance(cls.node, ast.ClassDef)
+    fields = [
+        n.target.id
+        for n in cls.body
+        if isinstance(n, ast.AnnAssign) and isinstance(n.target, ast.Name)
+    ]
+    is_plain = len(arguments.plain) == len(arguments.positional) <= len(fields)
+    keywords = arguments.keywords
+    if cls.node.bases or not is_plain or keywords.has_keywords or keywords.others.atoms:
+        unknown_call(machine, instance, arguments, place)
+        return
+    for name, value in (*zip(fields, arguments.plain, strict=False), *keywords.fields.items()):
+        store(machine, instance, str(name), value, place)
+    if after := _member(machine, cls, "__post_init__", instance, place):
+        machine.call_now(after, Arguments(), place)
+
+
+def _is_private(machine: Machine, key: Value) -> bool:
+    """Whether each decorated function has a key of its own."""
+    origins = {found.origin for found in dependencies(machine, key)}
+    return not origins.isdisjoint((Origin.FUNCTION, Origin.OPTION))
+
+
+def read_slot(machine: Machine, key: Value, place: Place, default: Value | None) -> Value:
+    """What a descriptor keeps on the object that it is looked up on."""
+    if not _is_private(machine, key):
+        return of(Owner(is_itself=False))
+    machine.may_raise()
+    held = machine.state.heap.get(SLOTS, Cell()).others
+    if default is None and not held.atoms:
+        machine.fail()
+    return held | default if default else held
+
+
+def write_slot(machine: Machine, key: Value, value: Value, place: Place) -> None:
+    if not _is_private(machine, key):
+        escape_all(machine, (key, value), place)
+        return
+    cell = machine.state.heap.get(SLOTS, Cell())
+    machine.write(SLOTS, cell._replace(others=cell.others | value))
+
+
+def call_slot_method(machine: Machine, name: str, values: list[Value], place: Place) -> Value:
+    match name, values:
+        case "get" | "pop", [key, *default]:
+            return read_slot(machine, key, place, next(iter(default), NONE))
+        case "setdefault" | "__setattr__", [key, value]:
+            write_slot(machine, key, value, place)
+            return read_slot(machine, key, place, MISSING).present
+    return without_rule(machine, place, *values)
