@@ -231,6 +231,8 @@ def _is_standard_import(chain: Chain) -> bool:
 
 def _words(blocks: list[Block]) -> str:
     steps = set(blocks[0].names)
+    if "*" in steps:  # Then any name may be one that it imports.
+        steps |= tree.names_in(blocks[0].node)
     for block in blocks:
         steps.update(*block.chains, *block.imports)
     return " ".join({last_word(step) for step in steps if not is_call(step)})

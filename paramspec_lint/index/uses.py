@@ -1,6 +1,7 @@
 """Where the project names a definition, and what it does with it there."""
 
 import functools
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -52,6 +53,7 @@ class Uses:
         self._values = values
         self._files = files
         self._followed = functools.cache(lambda word: self._resolved(self._followed_steps(word)))
+        self._found: dict[str, _BySymbol] = defaultdict(lambda: defaultdict(list))
         self._all_steps = functools.cache(self._parse_steps)
         self._named_in = functools.cache(
             lambda path, word: self._resolved(self._all_steps(path).get(word, ()))
@@ -67,15 +69,22 @@ class Uses:
         ]
 
     def references(self, symbol: Symbol) -> Iterator[Reference]:
-        """Yield every one. Each file that may have one is parsed when its turn comes."""
+        """Yield every one, some twice. A file that may have one is parsed when its turn comes."""
         is_local = "." in symbol.name and not self._is_member(symbol)
         for word, key in self._spellings(symbol):
             yield from self._named_in(symbol.path, word).get(key, ())
-            if is_local and symbol.name.endswith(f".{word}"):
-                continue
-            others = (*self._files_naming.get(word, ()), *self._files_starring(symbol))
-            for path in filter(symbol.path.__ne__, dict.fromkeys(others)):
-                yield from self._named_in(path, word).get(key, ())
+            if not (is_local and symbol.name.endswith(f".{word}")):
+                yield from self._search(word, key)
+
+    def _search(self, word: str, key: Symbol | None) -> Iterator[Reference]:
+        """Go on where the last search for a word stopped, since namesakes can be many."""
+        found, waiting = self._found[word], self._unsearched.get(word, [])
+        yield from found[key]
+        while waiting:
+            in_file = self._named_in(waiting.pop(), word)
+            for symbol, references in in_file.items():
+                found[symbol] += references
+            yield from in_file.get(key, ())
 
     def is_imported_from(self, symbol: Symbol) -> bool:
         return any(
@@ -125,10 +134,6 @@ class Uses:
             for position, step in enumerate(chain[:-1])
         )
 
-    def _files_starring(self, symbol: Symbol) -> list[str]:
-        """An `import *` may bring a name that the file's words lack."""
-        return reachable(symbol.path, lambda path: self._imports.star_importers.get(path, ()))
-
     @cached_property
     def _aliases(self) -> dict[str, list[str]]:
         pairs = (pair for path in self._files for pair in self._store.known(path)["aliases"])
@@ -140,7 +145,8 @@ class Uses:
         return grouped((word, path) for path in words for word in words[path].split())
 
     @cached_property
-    def _files_naming(self) -> dict[str, list[str]]:
+    def _unsearched(self) -> dict[str, list[str]]:
+        """The files that have each word, until `_search` takes them."""
         words = {path: self._store.known(path)["words"] for path in self._files}
         return grouped((word, path) for path in words for word in words[path].split())
 

@@ -65,6 +65,7 @@ def test_a_wrapper_that_is_only_called_is_annotated(project, users, more):
     [
         (FUNCTION, "import a\nread(a.f)\n"),
         (FUNCTION, "from a import f as g\nTABLE = {'g': g}\n"),
+        (FUNCTION, "from a import *\nread(f)\n"),
         (FUNCTION, "from a import *\nprint(f.__annotations__)\n"),
         (FUNCTION, "from a import f\ndef find(): return f\nread(find())\n"),
         (FUNCTION, "import a as module\nread(module)\n"),
