@@ -10,7 +10,6 @@ PENDING = [
     "cases/delegates_to_constrained_typevar.py",
     "cases/helper_stored_for_later.py",
     "cases/identity_through_a_checking_helper.py",
-    "cases/module_named_like_a_standard_one",
     "cases/narrowing_survives.py",
     "cases/rebinds_name_by_call.py",
     "restore/call_goes_to_overridden_method.py",

@@ -8,6 +8,8 @@ from collections.abc import Container, Sequence
 from paramspec_lint.index.chains import IMPORTED
 
 _STANDARD = sys.stdlib_module_names | {"typing_extensions"}
+_LOADED_AT_THE_START = {*sys.builtin_module_names, "abc", "codecs", "io", "os", "site", "stat"}
+_LOADED_AT_THE_START |= {"typing", "typing_extensions"}  # Checkers refuse a file of these names.
 _PACKAGE_FILES = ("__init__.py", "__init__.pyi")
 _STANDARD_LIBRARY = os.path.dirname(functools.__file__)
 
@@ -91,16 +93,23 @@ class Locator:
             for _ in range(level):
                 folder = os.path.dirname(folder)
             return self._file_at(os.path.join(folder, *parts), self._endings(importer))
-        if is_standard(module) or (
-            self.is_installed(importer) and importer not in self._neighbours
-        ):
+        if self.is_installed(importer) and importer not in self._neighbours:
             return None
+        if is_standard(module):
+            return self._in_front_of_the_standard_library(importer, parts)
         # A namespace package has no file of its own to be known by.
         above_namesake = importer.rsplit(f"{os.sep}{parts[0]}{os.sep}", 1)[:-1]
         for root in (self.top_folder(importer), *self._roots, *above_namesake):
             if found := self._file_at(os.path.join(root, *parts), (".py", ".pyi")):
                 return found
         return None
+
+    def _in_front_of_the_standard_library(self, importer: str, parts: list[str]) -> str | None:
+        """Python looks in a script's own folder first, but for the modules that it starts with."""
+        if parts[0] in _LOADED_AT_THE_START:
+            return None
+        found = self._file_at(os.path.join(self.top_folder(importer), *parts), (".py",))
+        return None if found == importer else found
 
     def installed(self, module: str) -> str | None:
         if is_standard(module):

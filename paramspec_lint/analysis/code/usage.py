@@ -13,7 +13,7 @@ from paramspec_lint.analysis.code.names import definition_at
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope, position
 from paramspec_lint.index.applications import Application
-from paramspec_lint.index.chains import STORE, is_call, keywords_of
+from paramspec_lint.index.chains import STORE, is_call
 from paramspec_lint.index.uses import Mention
 from paramspec_lint.model import standard
 from paramspec_lint.model.effects import Obstacle
@@ -110,12 +110,6 @@ def mentions_of_targets(decorator: Scope, is_called: bool) -> list[tuple[Applica
     found = applications_of(named) if named.parent else []
     numbered = named.module.index.mentions_of_targets(*_key(named), is_called) if found else []
     return [(found[number], mention) for number, mention in numbered]
-
-
-def keywords_passed(decorator: Scope) -> Iterator[tuple[Application, str]]:
-    for application, (_, rest, is_sure) in mentions_of_targets(decorator, is_called=True):
-        if is_sure and is_call(rest[0]):
-            yield from ((application, keyword) for keyword in keywords_of(rest[0]))
 
 
 def attributes_used(decorator: Scope) -> list[AttributeUse]:

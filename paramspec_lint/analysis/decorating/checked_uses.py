@@ -233,6 +233,11 @@ def _is_a_plain_variable(
         return False
     if any(b.annotation or b.scope is not scope or isinstance(b.node, ast.arg) for b in bindings):
         return False
+    is_tested = any(node.id in tree.names_in(test) for test in scope.conditions)
+    if len(values) < len(bindings) and not (
+        is_tested or any(map(is_none, _value(node, trace).atoms))
+    ):
+        return False  # Only the interpreter knows that its None never gets here.
     # A checker learns no type for an empty container that is filled later.
     is_filled = _value(node, trace).each(Reference) and len(scope.uses(node.id)) > 1
     return not is_filled and all(map(is_plain, values))

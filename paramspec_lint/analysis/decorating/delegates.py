@@ -42,7 +42,9 @@ def delegate(through: Scope | str, asking: Scope, sites: Sites) -> Delegate:
             is_certain,
             is_whole=through not in {*standard.CACHES, *standard.CONTEXT_MANAGERS},
         )
-    site = sites.at(through) or sites.alone(through)
+    # `super()` reaches one method, whatever the subclasses do.
+    is_super = through.receiver and any(scope.name == through.name for scope in asking.chain())
+    site = sites.alone(through) if is_super else sites.at(through)
     if site and not site.is_overloaded and (site.can_improve or not site.effect.obstacle):
         return _of_a_site(site, asking)
     named = (p.arg for p in tree.named_parameters(through.arguments))

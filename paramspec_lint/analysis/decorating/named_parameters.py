@@ -46,11 +46,11 @@ def _other_counts(
 def _other_names(
     wrapper: Wrapper, decorator: Scope, applications: list[Application]
 ) -> Iterator[Obstacle]:
-    own = tuple(parameter.arg for parameter in wrapper.named)
-    if all(application.parameters[: len(own)] == own for application in applications):
-        return
-    for application, keyword in usage.keywords_passed(decorator):
-        if keyword in own and keyword not in application.parameters and not application.below:
+    """Callers may pass an argument under the wrapper's name for it, though none passes `self`."""
+    by_position = {wrapper.receiver, *wrapper.scope.arguments.posonlyargs}
+    own = {parameter.arg for parameter in wrapper.named if parameter not in by_position}
+    for application in applications:
+        if not (own <= set(application.parameters) or application.below):
             yield usage.obstacle_in(application, decorator, _OTHER_PARAMETERS)
 
 

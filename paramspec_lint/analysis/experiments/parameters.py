@@ -99,7 +99,14 @@ def _skipped(found: Parameters, deciding: list[Source], log: CallLog, place: Pla
     is_by_keyword = all(
         s.about and (s.about.passed is Passed.IN_KWARGS or s.about.key in own) for s in deciding
     )
-    return Parameters(obstacle=obstacle, layers=found.layers if is_by_keyword else None)
+    is_in_place = all(layer.leading == _by_position_count(layer) for layer in found.layers or ())
+    return Parameters(
+        obstacle=obstacle, layers=found.layers if is_by_keyword and is_in_place else None
+    )
+
+
+def _by_position_count(layer: Passing) -> int:
+    return sum(own.passed is not passing.Passed.BY_KEYWORD for own in layer.named)
 
 
 def _route(log: CallLog, forward: Forward, is_skipped: bool) -> Parameters:

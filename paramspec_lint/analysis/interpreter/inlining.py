@@ -73,7 +73,7 @@ def run(
     scope = closure.scope
     if not can_be_read(machine, scope):
         return None
-    frame = machine.inner_frame(scope, (place.node, scope, is_thrown_into))
+    frame = machine.inner_frame(scope, (place.node, scope, is_thrown_into, machine.partials))
     frame.is_thrown_into = is_thrown_into
     if arguments.is_opaque or closure.frames or scope is machine.root:
         return _run(machine, frame, closure, arguments, place), frame.yielded

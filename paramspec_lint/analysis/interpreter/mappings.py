@@ -108,9 +108,12 @@ def store(machine: Machine, address: Address, key: Value, value: Value, place: P
     cell = machine.cell(address)
     if cell.is_escaped:
         expose(machine, key | value, place)
-    entry = key.only(Entry)
-    if entry and entry.is_key and value.only(Entry) == Entry(entry.address, is_key=False):
-        machine.update(address, merged(cell, machine.cell(entry.address), place))
+    entry = value.only(Entry)
+    if entry and not entry.is_key:
+        cell = merged(cell, machine.cell(entry.address), place)
+        if key.only(Entry) != Entry(entry.address, is_key=True):
+            cell = _renamed(machine, cell, place)
+        machine.update(address, cell)
         return
     names = _names(machine, cell, key)
     for name in names:
@@ -118,6 +121,13 @@ def store(machine: Machine, address: Address, key: Value, value: Value, place: P
     if _ANY_KEY in names:
         cell = cell._replace(keys=cell.keys | key)
     machine.update(address, cell._replace(is_record=cell.is_record and machine.state.skips is None))
+
+
+def _renamed(machine: Machine, cell: Cell, place: Place) -> Cell:
+    """Each of the caller's keywords may now have any other name."""
+    machine.note(Action.READS, None)
+    machine.note(Action.MAY_SET, None)
+    return cell.edited(Edit(KeywordUse(Action.TAKES, None), place.statement()))
 
 
 def _with_entry(
