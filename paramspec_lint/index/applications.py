@@ -31,6 +31,9 @@ class Application(NamedTuple):
     has_overloads: bool
     parameters: tuple[str, ...]
     is_variadic: bool
+    has_typed_parameters: bool
+    returns: str
+    """The first name in the target's return annotation."""
 
     @property
     def above(self) -> tuple[str, ...]:
@@ -114,6 +117,8 @@ class Applications:
             or (above["name"] == name and standard.OVERLOAD in self._stack(path, above)),
             parameters=tuple(decorated["parameters"]),
             is_variadic=decorated["is_variadic"],
+            has_typed_parameters=decorated["has_typed_parameters"],
+            returns=decorated["returns"],
         )
 
     def _full_name(self, path: str, chain: Chain) -> str:

@@ -170,6 +170,10 @@ class Index:
         return self._uses.mentions(symbol, is_called=True) + self._uses.mentions(symbol, False)
 
     @_question
+    def rebound_by(self, path: str, name: str) -> list[Symbol]:
+        return list(self._uses.rebound_by(Symbol(path, name)))
+
+    @_question
     def mentions_of_targets(
         self, path: str, name: str, is_called: bool
     ) -> list[tuple[int, Mention]]:

@@ -129,6 +129,8 @@ def forwarded_to(function: tree.Function) -> Iterator[ast.expr]:
     own = vararg and {parameter.arg for parameter in tree.positional(function.args)} - _RECEIVERS
     if not (vararg and own):
         return
+    if function.args.kwarg and may_take_a_function(function):
+        yield ast.Constant(None)  # It may keep the call for later.
     for node in ast.walk(function):
         if isinstance(node, ast.Call):
             given = [node.func, *node.args, *(keyword.value for keyword in node.keywords)]

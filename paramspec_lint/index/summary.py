@@ -30,6 +30,9 @@ class Decorated(TypedDict):
     """All that each decorator may be, from the top."""
     parameters: list[str]
     is_variadic: bool
+    has_typed_parameters: bool
+    returns: str
+    """The first name in the return annotation."""
 
 
 class Summary(TypedDict):
@@ -141,11 +144,29 @@ def _add_definition(block: Block, summary: Summary) -> None:
 def _decorated(block: Block, node: tree.Definition) -> Decorated:
     name = block.name
     stack = list(map(chains_of, node.decorator_list, block.decorator_blocks))
-    if isinstance(node, ast.ClassDef):
-        return Decorated(name=name, stack=stack, parameters=[], is_variadic=True)
-    parameters = [parameter.arg for parameter in tree.named_parameters(node.args)]
-    is_variadic = bool(node.args.vararg or node.args.kwarg)
-    return Decorated(name=name, stack=stack, parameters=parameters, is_variadic=is_variadic)
+    found = Decorated(
+        name=name,
+        stack=stack,
+        parameters=[],
+        is_variadic=True,
+        has_typed_parameters=False,
+        returns="",
+    )
+    if isinstance(node, tree.Function):
+        found["parameters"] = [parameter.arg for parameter in tree.named_parameters(node.args)]
+        found["is_variadic"] = bool(node.args.vararg or node.args.kwarg)
+        found["has_typed_parameters"] = any(p.annotation for p in tree.all_parameters(node.args))
+        found["returns"] = _first_name(node.returns)
+    return found
+
+
+def _first_name(annotation: ast.expr | None) -> str:
+    match annotation:
+        case ast.Constant(value):
+            return str(value).partition("[")[0].rpartition(".")[2]
+        case ast.Subscript(first) | ast.BinOp(first):
+            return _first_name(first)
+    return tree.last_name(annotation)
 
 
 def _add_function(block: Block, node: tree.Function, summary: Summary) -> None:

@@ -6,7 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from paramspec_lint.index.chains import CALL, IMPORTED, UNKNOWN, Chain, last_word
+from paramspec_lint.index.chains import (
+    CALL,
+    IMPORTED,
+    UNKNOWN,
+    Chain,
+    is_call,
+    last_word,
+    without_calls,
+)
 from paramspec_lint.index.endings import uses_by_function
 from paramspec_lint.index.graphs import grouped, reachable
 from paramspec_lint.index.imports import Imports, Symbol
@@ -86,6 +94,16 @@ class Uses:
                 found[symbol] += references
             yield from in_file.get(key, ())
 
+    def rebound_by(self, decorator: Symbol) -> Iterator[Symbol]:
+        """Yield each global or member that is bound again, as in `name = decorator(name)`."""
+        for path, alias in self._alias_places.get(decorator.name.rpartition(".")[2], ()):
+            summary = self._store.known(path)
+            for cls, names in {"": summary["globals"], **summary["members"]}.items():
+                later = (chain for chain in names.get(alias, [])[1:] if is_call(chain[-1]))
+                called = (m for chain in later for m in self._values.of(path, without_calls(chain)))
+                if any(meaning.symbol == decorator for meaning in called):
+                    yield Symbol(path, f"{cls}.{alias}".lstrip("."))
+
     def is_imported_from(self, symbol: Symbol) -> bool:
         return any(
             chain[0][0] == IMPORTED and self._imports.module(path, chain[0]) == Symbol(symbol.path)
@@ -101,7 +119,7 @@ class Uses:
     def _spellings(self, symbol: Symbol) -> Iterator[tuple[str, Symbol | None]]:
         """Yield each word that may name it, with the key to look for in a `_BySymbol`."""
         word = symbol.name.rpartition(".")[2] or self._imports.module_name(symbol.path)
-        for alias in reachable(word, lambda known: self._aliases.get(known, ())):
+        for alias in reachable(word, self._aliases):
             yield alias, symbol
         if self._is_member(symbol):
             yield word, None
@@ -135,9 +153,13 @@ class Uses:
         )
 
     @cached_property
-    def _aliases(self) -> dict[str, list[str]]:
-        pairs = (pair for path in self._files for pair in self._store.known(path)["aliases"])
-        return grouped((name, alias) for alias, name in pairs)
+    def _alias_places(self) -> dict[str, list[tuple[str, str]]]:
+        """The file and the name of each global or member that is made from a word."""
+        pairs = {path: self._store.known(path)["aliases"] for path in self._files}
+        return grouped((name, (path, alias)) for path in pairs for alias, name in pairs[path])
+
+    def _aliases(self, word: str) -> list[str]:
+        return [alias for _, alias in self._alias_places.get(word, ())]
 
     @cached_property
     def _files_following(self) -> dict[str, list[str]]:

@@ -65,6 +65,8 @@ class Options:
     disabled_rules: frozenset[str] = frozenset()
     only: frozenset[str] = frozenset()
     """If any, look at just the sites whose dotted names end in one of these."""
+    assume_transparent: bool = False
+    """Take those sites to keep the signature wherever the analysis cannot tell."""
     held_back: frozenset[str] = frozenset()
     """Sites not to fix, by their qualified names within the module."""
     any_wrappers: frozenset[str] = frozenset()
