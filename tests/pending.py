@@ -12,13 +12,6 @@ PENDING = [
     "cases/identity_through_a_checking_helper.py",
     "cases/narrowing_survives.py",
     "cases/rebinds_name_by_call.py",
-    "restore/call_goes_to_overridden_method.py",
-    "restore/helper_with_own_keyword.py",
-    "restore/init_passes_to_super.py",
-    "restore/keywords_go_to_known_function.py",
-    "restore/stacked_decorators_of_a_class_body.py",
-    "restore/target_depends_on_the_subclass.py",
-    "restore/wrapper_declares_a_wider_parameter.py",
 ]
 
 

@@ -47,7 +47,7 @@ def loss_between(before: CallableType, after: Type, is_method: bool) -> Loss:
 
 def declared_halves(function: CallableType, is_method: bool) -> Loss:
     """Return the halves of a signature that say more than `Any`."""
-    result = not _is_unknown(_awaited(function.ret_type), objects=False)
+    result = not _is_unknown(awaited(function.ret_type), objects=False)
     if types := _parameter_types(function, is_method):
         return _halves(parameters=_count_known(types) > 0, result=result)
     # That a function takes no arguments is worth knowing, unless it declares nothing but `Any`.
@@ -79,7 +79,7 @@ def probe_like(function: CallableType, is_method: bool, checker: TypeChecker) ->
 
 
 def _has_known_result(function: CallableType) -> bool:
-    return not _is_unknown(_awaited(function.ret_type))
+    return not _is_unknown(awaited(function.ret_type))
 
 
 def payload(typ: ProperType) -> Type | None:
@@ -142,7 +142,7 @@ def _parameters_lost(before: CallableType, after: CallableType, is_method: bool)
 def _result_lost(before: Type, after: Type) -> bool:
     before, after = get_proper_type(before), get_proper_type(after)
     if _is_unknown(after):
-        known = _awaited(before)
+        known = awaited(before)
         return not _is_unknown(known) or (_is_object(known) and not _is_object(after))
     delivered = payload(after)
     if delivered is not None:
@@ -152,7 +152,7 @@ def _result_lost(before: Type, after: Type) -> bool:
     return False
 
 
-def _awaited(result: Type) -> Type:
+def awaited(result: Type) -> Type:
     result = get_proper_type(result)
     if isinstance(result, Instance) and result.type.fullname in _COROUTINES:
         return payload(result) or result

@@ -30,6 +30,7 @@ from paramspec_lint.plugin.settings import PluginSettings
 from paramspec_lint.project.locations import is_installed, is_standard_library
 
 if TYPE_CHECKING:
+    from paramspec_lint.plugin.restoring.forwarders import SignatureHook
     from paramspec_lint.plugin.restoring.restoration import Restoration
 
 OUT_OF_DATE = "out of date"
@@ -124,6 +125,17 @@ class MarkerPlugin(Plugin):
             return self.restoration.hooks[fullname]
         return self._hooks.get(fullname)
 
+    def get_function_signature_hook(self, fullname: str) -> "SignatureHook | None":
+        if self.restoration is None:
+            return None
+        return self.restoration.forwarders.hook(self, fullname)
+
+    def get_method_signature_hook(self, fullname: str) -> "SignatureHook | None":
+        if self.restoration is None:
+            return None
+        cls, _, name = fullname.rpartition(".")
+        return self.restoration.forwarders.hook(self, cls, name)
+
     def get_class_decorator_hook_2(self, fullname: str) -> None:
         # Without a cache, `report_config_data` is not called, but `builtins` always leads here.
         if self._analyzer is None:
@@ -177,6 +189,7 @@ class MarkerPlugin(Plugin):
         functions = functools.cache(lambda: self._functions(tree, analyzer.options))
         # Other modules see the types of one that is silenced.
         if self.restoration and not tree.is_stub:
+            self.restoration.memory.enrol(tree.path)
             decorated = list(filter(may_be_decorated, functions()))
             if decorated:
                 written = (each for each in decorated if isinstance(each, FunctionNode))

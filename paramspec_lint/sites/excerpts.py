@@ -1,15 +1,19 @@
-"""What one decorator does, asked by an excerpt that holds only its imports and one use of it.
+"""Answer the plugin's questions. The index has no project, only the files that a question leads to.
 
-The index then has no project to read, only the files that the decorator leads to.
+A decorator is asked about by an excerpt that holds only its imports and one use of it.
 """
 
 import contextlib
 import os
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from paramspec_lint.analysis.code.modules import Trees
+from paramspec_lint.analysis.code.names import attribute_stores
 from paramspec_lint.analysis.code.scopes import Module
+from paramspec_lint.analysis.experiments.forwarding import forwarding_of
 from paramspec_lint.analysis.experiments.interpreter import Interpreter
 from paramspec_lint.analysis.interpreter.values import Place
 from paramspec_lint.errors import SourceError
@@ -20,6 +24,7 @@ from paramspec_lint.index.locating import Locator, listing
 from paramspec_lint.index.store import Record, Store
 from paramspec_lint.index.summary import Summary, summarise
 from paramspec_lint.model.effects import Effect
+from paramspec_lint.model.forwarding import FORWARDING, STORES, Forwarding
 from paramspec_lint.source.disk import read_source
 from paramspec_lint.source.parsing import room_to_recurse
 from paramspec_lint.source.text import SourceText
@@ -28,13 +33,13 @@ _EXCERPT = os.path.join(os.devnull, "excerpt.py")
 
 
 class Conclusion(NamedTuple):
-    effect: Effect | None
+    answer: object
     read: set[str]
     """The files on whose text it rests."""
     sought: set[str]
     """The paths on whose being there, or not, it rests."""
     fault: str
-    """The internal error that left it without an effect."""
+    """The internal error that left it without an answer."""
 
 
 class ExcerptReader:
@@ -48,23 +53,38 @@ class ExcerptReader:
         self.trees = Trees()
         self._listings: dict[str, frozenset[str]] = {}
 
-    def conclusion(
+    def about_a_decorator(
         self, excerpt: str, roots: Sequence[str], files: Mapping[str, str]
     ) -> Conclusion:
         """`excerpt` ends with the function. Its imports are in `files` or under `roots`."""
         self._sources[_EXCERPT] = SourceText(excerpt)
         self.summaries.pop(_EXCERPT, None)
-        project = _Reached(self, _NotingLocator(self, roots, files))
-        effect, fault = None, ""
+        return self._conclusion(_EXCERPT, _effect_in, _NotingLocator(self, roots, files))
+
+    def about_a_name(self, topic: str, name: str, path: str, roots: Sequence[str]) -> Conclusion:
+        """`name` is qualified, and defined in the file at `path`."""
+        source, last = self.source(path), re.escape(name.rpartition(".")[2])
+        # Most files can be seen to store nothing without being parsed.
+        if topic == STORES and not (source and re.search(rf"\.{last}\s*[=:,]", source.text)):
+            return Conclusion(0, {path}, set(), "")
+        ask = {FORWARDING: _forwarding_in, STORES: _stores_in}[topic]
+        return self._conclusion(path, partial(ask, name), _NotingLocator(self, roots, {}))
+
+    def _conclusion(
+        self, path: str, ask: Callable[[Module], object], locator: "_NotingLocator"
+    ) -> Conclusion:
+        project = _Reached(self, locator, path)
+        answer, fault = None, ""
         try:
             with contextlib.suppress(SourceError), room_to_recurse():
-                effect = _effect_in(project.home) if project.load(_EXCERPT) else None
-        except Exception as error:  # A bug that one decorator brings out must not stop mypy.
+                if project.load(path):
+                    answer = ask(project.home)
+        except Exception as error:  # A bug that one function brings out must not stop mypy.
             if os.environ.get("PARAMSPEC_LINT_TRACEBACK"):
                 raise
             fault = " ".join(f"{type(error).__name__}: {error}".split())
         project.close()
-        return Conclusion(effect, project.store.read - {_EXCERPT}, project.locator.sought, fault)
+        return Conclusion(answer, project.store.read - {_EXCERPT}, project.locator.sought, fault)
 
     def source(self, path: str) -> SourceText | None:
         # A stub has no body to prove anything by, and some are huge.
@@ -93,19 +113,32 @@ def _effect_in(excerpt: Module) -> Effect | None:
     return None if found is None or found.obstacle else found
 
 
-class _Reached:
-    """The modules that one excerpt leads to."""
+def _forwarding_in(name: str, module: Module) -> Forwarding | None:
+    match module.find_all(name):
+        case [function] if function.is_function and len(function.outer.bindings[function.name]) < 2:
+            return forwarding_of(function)
+    return None
 
-    def __init__(self, reader: ExcerptReader, locator: "_NotingLocator") -> None:
-        self._reader = reader
+
+def _stores_in(name: str, module: Module) -> int:
+    """Return how often the methods of a class assign to an attribute."""
+    cls, _, attribute = name.rpartition(".")
+    return sum(len(attribute_stores(each, attribute)) for each in module.find_all(cls))
+
+
+class _Reached:
+    """The modules that one question leads to."""
+
+    def __init__(self, reader: ExcerptReader, locator: "_NotingLocator", home: str) -> None:
+        self._reader, self._home = reader, home
         self._modules: dict[str, Module | None] = {}
         self.store = _NotingStore(self, reader.summaries)
         self.locator = locator
-        self.index: Index = _ExcerptIndex(self.store, self.locator, [_EXCERPT])
+        self.index: Index = _ExcerptIndex(self.store, self.locator, [home])
 
     @property
     def home(self) -> Module:
-        found = self.load(_EXCERPT)
+        found = self.load(self._home)
         assert found
         return found
 

@@ -22,7 +22,6 @@ def test_no_call_that_works_is_rejected(verdicts):
     assert not false, "\n".join([false[0].source, *false[0].false])
 
 
-@pytest.mark.xfail(reason="restore-types does not follow forwarded arguments yet")
 def test_many_wrong_calls_are_rejected(verdicts):
     caught = sum(len(verdict.caught) for verdict in verdicts)
     let_through = sum(len(verdict.let_through) for verdict in verdicts)

@@ -39,7 +39,7 @@ from paramspec_lint.model.types import Variable
 class Interpreter(Machine):
     def evaluate(self, node: ast.expr) -> Value:
         self.spend(node)
-        value = expressions.evaluate(self, node)
+        value = self.stand_ins.get(node) or expressions.evaluate(self, node)
         facts, trace = self.state.facts, self.trace
         if facts:
             value = delegates.guarded(value, facts)

@@ -56,6 +56,8 @@ class Probe:
     """It is made from the function, as far as can be told."""
     calls_it_at_once: bool = False
     """False if it only returns something that calls the function some day."""
+    skips: Sources | None = None
+    """What chose the ways that never call the function. None if there are none."""
 
 
 def probe(machine: Machine, callee: Value, place: Place, arguments: Arguments = OPAQUE) -> Probe:
@@ -115,7 +117,8 @@ def _call(
         deciding = log.quitting | (frozenset() if is_over else skips or frozenset())
         parameters = parameters_of(log, deciding, is_over, place)
     effect, gives = result_of(log, returned, parameters, place)
-    return Probe(effect, log, end.value if end else NOTHING, gives, True, at_once or is_over)
+    value = end.value if end else NOTHING
+    return Probe(effect, log, value, gives, True, at_once or is_over, skips)
 
 
 def left_behind(machine: Machine, start: State, ends: list[State], place: Place) -> State:

@@ -18,7 +18,6 @@ from mypy.nodes import (
 from mypy.plugins.common import add_method_to_class
 from mypy.typeops import get_all_type_vars
 from mypy.types import (
-    AnyType,
     CallableType,
     FunctionLike,
     Instance,
@@ -34,7 +33,7 @@ from paramspec_lint.model.effects import Effect
 from paramspec_lint.model.passing import Layers
 from paramspec_lint.plugin.losses import bound_member, loss_between
 from paramspec_lint.plugin.restoring.parameters import Slot, behind, widened
-from paramspec_lint.plugin.restoring.terms import result_type, type_for, unknown
+from paramspec_lint.plugin.restoring.terms import is_any, own_type, result_type, unknown
 
 _OPEN_FUNCTION = "<decorated function>"
 
@@ -54,7 +53,7 @@ def restored(
     returns = found.ret_type if call is None else call.ret_type
     if Loss.RESULT in lost:
         returns = result_type(effect.result, function.ret_type, checker)
-    if not is_restored and (returns == found.ret_type if call else _is_any(returns)):
+    if not is_restored and (returns == found.ret_type if call else is_any(returns)):
         return seen
     keeps_guard = is_restored and effect.transparent
     found = found.copy_modified(
@@ -72,10 +71,10 @@ def restored_overload(
 ) -> CallableType:
     """With the keywords and attributes that a decorator of the implementation adds."""
     found = overload
-    if not _is_variadic(overload):
+    if not is_variadic(overload):
         for layer in effect.parameters.in_full or ():
-            slots = widened(layer, _slots(found), partial(type_for, checker=checker))
-            found = _with_slots(found, slots)
+            slots = widened(layer, slots_of(found), partial(own_type, checker=checker))
+            found = with_slots(found, slots)
     if is_method:
         found = _with_receiver(found)
     if isinstance(get_proper_type(seen), Instance):
@@ -88,10 +87,6 @@ def _with_receiver(method: CallableType) -> CallableType:
     if method.arg_kinds[:1] != [ARG_OPT]:
         return method
     return method.copy_modified(arg_kinds=[ARG_POS, *method.arg_kinds[1:]])
-
-
-def _is_any(typ: Type) -> bool:
-    return isinstance(get_proper_type(typ), AnyType)
 
 
 def _call_of(seen: Type) -> CallableType | None:
@@ -107,30 +102,30 @@ def _call_of(seen: Type) -> CallableType | None:
 def _with_parameters(
     function: CallableType, layers: Layers | None, checker: TypeChecker
 ) -> CallableType | None:
-    if layers is None or (_is_variadic(function) and any(layer.keywords for layer in layers)):
+    if layers is None or (is_variadic(function) and any(layer.keywords for layer in layers)):
         return None
     if not layers:
         return function
     if function.is_ellipsis_args:
         return None  # A decorator below has lost them, and a few names would only hide that.
-    slots = _slots(function)
-    convert = partial(type_for, checker=checker)
+    slots = slots_of(function)
+    convert = partial(own_type, checker=checker)
     for layer in layers:
         if (outer := behind(layer, slots, function.is_kw_arg, convert)) is None:
             return None
         slots = outer
-    if _is_variadic(function) and slots[-2:] != _slots(function)[-2:]:
+    if is_variadic(function) and slots[-2:] != slots_of(function)[-2:]:
         return None
-    return _with_slots(function, slots)
+    return with_slots(function, slots)
 
 
-def _is_variadic(function: CallableType) -> bool:
+def is_variadic(function: CallableType) -> bool:
     """Its parameters end in a type variable, beside which no keyword may stand."""
     has_unpack = any(isinstance(typ, UnpackType) for typ in function.arg_types)
     return has_unpack or function.param_spec() is not None
 
 
-def _slots(function: CallableType) -> list[Slot]:
+def slots_of(function: CallableType) -> list[Slot]:
     plain = function.with_unpacked_kwargs()
     return [
         Slot(None if kind.is_star() else name, kind, typ)
@@ -138,7 +133,7 @@ def _slots(function: CallableType) -> list[Slot]:
     ]
 
 
-def _with_slots(function: CallableType, slots: list[Slot]) -> CallableType:
+def with_slots(function: CallableType, slots: list[Slot]) -> CallableType:
     stars = {ARG_STAR: "args", ARG_STAR2: "kwargs"}
     return function.copy_modified(
         arg_names=[stars.get(slot.kind, slot.name) for slot in slots],
@@ -152,7 +147,7 @@ def _with_slots(function: CallableType, slots: list[Slot]) -> CallableType:
 
 def _taking_anything(function: CallableType) -> CallableType:
     slots = [Slot(None, ARG_STAR, unknown()), Slot(None, ARG_STAR2, unknown())]
-    found = _with_slots(function, slots)
+    found = with_slots(function, slots)
     return found.copy_modified(arg_names=[None, None], is_ellipsis_args=True)
 
 

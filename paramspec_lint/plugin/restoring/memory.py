@@ -1,4 +1,4 @@
-"""Remember what each decorator does, and tell mypy's cache when that has changed.
+"""Remember what the analysis has answered, and tell mypy's cache when that has changed.
 
 mypy rechecks a module when its key changes. The key stays the same until an answer that the module
 has used comes out differently, so most edits to a decorator's file recheck nothing more. Each
@@ -18,22 +18,23 @@ from paramspec_lint.project import cache
 from paramspec_lint.source.disk import digest
 
 if TYPE_CHECKING:
-    from paramspec_lint.model.effects import Effect
     from paramspec_lint.sites.excerpts import ExcerptReader
 
 HOME = "_home_"
 
 
 class Question(NamedTuple):
-    excerpt: str
+    subject: str
+    """An excerpt that uses a decorator or, with a topic, a qualified name in `home`."""
     home: str
-    """The file of the module that the excerpt imports as `HOME`, if it does."""
+    """The file of the module that an excerpt imports as `HOME`, if it does."""
     roots: tuple[str, ...]
     """Where to look for modules, before mypy's search path."""
+    topic: str = ""
 
 
 class _Answer(NamedTuple):
-    encoded_effect: Any
+    encoded: Any
     grounds: Grounds
 
 
@@ -60,7 +61,7 @@ class Memory:
         self._overlay = self._read_overlay()
         self._states = FileStates(self._overlay)
         self._answers: dict[Question, _Answer] = {}
-        self._effects: dict[Question, Effect | None] = {}
+        self._decoded: dict[Question, Any] = {}
         self._current: set[str] = set()
         vars(self).pop("_reader", None)
 
@@ -72,15 +73,15 @@ class Memory:
         if not self._record(path).key:
             self._keep(path, _Record(_new_key(), {}))
 
-    def effect(self, question: Question, user: str) -> "Effect | None":
+    def answer(self, question: Question, user: str) -> Any:
         """`user` is the path of the module whose types will rest on the answer."""
         self.enrol(user)
         key, answers = self._record(user)
         if question not in answers:
             self._keep(user, _Record(key, {**answers, question: self._answer(question)}))
-        if question not in self._effects:
-            self._effects[question] = cache.decode(self._answers[question].encoded_effect)
-        return self._effects[question]
+        if question not in self._decoded:
+            self._decoded[question] = cache.decode(self._answers[question].encoded)
+        return self._decoded[question]
 
     def _record(self, path: str) -> _Record:
         path = os.path.abspath(path)
@@ -97,7 +98,7 @@ class Memory:
         new = {question: self._answer(question, answer) for question, answer in old.items()}
         if new == old:
             return
-        if any(_effects_differ(old[question], new[question]) for question in old):
+        if any(_differ(old[question], new[question]) for question in old):
             key = _new_key()
         self._keep(path, _Record(key, new))
 
@@ -118,24 +119,28 @@ class Memory:
         return self._answers.setdefault(question, self._work_out(question))
 
     def _work_out(self, question: Question) -> _Answer:
-        roots = (*question.roots, *self._search_path)
+        subject, home, own_roots, topic = question
+        roots = (*own_roots, *self._search_path)
         with _without_collecting():
-            found = self._reader.conclusion(question.excerpt, roots, {HOME: question.home})
+            if topic:
+                found = self._reader.about_a_name(topic, subject, home, roots)
+            else:
+                found = self._reader.about_a_decorator(subject, roots, {HOME: home})
         if found.fault:
-            use = question.excerpt.partition("@")[2].splitlines()[0]
-            note(f"@{use} was not restored: internal error ({found.fault}); please report this")
-        return _Answer(cache.encode(found.effect), self._states.grounds(found.read, found.sought))
+            use = subject[max(subject.find("@"), 0) :].splitlines()[0]
+            note(f"{use} was not restored: internal error ({found.fault}); please report this")
+        return _Answer(cache.encode(found.answer), self._states.grounds(found.read, found.sought))
 
     @cached_property
     def _reader(self) -> "ExcerptReader":
-        # A run in which no decorator has changed never loads the analysis.
+        # A run in which no answer has changed never loads the analysis.
         from paramspec_lint.sites.excerpts import ExcerptReader
 
         return ExcerptReader(self._overlay)
 
 
-def _effects_differ(old: _Answer, new: _Answer) -> bool:
-    return bool(cache.decode(old.encoded_effect) != cache.decode(new.encoded_effect))
+def _differ(old: _Answer, new: _Answer) -> bool:
+    return bool(cache.decode(old.encoded) != cache.decode(new.encoded))
 
 
 @contextlib.contextmanager

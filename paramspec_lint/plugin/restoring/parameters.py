@@ -6,11 +6,11 @@ from typing import NamedTuple, TypeGuard
 from mypy.nodes import ARG_NAMED, ARG_NAMED_OPT, ARG_OPT, ARG_POS, ARG_STAR, ARG_STAR2, ArgKind
 from mypy.types import AnyType, Type, get_proper_type
 
-from paramspec_lint.model import types as terms
 from paramspec_lint.model.passing import Action, Key, Named, Passed, Passing
 from paramspec_lint.plugin.restoring.terms import or_none, unknown
 
-TypeFor = Callable[[terms.Type], Type]
+TypeFor = Callable[[Named, Type], Type]
+"""Gives the type of a wrapper's own parameter, from the one that the function has for it."""
 _OPTIONAL = {ARG_POS: ARG_OPT, ARG_NAMED: ARG_NAMED_OPT}
 _BY_KEYWORD = {ARG_POS: ARG_NAMED, ARG_OPT: ARG_NAMED_OPT}
 _SETTING = (Action.MAY_SET, Action.SETS, Action.ADDS)
@@ -64,9 +64,7 @@ def widened(wrapper: Passing, declared: list[Slot], type_for: TypeFor) -> list[S
 
 
 def _own_slot(named: Named, inner: list[Slot], type_for: TypeFor) -> Slot:
-    typ = _type_at(named.target, inner)
-    if isinstance(get_proper_type(typ), AnyType):
-        typ = type_for(named.type)
+    typ = type_for(named, _type_at(named.target, inner))
     kind = ARG_OPT if named.has_default else ARG_POS
     return Slot(
         None if named.passed is Passed.BY_POSITION else named.name,

@@ -39,6 +39,7 @@ class Planter:
     def __init__(self, restorer: Restorer, hooks: dict[str, Hook], checker: TypeChecker) -> None:
         """`hooks` gets one for each planted call, under the name by which mypy will ask for it."""
         self._restorer, self._hooks, self._checker = restorer, hooks, checker
+        self._restored: set[Decorator] = set()
 
     def plant(self, node: FunctionNode) -> None:
         decorated = node.decorator
@@ -66,13 +67,17 @@ class Planter:
         checker, argument, node = ctx.api, ctx.args[0][0], place.decorator
         assert isinstance(checker, TypeChecker) and isinstance(argument, TempNode) and node
         typ = checker.expr_checker.accept(decorator)
-        seen = call_decorator(decorator, typ, argument.type, checker, ctx.context)
+        # mypy takes the parameter of an unannotated function in a class body for `self`.
+        is_untyped = getattr(get_proper_type(typ), "implicit", False)
+        with checker.msg.filter_errors(filter_errors=is_untyped and node in self._restored):
+            seen = call_decorator(decorator, typ, argument.type, checker, ctx.context)
         given = checker.function_type(node.func) if place.behind_overloads else argument.type
         found = self._restorer.restore(decorator, node, given, seen, checker)
         if found is seen:
             checker.check_for_untyped_decorator(node.func, typ, decorator)
             return seen
         if not (place.behind_overloads and place.group):
+            self._restored.add(node)
             self._label_later(decorator, place, checker)
             return found
         # Callers see only the overloads, and reach the implementation through its decorators.

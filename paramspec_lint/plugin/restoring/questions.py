@@ -62,7 +62,7 @@ class Questions:
         lines = ["class _Class_:", f" {use}", f" {_FUNCTION}"] if is_method else [use, _FUNCTION]
         needed = sorted(self._needed)
         packages = (self._modules.get(each.module.partition(".")[0]) for each in needed)
-        roots = (_root_of(tree) for tree in (self._tree, *packages) if tree)
+        roots = (root_of(tree) for tree in (self._tree, *packages) if tree)
         is_home_read = any(each.module == HOME for each in needed)
         return Question(
             "\n".join([*(each.statement for each in needed), *helper, *lines, ""]),
@@ -152,16 +152,16 @@ def _assigned(statements: list[nodes.Statement]) -> Iterator[str]:
                 yield from _assigned(block.body)
 
 
-def _root_of(tree: MypyFile) -> str | None:
+def root_of(tree: MypyFile) -> str | None:
     """The folder in which mypy found a module's top package."""
     if is_standard_library(tree.path):
         return None
     root = os.path.abspath(tree.path)
     for _ in range(tree.fullname.count(".") + 1 + tree.is_package_init_file()):
         root = os.path.dirname(root)
-    return _real(root)
+    return real(root)
 
 
 @functools.cache
-def _real(folder: str) -> str:
-    return os.path.realpath(folder)
+def real(path: str) -> str:
+    return os.path.realpath(path)

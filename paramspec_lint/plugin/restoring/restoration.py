@@ -10,6 +10,7 @@ from mypy.options import Options
 from paramspec_lint.plugin.functions import FunctionNode
 from paramspec_lint.plugin.restoring.assignments import plant_calls
 from paramspec_lint.plugin.restoring.file_states import Overlay
+from paramspec_lint.plugin.restoring.forwarders import Forwarders
 from paramspec_lint.plugin.restoring.memory import Memory
 from paramspec_lint.plugin.restoring.planting import Hook, Planter
 from paramspec_lint.plugin.restoring.restorer import Restorer
@@ -22,10 +23,10 @@ class Restoration:
             options.cache_dir, _search_path(options), lambda: _with_shadow_files(overlay, options)
         )
         self.restorer = Restorer(self.memory, settings)
+        self.forwarders = Forwarders(self.memory, settings.root)
         self.hooks: dict[str, Hook] = {}
 
     def plant(self, nodes: list[FunctionNode], checker: TypeChecker) -> None:
-        self.memory.enrol(checker.tree.path)
         planter = Planter(self.restorer, self.hooks, checker)
         for node in nodes:
             if node.assigned:

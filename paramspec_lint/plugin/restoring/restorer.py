@@ -66,7 +66,7 @@ class Restorer:
             self._questions = Questions(checker.tree, checker.modules)
         for in_full in (False, True):
             question = self._questions.about(decorator, is_method(node), in_full, by)
-            effect = self._memory.effect(question, checker.tree.path)
+            effect: Effect | None = self._memory.answer(question, checker.tree.path)
             if effect and effect.transparent:
                 break
         if effect is None or (effect.is_unbound and is_method(node)):

@@ -3,6 +3,7 @@
 from mypy.checker import TypeChecker
 from mypy.maptype import map_instance_to_supertype
 from mypy.nodes import Import, ImportAll, ImportFrom, MypyFile, TypeInfo
+from mypy.subtypes import is_proper_subtype
 from mypy.typeops import make_simplified_union
 from mypy.types import (
     AnyType,
@@ -18,6 +19,7 @@ from mypy.typevars import fill_typevars_with_any
 
 from paramspec_lint.model import types as terms
 from paramspec_lint.model.effects import Result
+from paramspec_lint.model.passing import Named
 
 # Classes that mypy does not know by the name that the analysis has for them.
 _GIVEN = {
@@ -37,12 +39,32 @@ def unknown() -> AnyType:
     return AnyType(TypeOfAny.special_form)
 
 
+def is_any(typ: Type) -> bool:
+    return isinstance(get_proper_type(typ), AnyType)
+
+
 def or_none(typ: Type) -> Type:
-    return (
-        typ
-        if isinstance(get_proper_type(typ), AnyType)
-        else UnionType.make_union([typ, NoneType()])
-    )
+    if is_any(typ):
+        return typ
+    return make_simplified_union([typ, NoneType()])
+
+
+def own_type(named: Named, wanted: Type, checker: TypeChecker) -> Type:
+    """Return the type of a wrapper's parameter, which the function takes as `wanted`.
+
+    A wrapper that declares more than the function takes is trusted to make the argument fit.
+    """
+    if named.type == terms.ANY or terms.variables(named.type):
+        return wanted
+    declared, proper = type_for(named.type, checker), get_proper_type(wanted)
+    if is_any(declared) and isinstance(named.type, terms.Written) and isinstance(proper, Instance):
+        name = named.type.text.rpartition(".")[2]
+        for base in proper.type.mro:
+            if base.name == name:
+                return map_instance_to_supertype(proper, base)
+    if not is_any(wanted) and is_proper_subtype(declared, wanted):
+        return wanted
+    return declared
 
 
 def result_type(result: Result, returned: Type, checker: TypeChecker) -> Type:

@@ -1,0 +1,259 @@
+"""Find what a function passes its arguments on to, by mypy's symbols, for the class at the call."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from mypy.checker import TypeChecker
+from mypy.expandtype import expand_type_by_instance
+from mypy.maptype import map_instance_to_supertype
+from mypy.nodes import Decorator, FuncDef, MypyFile, SymbolNode, TypeInfo, Var
+from mypy.subtypes import find_member
+from mypy.typeops import bind_self, type_object_type
+from mypy.types import CallableType, Instance, Type, get_proper_type
+from mypy.typevars import fill_typevars_with_any
+
+from paramspec_lint.model.forwarding import STORES, Callee, Root
+from paramspec_lint.plugin.restoring.dependencies import Dependencies
+from paramspec_lint.project.locations import is_standard_library
+
+# Other classes of the standard library may have a constructor that their stub leaves out.
+_EMPTY_BASES = ("builtins.object", "abc.ABC")
+
+
+class Class(NamedTuple):
+    """A class object, as against one of its instances."""
+
+    instance: Instance
+
+
+class Target(NamedTuple):
+    """Something that is called."""
+
+    signature: CallableType
+    """As its callers see it."""
+    node: SymbolNode | None = None
+    owner: TypeInfo | None = None
+    """The class that defines it."""
+    receiver: Instance | Class | None = None
+    lacks_receiver: bool = False
+    """Callers pass `self` themselves, and the signature leaves it out all the same."""
+
+
+_Found = MypyFile | Instance | Class | Target | None
+Ask = Callable[[str, str, str], object]
+"""Asks the analysis about a topic, a module and a full name in it."""
+
+
+def function_in(node: SymbolNode | None) -> FuncDef | None:
+    match node:
+        case FuncDef():
+            return node
+        case Decorator(func=function) if not node.var.is_property:
+            return function
+    return None
+
+
+def class_object(info: TypeInfo) -> Class | None:
+    instance = fill_typevars_with_any(info)
+    if isinstance(instance, Instance) and not info.typeddict_type:
+        return Class(instance)
+    return None
+
+
+def module_of(node: SymbolNode, owner: TypeInfo | None) -> str:
+    if owner:
+        return owner.module_name
+    return node.fullname.rpartition(".")[0]
+
+
+class Callees:
+    """Each lookup is noted as something that the code being checked depends on."""
+
+    def __init__(self, checker: TypeChecker, dependencies: Dependencies, ask: Ask) -> None:
+        self._checker, self._dependencies, self._ask = checker, dependencies, ask
+
+    def of(self, callee: Callee, caller: Target) -> Target | None:
+        assert caller.node
+        module = self._checker.modules.get(module_of(caller.node, caller.owner))
+        if callee.root is Root.SUPER:
+            return self._of_super(module, caller, *callee.names)
+        if callee.root is Root.RECEIVER:
+            function = function_in(caller.node)
+            if function and function.is_class and isinstance(caller.receiver, Instance):
+                return None  # `cls` may be any subclass, whose constructor is its own affair.
+            return self._called(self._along(caller.receiver, callee.names))
+        holder = self._along(module, callee.names[:-1])
+        if isinstance(holder, Class) and callee.is_given_the_receiver:
+            return self._of_a_base(holder.instance.type, callee.names[-1], caller.receiver)
+        return self._called(self._along(holder, callee.names[-1:]))
+
+    def given(self, typ: Type) -> Target | None:
+        """Return what a call reaches through an argument of this type."""
+        return self._called(self._value(typ))
+
+    def constructor(self, instance: Instance) -> Target | None:
+        """Return `__init__`, unless other code gets the arguments first."""
+        info = instance.type
+        earlier = [(info.mro, "__new__")]
+        if info.metaclass_type:
+            earlier.append((info.metaclass_type.type.mro, "__call__"))
+        for classes, name in earlier:
+            owner = self._owner(classes, name)
+            if owner and not self._is_standard(owner):
+                return None
+        return self.method(instance, "__init__", info.mro)
+
+    def method(
+        self, receiver: Instance | Class, name: str, classes: Sequence[TypeInfo]
+    ) -> Target | None:
+        """Return the first method of this name in the classes, bound to the receiver."""
+        instance, owner = _instance_of(receiver), self._owner(classes, name)
+        if owner is None or instance.type.fallback_to_any:
+            return None
+        if owner.fullname == "builtins.object" and any(map(self._may_hide_methods, classes)):
+            return None
+        node = owner.names[name].node
+        function, signature = function_in(node), self._signature(node)
+        if not (function and signature):
+            return None
+        if not function.is_static:
+            if isinstance(receiver, Class) and not function.is_class:
+                return None
+            signature = bind_self(signature, instance, function.is_class)
+        signature = expand_type_by_instance(signature, map_instance_to_supertype(instance, owner))
+        return Target(signature, node, owner, receiver)
+
+    def _of_super(
+        self, module: MypyFile | None, caller: Target, given: str, name: str
+    ) -> Target | None:
+        after = caller.owner
+        if given:
+            found = self._along(module, [given])
+            if not isinstance(found, Class):
+                return None
+            after = found.instance.type
+        if caller.receiver is None:
+            return None
+        classes = _instance_of(caller.receiver).type.mro
+        if after is None or after not in classes:
+            return None
+        return self.method(caller.receiver, name, classes[classes.index(after) + 1 :])
+
+    def _of_a_base(
+        self, base: TypeInfo, name: str, receiver: Instance | Class | None
+    ) -> Target | None:
+        if not (isinstance(receiver, Instance) and base in receiver.type.mro):
+            return None
+        found = self.method(receiver, name, base.mro)
+        function = found and function_in(found.node)
+        if not (found and function) or function.is_static or function.is_class:
+            return None
+        return found._replace(lacks_receiver=True)
+
+    def _called(self, found: _Found) -> Target | None:
+        match found:
+            case Target():
+                return found
+            case Instance():
+                return self.method(found, "__call__", found.type.mro)
+            case Class(instance) if target := self.constructor(instance):
+                # A stub may declare the parameters in `__new__` alone.
+                made = type_object_type(instance.type, self._checker.named_type)
+                if isinstance(made, CallableType) and made.arg_kinds == target.signature.arg_kinds:
+                    signature = target.signature.copy_modified(ret_type=instance, name=made.name)
+                    return target._replace(signature=signature)
+        return None
+
+    def _along(self, found: _Found, names: Sequence[str]) -> _Found:
+        for name in names:
+            match found:
+                case MypyFile():
+                    found = self._global(found, name)
+                case Instance() | Class():
+                    found = self._member(found, name)
+                case _:
+                    return None
+        return found
+
+    def _global(self, module: MypyFile, name: str) -> _Found:
+        self._dependencies.add(self._checker, module.fullname, f"{module.fullname}.{name}")
+        node = name in module.names and module.names[name].node
+        if not node:
+            return None
+        if isinstance(node, MypyFile):
+            return self._checker.modules.get(node.fullname)
+        self._dependencies.add(self._checker, module_of(node, None), node.fullname)
+        match node:
+            case TypeInfo():
+                return class_object(node)
+            case Var(type=typ) if isinstance(found := self._value(typ), Instance):
+                return found
+        if signature := self._signature(node):
+            return Target(signature, node)
+        return None
+
+    def _member(self, holder: Instance | Class, name: str) -> _Found:
+        instance = _instance_of(holder)
+        classes = instance.type.mro
+        owner = self._owner(classes, name)
+        if owner is None:
+            return None
+        symbol = owner.names[name]
+        stores = sum(self._times_stored(each, name) for each in classes)
+        if function_in(symbol.node):
+            return None if stores else self.method(holder, name, classes)
+        # mypy's type is that of one value, and code that it does not check may store others.
+        is_declared = isinstance(symbol.node, Var) and not symbol.node.is_inferred
+        if stores > (symbol.implicit or is_declared):
+            return None
+        return self._value(find_member(name, instance, instance))
+
+    def _value(self, typ: Type | None) -> _Found:
+        match get_proper_type(typ):
+            case Instance() as instance:
+                return instance
+            case CallableType() as function if function.is_type_obj():
+                return class_object(function.type_object())
+            # A `Callable[...]` has no name, and hides the keywords of what it stands for.
+            case CallableType() as function if function.name:
+                return Target(function)
+        return None
+
+    def _signature(self, node: SymbolNode | None) -> CallableType | None:
+        match node:
+            case FuncDef():
+                typ: Type | None = self._checker.function_type(node)
+            case Decorator():
+                typ = node.var.type
+            case _:
+                return None
+        proper = get_proper_type(typ)
+        if isinstance(proper, CallableType) and not proper.is_type_obj():
+            return proper
+        return None
+
+    def _owner(self, classes: Sequence[TypeInfo], name: str) -> TypeInfo | None:
+        for info in classes:
+            names = info.fullname, f"{info.fullname}.{name}"
+            self._dependencies.add(self._checker, info.module_name, *names)
+            if name in info.names:
+                return info
+        return None
+
+    def _times_stored(self, info: TypeInfo, name: str) -> int:
+        count = self._ask(STORES, info.module_name, f"{info.fullname}.{name}")
+        return count if isinstance(count, int) else 0
+
+    def _is_standard(self, info: TypeInfo) -> bool:
+        module = self._checker.modules.get(info.module_name)
+        return module is not None and is_standard_library(module.path)
+
+    def _may_hide_methods(self, info: TypeInfo) -> bool:
+        module = self._checker.modules.get(info.module_name)
+        return (module is None or module.is_stub) and info.fullname not in _EMPTY_BASES
+
+
+def _instance_of(receiver: Instance | Class) -> Instance:
+    if isinstance(receiver, Class):
+        return receiver.instance
+    return receiver

@@ -1,0 +1,217 @@
+"""At each call of a function that passes its arguments on, give it what is left of its callee's.
+
+The function's own type stays as it is, so overrides and the baseline are judged as before.
+"""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+
+from mypy.checker import TypeChecker
+from mypy.erasetype import erase_typevars
+from mypy.nodes import ARG_POS, CallExpr, Expression, FuncDef, RefExpr, SymbolNode, TypeInfo
+from mypy.plugin import FunctionSigContext, MethodSigContext, Plugin
+from mypy.types import AnyType, CallableType, Instance, Type, TypeOfAny, get_proper_type
+
+from paramspec_lint.model.forwarding import FORWARDING, Forwarding, Root
+from paramspec_lint.model.passing import Named
+from paramspec_lint.plugin.applying import unobserved
+from paramspec_lint.plugin.losses import awaited
+from paramspec_lint.plugin.restoring.callables import is_variadic, slots_of, with_slots
+from paramspec_lint.plugin.restoring.callees import (
+    Callees,
+    Target,
+    class_object,
+    function_in,
+    module_of,
+)
+from paramspec_lint.plugin.restoring.dependencies import Dependencies
+from paramspec_lint.plugin.restoring.memory import Memory, Question
+from paramspec_lint.plugin.restoring.parameters import Slot, behind
+from paramspec_lint.plugin.restoring.questions import real, root_of
+from paramspec_lint.plugin.restoring.terms import is_any, result_type, unknown
+from paramspec_lint.project.locations import is_installed
+
+SignatureHook = Callable[[FunctionSigContext | MethodSigContext], CallableType]
+_MOST_LINKS = 16
+
+
+def may_forward(function: FuncDef) -> bool:
+    """Return True if it has `*args` or `**kwargs`, and says nothing about what they hold."""
+    stars = [number for number, kind in enumerate(function.arg_kinds) if kind.is_star()]
+    if not isinstance(function.type, CallableType):
+        return bool(stars)
+    return bool(stars) and all(_says_nothing(function.type.arg_types[each]) for each in stars)
+
+
+def _says_nothing(typ: Type) -> bool:
+    proper = get_proper_type(typ)
+    is_object = isinstance(proper, Instance) and proper.type.fullname == "builtins.object"
+    return is_object or is_any(proper)
+
+
+class Forwarders:
+    def __init__(self, memory: Memory, root: str) -> None:
+        self._memory, self._root = memory, root
+        self._dependencies = Dependencies()
+
+    def hook(self, plugin: Plugin, fullname: str, name: str = "") -> SignatureHook | None:
+        """Return the hook for calls of a function, of a class, or of a class's method `name`."""
+        symbol = plugin.lookup_fully_qualified(fullname) if "." in fullname else None
+        if symbol is None:
+            return None
+        node, owner = symbol.node, None
+        if isinstance(node, TypeInfo):
+            owner = node.get_containing_type_info(name or "__init__")
+        function = function_in(owner.names[name or "__init__"].node if owner else node)
+        if not (node and function and may_forward(function)):
+            return None
+        # Only one plugin gets a call, and mypy's own has hooks for the standard library.
+        if module_of(function, owner).partition(".")[0] in sys.stdlib_module_names:
+            return None
+        return partial(self._at_call, node, name)
+
+    def _at_call(
+        self, node: SymbolNode, name: str, ctx: FunctionSigContext | MethodSigContext
+    ) -> CallableType:
+        checker, declared = ctx.api, ctx.default_signature
+        assert isinstance(checker, TypeChecker)
+        if not checker.in_checked_function() or is_installed(checker.tree.path, self._root):
+            return declared
+        if checker.tree.is_stub:
+            return declared
+        # mypy would hold what is spread against every parameter, whichever it really fills.
+        if not isinstance(ctx.context, CallExpr) or any(k.is_star() for k in ctx.context.arg_kinds):
+            return declared
+        chain = Chain(self._memory, self._dependencies, checker)
+        with unobserved(checker):
+            target = chain.start(node, name, ctx)
+            found = target and chain.restored(target._replace(signature=declared), ctx.args)
+        return found or declared
+
+    def survey(self, function: FuncDef, checker: TypeChecker) -> tuple[bool, bool]:
+        """Return whether a function passes its arguments on, and whether they come back."""
+        if not may_forward(function):
+            return False, False
+        chain, owner = Chain(self._memory, self._dependencies, checker), function.info or None
+        forwarding = chain.forwarding(function, owner)
+        if not (forwarding and forwarding.callee):
+            return forwarding is not None, False
+        if forwarding.callee.root is Root.PARAMETER:
+            return True, True
+        with unobserved(checker):
+            target = chain.as_defined(function, owner)
+            return True, bool(target and chain.restored(target, []))
+
+
+class Chain:
+    """The functions through which the arguments of one call pass."""
+
+    def __init__(self, memory: Memory, dependencies: Dependencies, checker: TypeChecker) -> None:
+        self._memory, self._checker = memory, checker
+        self._callees = Callees(checker, dependencies, self._ask)
+        self._links = 0
+
+    def start(
+        self, node: SymbolNode, name: str, ctx: FunctionSigContext | MethodSigContext
+    ) -> Target | None:
+        if not isinstance(node, TypeInfo):
+            return Target(ctx.default_signature, node)
+        if isinstance(ctx, FunctionSigContext):
+            made = get_proper_type(ctx.default_signature.ret_type)
+            return self._callees.constructor(made) if isinstance(made, Instance) else None
+        match get_proper_type(ctx.type):
+            case Instance() as instance:
+                return self._callees.method(instance, name, node.mro)
+            case CallableType() if cls := class_object(node):
+                return self._callees.method(cls, name, node.mro)
+        return None
+
+    def as_defined(self, function: FuncDef, owner: TypeInfo | None) -> Target | None:
+        if owner is None:
+            signature = self._checker.function_type(function)
+            return Target(signature, function) if isinstance(signature, CallableType) else None
+        if (cls := class_object(owner)) is None:
+            return None
+        receiver = cls if function.is_class else cls.instance
+        return self._callees.method(receiver, function.name, owner.mro)
+
+    def forwarding(self, node: SymbolNode | None, owner: TypeInfo | None) -> Forwarding | None:
+        function = function_in(node)
+        if not (function and may_forward(function)):
+            return None
+        found = self._ask(FORWARDING, module_of(function, owner), function.fullname)
+        return found if isinstance(found, Forwarding) else None
+
+    def restored(self, target: Target, given: list[list[Expression]]) -> CallableType | None:
+        """`given` has the call's arguments for each parameter, if the target is the first link."""
+        self._links += 1
+        forwarding = self.forwarding(target.node, target.owner)
+        if not (forwarding and forwarding.callee) or self._links > _MOST_LINKS:
+            return None
+        if forwarding.callee.root is Root.PARAMETER:
+            callee = self._given(forwarding, target.signature, given)
+        else:
+            callee = self._callees.of(forwarding.callee, target)
+        if callee is None:
+            return None
+        inner = self.restored(callee, []) or callee.signature
+        found = self._joined(target.signature, forwarding, inner, callee.lacks_receiver)
+        if found and found.name and callee.signature.name:
+            return found.with_name(f"{found.name} (restored from {_dotted(callee.signature.name)})")
+        return found
+
+    def _given(
+        self, forwarding: Forwarding, signature: CallableType, given: list[list[Expression]]
+    ) -> Target | None:
+        assert forwarding.callee and forwarding.passing
+        names = (each.name for each in forwarding.passing.named)
+        own = (a for a, kind in zip(given, signature.arg_kinds, strict=False) if not kind.is_star())
+        match dict(zip(names, own, strict=False)).get(forwarding.callee.names[0]):
+            case [RefExpr() as argument]:
+                return self._callees.given(self._checker.expr_checker.accept(argument))
+        return None
+
+    def _joined(
+        self, outer: CallableType, forwarding: Forwarding, inner: CallableType, lacks_receiver: bool
+    ) -> CallableType | None:
+        passing, own = forwarding.passing, [s for s in slots_of(outer) if not s.kind.is_star()]
+        if passing is None or len(own) != len(passing.named):
+            return None
+        if is_variadic(inner) or inner.is_ellipsis_args:
+            return None
+        # What the function supplies itself would have a say in the callee's type variables.
+        erased = get_proper_type(erase_typevars(inner, {each.id for each in inner.variables}))
+        assert isinstance(erased, CallableType)
+        inside = [Slot(None, ARG_POS, unknown())] * lacks_receiver + slots_of(erased)
+        declared = {n.name: s.type for n, s in zip(passing.named, own, strict=True)}
+
+        def own_type(named: Named, wanted: Type) -> Type:
+            return wanted if _is_unannotated(declared[named.name]) else declared[named.name]
+
+        slots = behind(passing, inside, inner.is_kw_arg, own_type)
+        if slots is None:
+            return None
+        found = with_slots(outer, slots)
+        if forwarding.result and _is_unannotated(awaited(outer.ret_type)):
+            returns = result_type(forwarding.result, erased.ret_type, self._checker)
+            return found.copy_modified(ret_type=returns)
+        return found
+
+    def _ask(self, topic: str, module: str, fullname: str) -> object:
+        tree = self._checker.modules.get(module)
+        if tree is None or tree.is_stub:
+            return None
+        name = fullname.removeprefix(f"{module}.")
+        question = Question(name, real(tree.path), (root_of(tree) or "",), topic)
+        return self._memory.answer(question, self._checker.tree.path)
+
+
+def _is_unannotated(typ: Type) -> bool:
+    proper = get_proper_type(typ)
+    return isinstance(proper, AnyType) and proper.type_of_any == TypeOfAny.unannotated
+
+
+def _dotted(name: str) -> str:
+    """Turn mypy's "run of Stage" into "Stage.run"."""
+    return ".".join(reversed(name.split(" of ")))
