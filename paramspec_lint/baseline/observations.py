@@ -122,6 +122,10 @@ class Function:
     """Its type or a decorator's rests on an import that mypy could not follow."""
     is_restorable: bool = False
     """Nothing would be lost with `restore-types`, which is off. Only `report` asks."""
+    forwards: bool = False
+    """It passes untyped `*args` or `**kwargs` on. Only `report` asks."""
+    regains_parameters: bool = False
+    """With `restore-types`, its callers see what is left of its callee's."""
 
     @property
     def name(self) -> str:

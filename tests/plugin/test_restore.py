@@ -244,3 +244,55 @@ def test_a_body_that_stops_proving_the_type_is_a_regression(shop):
     assert shop.mypy().codes == ["decorator-erases-type"] * 2
     compared = shop.lint("diff", "HEAD")
     assert compared.status == 1 and "page" in compared.out
+
+
+LINKS = {
+    "ends.py": "class Kiln:\n    def __init__(self, heat: int = 0) -> None: ...\n",
+    "others.py": "class Oven:\n    def __init__(self, steam: int = 0) -> None: ...\n",
+    "middle.py": """\
+import ends, others
+
+class Logged(ends.Kiln):
+    def __init__(self, **kwargs) -> None:
+        super().__init__(**kwargs)
+""",
+    "front.py": """\
+from middle import Logged
+
+def fire(**kwargs) -> None:
+    Logged(**kwargs)
+""",
+    "main.py": """\
+from front import fire
+
+def heated() -> None:
+    fire(heat=1)
+    fire(steam=1)
+    fire(glaze=1)
+""",
+}
+
+
+def test_an_edit_to_any_link_of_a_chain_is_seen(shop, check):
+    (shop.folder / "inner.py").unlink()
+    for name, text in LINKS.items():
+        shop.write(name, text)
+    assert check() == ["main.py:5", "main.py:6"]
+    shop.replace("ends.py", "heat", "glaze")
+    assert check() == ["main.py:4", "main.py:5"]
+    shop.replace("middle.py", "ends.Kiln", "others.Oven")
+    assert check() == ["main.py:4", "main.py:6"]
+    shop.replace("others.py", "steam", "heat")
+    assert check() == ["main.py:5", "main.py:6"]
+    shop.replace("middle.py", "super()", "kwargs.pop('steam', 0); super()")
+    assert check() == ["main.py:6"]
+
+
+@pytest.mark.newest_only
+def test_the_report_counts_the_functions_that_pass_their_arguments_on(project):
+    project.write_config()
+    for name, text in LINKS.items():
+        project.write(name, text)
+    project.write("loose.py", "def run(name, *args):\n    globals()[name](*args)\n")
+    said = "3 functions pass untyped arguments on, and `restore-types` brings back the parameters"
+    assert f"{said} of 2." in project.lint("report").out

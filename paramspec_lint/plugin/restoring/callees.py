@@ -170,7 +170,7 @@ class Callees:
                 case MypyFile():
                     found = self._global(found, name)
                 case Instance() | Class():
-                    found = self._member(found, name)
+                    found = self.member(found, name)
                 case _:
                     return None
         return found
@@ -192,7 +192,7 @@ class Callees:
             return Target(signature, node)
         return None
 
-    def _member(self, holder: Instance | Class, name: str) -> _Found:
+    def member(self, holder: Instance | Class, name: str) -> _Found:
         instance = _instance_of(holder)
         classes = instance.type.mro
         owner = self._owner(classes, name)

@@ -32,7 +32,8 @@ from paramspec_lint.plugin.restoring.questions import real, root_of
 from paramspec_lint.plugin.restoring.terms import is_any, result_type, unknown
 from paramspec_lint.project.locations import is_installed
 
-SignatureHook = Callable[[FunctionSigContext | MethodSigContext], CallableType]
+SigContext = FunctionSigContext | MethodSigContext
+SignatureHook = Callable[[SigContext], CallableType]
 _MOST_LINKS = 16
 
 
@@ -69,10 +70,10 @@ class Forwarders:
         # Only one plugin gets a call, and mypy's own has hooks for the standard library.
         if module_of(function, owner).partition(".")[0] in sys.stdlib_module_names:
             return None
-        return partial(self._at_call, node, name)
+        return partial(self._at_call, node, name, (function, owner))
 
     def _at_call(
-        self, node: SymbolNode, name: str, ctx: FunctionSigContext | MethodSigContext
+        self, node: SymbolNode, name: str, first: tuple[FuncDef, TypeInfo | None], ctx: SigContext
     ) -> CallableType:
         checker, declared = ctx.api, ctx.default_signature
         assert isinstance(checker, TypeChecker)
@@ -84,6 +85,9 @@ class Forwarders:
         if not isinstance(ctx.context, CallExpr) or any(k.is_star() for k in ctx.context.arg_kinds):
             return declared
         chain = Chain(self._memory, self._dependencies, checker)
+        forwarding = chain.forwarding(*first)
+        if not (forwarding and forwarding.callee):
+            return declared
         with unobserved(checker):
             target = chain.start(node, name, ctx)
             found = target and chain.restored(target._replace(signature=declared), ctx.args)
@@ -112,9 +116,7 @@ class Chain:
         self._callees = Callees(checker, dependencies, self._ask)
         self._links = 0
 
-    def start(
-        self, node: SymbolNode, name: str, ctx: FunctionSigContext | MethodSigContext
-    ) -> Target | None:
+    def start(self, node: SymbolNode, name: str, ctx: SigContext) -> Target | None:
         if not isinstance(node, TypeInfo):
             return Target(ctx.default_signature, node)
         if isinstance(ctx, FunctionSigContext):
@@ -122,7 +124,8 @@ class Chain:
             return self._callees.constructor(made) if isinstance(made, Instance) else None
         match get_proper_type(ctx.type):
             case Instance() as instance:
-                return self._callees.method(instance, name, node.mro)
+                found = self._callees.member(instance, name)
+                return found if isinstance(found, Target) else None
             case CallableType() if cls := class_object(node):
                 return self._callees.method(cls, name, node.mro)
         return None

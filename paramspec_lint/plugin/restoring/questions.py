@@ -18,7 +18,7 @@ _UNKNOWN = "_unknown_"
 _WRAPPED = nodes.NameExpr("_wrapped_")
 _FUNCTION = "def _function_(*args, **kwargs): ..."
 _BRACKETS = {nodes.TupleExpr: "({})", nodes.ListExpr: "[{}]", nodes.SetExpr: "{{{}}}"}
-_CONSTANTS = (nodes.StrExpr, nodes.IntExpr)
+_STARS = {nodes.ARG_STAR: "*", nodes.ARG_STAR2: "**"}
 
 
 class _Import(NamedTuple):
@@ -52,56 +52,65 @@ class Questions:
     ) -> Question:
         """Unless `in_full`, the arguments of a factory are left out, as few depend on them."""
         self._needed.clear()
-        helper = []
-        if by and by.call.arg_kinds != [nodes.ARG_POS]:
-            call, position = by
-            arguments = [*call.args[:position], _WRAPPED, *call.args[position + 1 :]]
-            call = nodes.CallExpr(decorator, arguments, call.arg_kinds, call.arg_names)
-            helper = [f"def _decorator_(_wrapped_): return {self._source(call, in_full)}"]
-        use = "@_decorator_" if helper else f"@{self._source(decorator, in_full)}"
-        lines = ["class _Class_:", f" {use}", f" {_FUNCTION}"] if is_method else [use, _FUNCTION]
+        helper, use = self._use(decorator, in_full, by)
+        lines = [use, _FUNCTION]
+        if is_method:
+            lines = ["class _Class_:", f" {use}", f" {_FUNCTION}"]
         needed = sorted(self._needed)
         packages = (self._modules.get(each.module.partition(".")[0]) for each in needed)
         roots = (root_of(tree) for tree in (self._tree, *packages) if tree)
         is_home_read = any(each.module == HOME for each in needed)
         return Question(
-            "\n".join([*(each.statement for each in needed), *helper, *lines, ""]),
+            "\n".join([*(each.statement for each in needed), helper, *lines, ""]),
             os.path.realpath(self._tree.path) if is_home_read else "",
             tuple(dict.fromkeys(filter(None, roots))),
         )
 
-    def _source(self, node: Expression | None, in_full: bool) -> str:
-        if isinstance(node, nodes.NameExpr):
-            return self._name(node)
-        if isinstance(node, nodes.MemberExpr):
-            return f"{self._source(node.expr, in_full)}.{node.name}"
-        if not isinstance(node, nodes.CallExpr):
-            return _UNKNOWN
-        is_partial = getattr(node.callee, "fullname", "") == "functools.partial"
-        arguments = (
-            {nodes.ARG_STAR: "*", nodes.ARG_STAR2: "**"}.get(kind, f"{name}=" if name else "")
-            + self._argument(value, in_full or is_partial)
-            for kind, name, value in zip(node.arg_kinds, node.arg_names, node.args, strict=True)
-        )
-        return f"{self._source(node.callee, in_full)}({', '.join(arguments)})"
+    def _use(self, decorator: Expression, in_full: bool, by: Application | None) -> tuple[str, str]:
+        """Return the `@` line, after the helper that it needs if a call passes more than `f`."""
+        if by is None or by.call.arg_kinds == [nodes.ARG_POS]:
+            return "", f"@{self._source(decorator, in_full)}"
+        call, position = by
+        arguments = [*call.args[:position], _WRAPPED, *call.args[position + 1 :]]
+        call = nodes.CallExpr(decorator, arguments, call.arg_kinds, call.arg_names)
+        return f"def _decorator_(_wrapped_): return {self._source(call, in_full)}", "@_decorator_"
+
+    def _source(self, node: Expression, in_full: bool) -> str:
+        match node:
+            case nodes.NameExpr():
+                return self._name(node)
+            case nodes.MemberExpr(expr=holder, name=name):
+                return f"{self._source(holder, in_full)}.{name}"
+            case nodes.CallExpr(callee=callee):
+                is_partial = getattr(callee, "fullname", "") == "functools.partial"
+                values = (self._argument(each, in_full or is_partial) for each in node.args)
+                arguments = map(_passed, node.arg_kinds, node.arg_names, values)
+                return f"{self._source(callee, in_full)}({', '.join(arguments)})"
+        return _UNKNOWN
 
     def _argument(self, node: Expression, in_full: bool) -> str:
         if node is _WRAPPED:
             return _WRAPPED.name
         if not in_full:
             return _UNKNOWN
-        if isinstance(node, nodes.NameExpr) and node.name in ("None", "True", "False"):
-            return node.name
-        if isinstance(node, _CONSTANTS):
-            return ascii(node.value)
-        if isinstance(node, nodes.TupleExpr | nodes.ListExpr | nodes.SetExpr):
-            items = "".join(f"{self._argument(item, True)}, " for item in node.items)
-            return _BRACKETS[type(node)].format(items)
-        if isinstance(node, nodes.DictExpr):
-            keys = [f"{self._argument(key, True)}: " if key else "**" for key, _ in node.items]
-            values = [self._argument(value, True) for _, value in node.items]
-            return f"{{{', '.join(map(str.__add__, keys, values))}}}"
-        return self._source(node, True) if isinstance(node, nodes.RefExpr) else _UNKNOWN
+        match node:
+            case nodes.NameExpr(name="None" | "True" | "False" as name):
+                return name
+            case nodes.StrExpr() | nodes.IntExpr():
+                return ascii(node.value)
+            case nodes.TupleExpr() | nodes.ListExpr() | nodes.SetExpr():
+                items = "".join(f"{self._argument(item, True)}, " for item in node.items)
+                return _BRACKETS[type(node)].format(items)
+            case nodes.DictExpr():
+                return f"{{{', '.join(self._entry(*each) for each in node.items)}}}"
+            case nodes.RefExpr():
+                return self._source(node, True)
+        return _UNKNOWN
+
+    def _entry(self, key: Expression | None, value: Expression) -> str:
+        if key is None:
+            return f"**{self._argument(value, True)}"
+        return f"{self._argument(key, True)}: {self._argument(value, True)}"
 
     def _name(self, node: nodes.NameExpr) -> str:
         name, prefix = node.name.rstrip("'"), f"{self._tree.fullname}."
@@ -124,36 +133,46 @@ class Questions:
         return name
 
 
+def _passed(kind: nodes.ArgKind, name: str | None, value: str) -> str:
+    if name:
+        return f"{name}={value}"
+    return _STARS.get(kind, "") + value
+
+
 def _imports(statement: nodes.ImportBase, tree: MypyFile) -> Iterator[tuple[str, _Import]]:
-    if isinstance(statement, nodes.Import):
-        for module, alias in statement.ids:
-            top = module.partition(".")[0]
-            yield (
-                alias or top,
-                _Import(top, f"import {module} as {alias}" if alias else f"import {top}"),
-            )
-    elif isinstance(statement, nodes.ImportFrom):
-        module, is_found = correct_relative_import(
-            tree.fullname, statement.relative, statement.id, tree.is_package_init_file()
-        )
-        for name, alias in statement.names if is_found else ():
-            yield alias or name, _Import(module, f"from {module} import {name} as {alias or name}")
+    match statement:
+        case nodes.Import(ids=modules):
+            for module, alias in modules:
+                top = module.partition(".")[0]
+                if alias:
+                    yield alias, _Import(top, f"import {module} as {alias}")
+                else:
+                    yield top, _Import(top, f"import {top}")
+        case nodes.ImportFrom(id=written, relative=level, names=names):
+            is_package = tree.is_package_init_file()
+            module, is_found = correct_relative_import(tree.fullname, level, written, is_package)
+            if not is_found:
+                return
+            for name, alias in names:
+                bound = alias or name
+                yield bound, _Import(module, f"from {module} import {name} as {bound}")
 
 
 def _assigned(statements: list[nodes.Statement]) -> Iterator[str]:
     for node in statements:
-        if isinstance(node, nodes.AssignmentStmt):
-            targets = (item for value in node.lvalues for item in getattr(value, "items", [value]))
-            yield from (target.name for target in targets if isinstance(target, nodes.NameExpr))
-        elif isinstance(node, nodes.FuncDef | nodes.Decorator | nodes.ClassDef):
-            yield node.name
-        else:
-            for block in blocks_of(node):
-                yield from _assigned(block.body)
+        match node:
+            case nodes.AssignmentStmt(lvalues=values):
+                targets = (item for value in values for item in getattr(value, "items", [value]))
+                yield from (each.name for each in targets if isinstance(each, nodes.NameExpr))
+            case nodes.FuncDef() | nodes.Decorator() | nodes.ClassDef():
+                yield node.name
+            case _:
+                for block in blocks_of(node):
+                    yield from _assigned(block.body)
 
 
 def root_of(tree: MypyFile) -> str | None:
-    """The folder in which mypy found a module's top package."""
+    """Return the folder in which mypy found a module's top package."""
     if is_standard_library(tree.path):
         return None
     root = os.path.abspath(tree.path)

@@ -41,6 +41,15 @@ def _headline(tally: Tally) -> str:
     return f"{tally.kept:,} of {tally.decorated:,} decorated {noun} type ({tally.percent})."
 
 
+def _forwarding(tally: Tally) -> Iterator[str]:
+    if tally.forwarding:
+        noun = "function passes" if tally.forwarding == 1 else "functions pass"
+        yield (
+            f"{tally.forwarding:,} {noun} untyped arguments on, and `restore-types` "
+            f"brings back the parameters of {tally.forwarding_restorable:,}."
+        )
+
+
 def _bar(eraser: Eraser, tally: Tally) -> str:
     width = math.ceil(_BAR_WIDTH * eraser.erased / tally.erasers[0].erased)
     solid = max(round(width * eraser.alone / eraser.erased), min(eraser.alone, 1))
@@ -59,6 +68,7 @@ def _with_reason(verdict: str, remedy: Remedy) -> str:
 
 def _text(ranking: Ranking) -> Iterator[str]:
     yield _headline(ranking.tally)
+    yield from _forwarding(ranking.tally)
     if not ranking.rows:
         return
     yield from ("", f"erases  alone  {'':{_BAR_WIDTH}}  decorator")
@@ -77,6 +87,7 @@ def _text(ranking: Ranking) -> Iterator[str]:
 
 def _markdown(ranking: Ranking) -> Iterator[str]:
     yield f"**{_headline(ranking.tally)}**"
+    yield from _forwarding(ranking.tally)
     if not ranking.rows:
         return
     yield ""
@@ -118,6 +129,8 @@ def _json(ranking: Ranking) -> Iterator[str]:
         "erased": tally.decorated - tally.kept,
         "percent_kept": float(tally.percent.removesuffix("%")),
         "restorable": tally.restorable,
+        "forwarding": tally.forwarding,
+        "forwarding_restorable": tally.forwarding_restorable,
     }
     yield json.dumps({**totals, "advice": ranking.advice, "decorators": decorators}, indent=2)
 

@@ -44,6 +44,9 @@ class Tally:
     """The worst first."""
     restorable: int
     """How many more would keep their type with `restore-types`."""
+    forwarding: int
+    """The functions, decorated or not, that pass untyped arguments on."""
+    forwarding_restorable: int
 
     @property
     def percent_kept(self) -> float:
@@ -64,7 +67,8 @@ def modules_in(modules: Sequence[SurveyedModule], paths: Sequence[str]) -> list[
 
 
 def tally(modules: Iterable[SurveyedModule]) -> Tally:
-    counted = [function for each in modules for function in each.functions if _counts(function)]
+    functions = [function for each in modules for function in each.functions]
+    counted = list(filter(_counts, functions))
     stacks = [_erasers(function) for function in counted if function.lost]
     erased = Counter(source for stack in stacks for source in stack)
     alone = Counter(source for stack in stacks if len(stack) == 1 for source in stack)
@@ -72,8 +76,14 @@ def tally(modules: Iterable[SurveyedModule]) -> Tally:
         (Eraser(source, number, alone[source]) for source, number in erased.items()),
         key=lambda each: (-each.erased, -each.alone, each.source.fullname, each.source.line or 0),
     )
-    restorable = sum(function.is_restorable for function in counted)
-    return Tally(len(counted), len(counted) - len(stacks), tuple(erasers), restorable)
+    return Tally(
+        len(counted),
+        len(counted) - len(stacks),
+        tuple(erasers),
+        restorable=sum(function.is_restorable for function in counted),
+        forwarding=sum(function.forwards for function in functions),
+        forwarding_restorable=sum(function.regains_parameters for function in functions),
+    )
 
 
 def _counts(function: Function) -> bool:

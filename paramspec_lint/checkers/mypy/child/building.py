@@ -57,8 +57,10 @@ def _check(request: Request, surveyed: SurveyCache | None) -> Checked:
             plugins.insert(0, survey)
             if settings.restore_types:
                 survey.restoration = start_restoring(options, settings, request.overlay)
-            elif request.count_restorable:
-                survey.rehearsal = start_restoring(options, settings, request.overlay)
+            if request.count_restorable:
+                survey.rehearsal = survey.restoration or start_restoring(
+                    options, settings, request.overlay
+                )
         built, found = _build(plan.sources, options, files, plugins)
         guard.note_build(built)
         errors += [error for error in found if error.path not in reported]

@@ -114,9 +114,12 @@ class SurveyPlugin(MarkerPlugin):
         scope = nullcontext() if node.checked else checker.scope.push_function(node.function)
         with scope:
             function = observe(node, definition, checker, self.settings, self.restoration)
-            if function.lost and self.rehearsal:
+            if function.lost and self.rehearsal and not self.restoration:
                 restored = observe(node, definition, checker, self.settings, self.rehearsal)
                 function = replace(function, is_restorable=not restored.lost)
+        if self.rehearsal and not (node.is_nested or node.assigned):
+            forwards, regains = self.rehearsal.forwarders.survey(node.function, checker)
+            function = replace(function, forwards=forwards, regains_parameters=regains)
         path = shown_path(function.path)
         self._observed[checker.tree.fullname][definition] = replace(function, path=path)
 
