@@ -14,9 +14,13 @@ from paramspec_lint.analysis.interpreter import (
     variables,
 )
 from paramspec_lint.analysis.interpreter.escapes import (
+    address_in,
     escape,
     is_tracked,
     publish,
+    reachable,
+    share,
+    sources_of_unknown_call,
     unknown_call,
     unknown_code_runs,
 )
@@ -39,6 +43,7 @@ from paramspec_lint.analysis.interpreter.values import (
     Method,
     Object,
     Origin,
+    Outcome,
     Owner,
     Partial,
     Place,
@@ -49,6 +54,7 @@ from paramspec_lint.analysis.interpreter.values import (
     Unknown,
     Value,
     Wrapped,
+    holds,
     of,
     of_type,
     source,
@@ -68,20 +74,45 @@ from paramspec_lint.model.types import R, Type
 from paramspec_lint.source.text import last_line
 
 _LONGEST_EAGER_FUNCTION = 15
+_MOST_NESTED_EAGER = 3
 
 
 def call(machine: Machine, callee: Value, arguments: Arguments, place: Place) -> Value:
-    """A call that is given nothing tracked can wait until its result is needed."""
-    is_outer = all(isinstance(atom, Global | Lazy) for atom in callee.atoms)
-    atoms = (atom for value in arguments.values for atom in value.atoms)
-    if not is_outer or arguments.spreads_the_callers or any(map(is_tracked, atoms)):
+    """A call that can change nothing tracked waits until its result is needed."""
+    if not _can_wait(machine, callee, arguments):
         return call_now(machine, callee, arguments, place)
-    if (name := callee.only(Global)) and _is_near_and_small(name):
-        return call_now(machine, callee, arguments, place)
-    sources = callee.sources.union(*(value.sources for value in arguments.values))
+    sources = callee.sources | sources_of_unknown_call(machine, arguments)
+    for value in arguments.values:
+        escape(machine, of(*value.each(Argument)), place)
+        share(machine, value)
     unknown_code_runs(machine)
     machine.may_raise(sources)
     return Value((Lazy(place, callee, arguments),), sources)
+
+
+def _can_wait(machine: Machine, callee: Value, arguments: Arguments) -> bool:
+    if arguments.spreads_the_callers or not all(isinstance(a, Global | Lazy) for a in callee.atoms):
+        return False
+    name = callee.only(Global)
+    if name and len(machine.frame.callers) < _MOST_NESTED_EAGER and _is_near_and_small(name):
+        return False
+    return not any(_needs_following(machine, value) for value in arguments.values)
+
+
+def _needs_following(machine: Machine, value: Value) -> bool:
+    for held, cell in reachable(machine, [value]):
+        # An empty container is there to be filled.
+        if cell and (cell.has_keywords or not (cell.items or cell.fields or cell.is_escaped)):
+            return True
+        for atom in held.atoms:
+            is_a_chain = isinstance(atom, Lazy) and holds(atom, Outcome)
+            if is_a_chain or (
+                is_tracked(atom)
+                and not address_in(atom)
+                and not isinstance(atom, Argument | Outcome)
+            ):
+                return True
+    return False
 
 
 def _is_near_and_small(name: Global) -> bool:
@@ -105,7 +136,7 @@ def _forced(machine: Machine, atom: Atom) -> Value:
         case Global(_, _, place):
             found = variables.resolved(machine, place)
         case Lazy(place, holder, str(name)):
-            found = machine.attribute(force(machine, holder), name, place)
+            found = objects.attribute_now(machine, force(machine, holder), name, place)
         case Lazy(place, callee, Arguments() as arguments):
             # Each time gives another object, though the program has just one.
             found = publish(machine, call_now(machine, callee, arguments, place), place)
@@ -140,7 +171,9 @@ def _call(machine: Machine, callee: Value, arguments: Arguments, place: Place) -
         case Class(cls):
             return objects.instantiate(machine, cls, arguments, place)
         case Instance():
-            return call_now(machine, machine.attribute(callee, "__call__", place), arguments, place)
+            return call_now(
+                machine, objects.attribute_now(machine, callee, "__call__", place), arguments, place
+            )
         case Promised(form, maker) if delegates.can_be_decorated(subject):
             return delegates.by_form(subject, form, maker, place)
         case Suspended(is_manager=True) if delegates.can_be_decorated(subject):

@@ -25,6 +25,7 @@ from paramspec_lint.analysis.interpreter.values import (
     Function,
     Global,
     Instance,
+    Lazy,
     Missing,
     Object,
     Origin,
@@ -44,6 +45,7 @@ from paramspec_lint.analysis.interpreter.values import (
     Value,
     Wrapped,
     constant,
+    holds,
     is_none,
     of,
     union,
@@ -217,7 +219,7 @@ def negated(value: Value) -> Value:
 
 def compare(machine: Machine, node: ast.Compare) -> Value:
     place = machine.place(node)
-    left, right, *others = (machine.evaluate(side) for side in (node.left, *node.comparators))
+    left, right, *others = (tested(machine, side) for side in (node.left, *node.comparators))
     match node.ops:
         case [ast.Is() | ast.IsNot() as op]:
             _note_a_test(machine, left, being(right) is being_none)
@@ -287,7 +289,15 @@ def split(machine: Machine, test: ast.expr) -> tuple[State | None, State | None]
             return split(machine, operand)[::-1]
         case ast.BoolOp(ast.And() | ast.Or() as op, values):
             return _split_chain(machine, values, stops_if=isinstance(op, ast.Or))
-    return split_on(machine, test, machine.evaluate(test))
+    return split_on(machine, test, tested(machine, test))
+
+
+def tested(machine: Machine, node: ast.expr) -> Value:
+    """A helper that is asked about an argument may look at its type."""
+    value = machine.evaluate(node)
+    if any(holds(call, Argument) for call in value.each(Lazy)):
+        return machine.force(value)
+    return value
 
 
 def _split_chain(
@@ -425,7 +435,7 @@ def branch(
 def chain(machine: Machine, operands: list[ast.expr], stops_if: bool) -> Value:
     """The value of `a or b`, or of `a and b`."""
     first, *others = operands
-    value = machine.evaluate(first)
+    value = tested(machine, first)
     if not others:
         return value
     fork = machine.fork()

@@ -325,13 +325,27 @@ def unknown_call(machine: Machine, callee: Value, arguments: Arguments, place: P
     unknown_code_runs(machine)
     escape_contents(machine, arguments.keywords, place)
     escape_all(machine, [callee, *map(value_of, arguments.positional)], place)
-    # Such a call may ask whether a user is allowed, which is not about the argument's type.
-    sources = frozenset(s for s in sources if not (s.about and s.about.passed is Passed.NAMED))
-    sources |= union(arguments.values).sources
+    sources = _less_named(sources) | union(arguments.values).sources
     machine.may_raise(sources)
     if any(atom.is_option for atom in callee.each(Unknown)):
         return option(place).depending_on(sources | source(Origin.UNKNOWN_CALL))
     return unknown(place, sources | source(Origin.UNKNOWN_CALL))
+
+
+def sources_of_unknown_call(machine: Machine, arguments: Arguments) -> Sources:
+    return _less_named(dependencies_of_call(machine, arguments)) | union(arguments.values).sources
+
+
+def _less_named(sources: Sources) -> Sources:
+    """Unknown code may ask whether a user is allowed, which is not about the argument's type."""
+    return frozenset(s for s in sources if not (s.about and s.about.passed is Passed.NAMED))
+
+
+def share(machine: Machine, value: Value) -> None:
+    """Others hold these cells too, and get at whatever is stored in them from now on."""
+    reached = (address_in(atom) for held, _ in reachable(machine, [value]) for atom in held.atoms)
+    for address in list(filter(None, reached)):
+        machine.write(address, machine.cell(address)._replace(is_escaped=True, is_record=False))
 
 
 def _as_they_are(arguments: Arguments) -> list[Value]:

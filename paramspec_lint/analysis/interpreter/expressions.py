@@ -72,7 +72,7 @@ def evaluate(machine: Machine, node: ast.expr) -> Value:
                 machine, test, lambda: machine.evaluate(body), lambda: machine.evaluate(orelse)
             )
         case ast.UnaryOp(ast.Not(), operand):
-            return _negation(machine, machine.evaluate(operand))
+            return _negation(machine, conditions.tested(machine, operand))
         case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as number)):
             return constant(-number)
         case ast.BinOp(left, op, right):

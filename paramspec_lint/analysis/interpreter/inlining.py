@@ -39,8 +39,8 @@ from paramspec_lint.analysis.interpreter.values import (
 )
 from paramspec_lint.source import tree
 
-_MOST_NESTED = 9
-_FUEL_FOR_A_HELPER = 2_000
+_MOST_NESTED = 6
+_FUEL_FOR_A_HELPER = 600
 
 
 def can_be_read(machine: Machine, function: Scope) -> bool:

@@ -27,9 +27,10 @@ from paramspec_lint.analysis.interpreter.values import (
 from paramspec_lint.model.effects import Effect, Obstacle
 from paramspec_lint.model.passing import Action, Key, KeywordUse
 from paramspec_lint.model.types import Variable
-from paramspec_lint.source.text import Located
+from paramspec_lint.source.text import Located, last_line
 
-_FUEL = 40_000
+_FUEL = 6_000
+_FUEL_FOR_A_LINE = 100
 _T = TypeVar("_T")
 
 
@@ -148,7 +149,7 @@ class Machine(ABC):
         self.latest: dict[ast.AST, Value] = {}
         self.stand_ins: dict[ast.AST, Value] = {}
         """Expressions that an experiment gives a value of its own choosing."""
-        self.fuel = _FUEL
+        self.fuel = _FUEL + _FUEL_FOR_A_LINE * _length(scope)
         self.is_calling = False
         """The caller's arguments are in play."""
 
@@ -276,6 +277,10 @@ class Machine(ABC):
         fork, before = self.fork(), self.state
         fork.meet([End(before._replace(doubt=place)), self.attempt(before, run)])
         self.state = self.state._replace(doubt=before.doubt)
+
+
+def _length(scope: Scope) -> int:
+    return last_line(scope.definition) - scope.definition.lineno if scope.is_function else 0
 
 
 class End(NamedTuple):

@@ -63,6 +63,12 @@ _SLOT_METHODS = ("get", "setdefault", "pop", "__setattr__")
 
 
 def attribute(machine: Machine, holder: Value, name: str, place: Place) -> Value:
+    if all(isinstance(atom, Instance) and atom.address is None for atom in holder.atoms):
+        return Value((Lazy(place, holder, name),), holder.sources)
+    return attribute_now(machine, holder, name, place)
+
+
+def attribute_now(machine: Machine, holder: Value, name: str, place: Place) -> Value:
     return machine.for_each(holder, lambda atom: _attribute(machine, atom, name, place))
 
 

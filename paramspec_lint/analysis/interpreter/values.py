@@ -418,6 +418,11 @@ def doubted(value: Value, place: Place) -> Value:
     return value.with_atoms(doubtful if is_none(atom) else atom for atom in value.atoms)
 
 
+def holds(lazy: Lazy, kind: type[Atom]) -> bool:
+    """Whether a lazy call is given an atom of this kind."""
+    return isinstance(lazy.step, Arguments) and any(value.each(kind) for value in lazy.step.values)
+
+
 def unwrapped(atom: Atom) -> Atom:
     return atom.inner if isinstance(atom, Wrapped) else atom
 
