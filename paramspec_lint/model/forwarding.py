@@ -4,11 +4,15 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from paramspec_lint.model.effects import Result
-from paramspec_lint.model.passing import Passing
+from paramspec_lint.model.passing import Named, Passed, Passing
 
-# What the plugin asks about a function, and about an attribute that a callee is reached through.
+# What the plugin asks about: a function, all its links, or an attribute that leads to a callee.
 FORWARDING = "forwarding"
+CHAIN = "chain"
 STORES = "stores"
+MOST_LINKS = 16
+SELF_BY_HAND = Passing((Named("", Passed.BY_POSITION),))
+"""Turns the signature of a bound method into that of `Class.method`."""
 
 
 class Root(Enum):

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from paramspec_lint.analysis.code.modules import Trees
 from paramspec_lint.analysis.code.names import attribute_stores
 from paramspec_lint.analysis.code.scopes import Module
+from paramspec_lint.analysis.experiments.chains import chain_of
 from paramspec_lint.analysis.experiments.forwarding import forwarding_of
 from paramspec_lint.analysis.experiments.interpreter import Interpreter
 from paramspec_lint.analysis.interpreter.values import Place
@@ -24,7 +25,7 @@ from paramspec_lint.index.locating import Locator, listing
 from paramspec_lint.index.store import Record, Store
 from paramspec_lint.index.summary import Summary, summarise
 from paramspec_lint.model.effects import Effect
-from paramspec_lint.model.forwarding import FORWARDING, STORES, Forwarding
+from paramspec_lint.model.forwarding import CHAIN, FORWARDING, STORES, Forwarding
 from paramspec_lint.source.disk import read_source
 from paramspec_lint.source.parsing import room_to_recurse
 from paramspec_lint.source.text import SourceText
@@ -67,7 +68,7 @@ class ExcerptReader:
         # Most files can be seen to store nothing without being parsed.
         if topic == STORES and not (source and re.search(rf"\.{last}\s*[=:,]", source.text)):
             return Conclusion(0, {path}, set(), "")
-        ask = {FORWARDING: _forwarding_in, STORES: _stores_in}[topic]
+        ask = {CHAIN: chain_of, FORWARDING: _forwarding_in, STORES: _stores_in}[topic]
         return self._conclusion(path, partial(ask, name), _NotingLocator(self, roots, {}))
 
     def _conclusion(

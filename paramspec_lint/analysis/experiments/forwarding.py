@@ -2,7 +2,6 @@
 
 import ast
 from collections import defaultdict
-from dataclasses import replace
 
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.experiments.interpreter import Interpreter
@@ -109,9 +108,7 @@ def _proven(
     [passing] = layers or [Passing()]
     if not (passing.has_args or passing.has_kwargs) or len(passing.named) != len(found.log.named):
         return None
-    # mypy knows the function's own annotations better, and an edit to them is no news here.
-    named = tuple(replace(each, type=types.ANY) for each in passing.named)
-    return Forwarding(callee, replace(passing, named=named), _from_the_callee(found.effect.result))
+    return Forwarding(callee, passing, _from_the_callee(found.effect.result))
 
 
 def _probe(function: Scope, calls: list[ast.Call], others: list[ast.Call]) -> Probe | None:

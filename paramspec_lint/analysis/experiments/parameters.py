@@ -260,14 +260,19 @@ def _layers(
 
 def _named(log: CallLog, parameter: ast.arg, forward: Forward, leading: list[Value]) -> Named:
     assert log.entry
-    signature, passed = log.entry.arguments, passing.Passed.EITHER_WAY
+    places: list[tuple[int | str, Value]] = [*enumerate(leading)]
+    places += [(str(name), value) for name, value in forward.arguments.keywords.fields.items()]
+    target = next((at for at, value in places if value.atoms == _own(parameter)), None)
+    return replace(as_declared(log.entry, parameter), target=target)
+
+
+def as_declared(function: Scope, parameter: ast.arg) -> Named:
+    signature, passed = function.arguments, passing.Passed.EITHER_WAY
     if parameter in signature.kwonlyargs:
         passed = passing.Passed.BY_KEYWORD
     elif parameter in signature.posonlyargs:
         passed = passing.Passed.BY_POSITION
-    places: list[tuple[int | str, Value]] = [*enumerate(leading)]
-    places += [(str(name), value) for name, value in forward.arguments.keywords.fields.items()]
-    declared = annotations.parameter_type(log.entry, parameter)
+    declared = annotations.parameter_type(function, parameter)
     default = tree.default_of(signature, parameter)
     return Named(
         parameter.arg,
@@ -275,5 +280,4 @@ def _named(log: CallLog, parameter: ast.arg, forward: Forward, leading: list[Val
         declared if declared and not types.is_loose(declared) else ANY,
         has_default=default is not None,
         defaults_to_none=tree.is_none(default),
-        target=next((at for at, value in places if value.atoms == _own(parameter)), None),
     )

@@ -44,12 +44,12 @@ def restored(
     """`seen` is what mypy makes of it. A half that mypy has not lost stays as it is."""
     call = _call_of(seen)
     lost = loss_between(function, call, is_method) if call else Loss.BOTH
-    found = _with_parameters(function, effect.parameters.in_full, checker)
+    found = with_layers(function, effect.parameters.in_full, checker)
     if found and is_method:
         found = _with_receiver(found)
     is_restored = found is not None and Loss.PARAMETERS in lost
     if not (found and is_restored):
-        found = call or _taking_anything(function)
+        found = call or taking_anything(function)
     returns = found.ret_type if call is None else call.ret_type
     if Loss.RESULT in lost:
         returns = result_type(effect.result, function.ret_type, checker)
@@ -99,7 +99,7 @@ def _call_of(seen: Type) -> CallableType | None:
     return None
 
 
-def _with_parameters(
+def with_layers(
     function: CallableType, layers: Layers | None, checker: TypeChecker
 ) -> CallableType | None:
     if layers is None or (is_variadic(function) and any(layer.keywords for layer in layers)):
@@ -145,7 +145,7 @@ def with_slots(function: CallableType, slots: list[Slot]) -> CallableType:
     )
 
 
-def _taking_anything(function: CallableType) -> CallableType:
+def taking_anything(function: CallableType) -> CallableType:
     slots = [Slot(None, ARG_STAR, unknown()), Slot(None, ARG_STAR2, unknown())]
     found = with_slots(function, slots)
     return found.copy_modified(arg_names=[None, None], is_ellipsis_args=True)

@@ -74,6 +74,9 @@ class Callees:
 
     def of(self, callee: Callee, caller: Target) -> Target | None:
         assert caller.node
+        if caller.receiver and instance_of(caller.receiver).type.fallback_to_any:
+            if callee.root is not Root.MODULE:
+                return None  # A base that mypy does not know may come first.
         module = self._checker.modules.get(module_of(caller.node, caller.owner))
         if callee.root is Root.SUPER:
             return self._of_super(module, caller, *callee.names)
@@ -86,6 +89,19 @@ class Callees:
         if isinstance(holder, Class) and callee.is_given_the_receiver:
             return self._of_a_base(holder.instance.type, callee.names[-1], caller.receiver)
         return self._called(self._along(holder, callee.names[-1:]))
+
+    def is_untyped(self, callee: Callee, caller: Target) -> bool:
+        """Return True if the way to the callee leads into a module that mypy has not read."""
+        assert caller.node
+        if caller.receiver and instance_of(caller.receiver).type.fallback_to_any:
+            return True
+        module = self._checker.modules.get(module_of(caller.node, caller.owner))
+        if not (module and callee.root is Root.MODULE and callee.names[0] in module.names):
+            return False
+        match module.names[callee.names[0]].node:
+            case Var(is_suppressed_import=True) | TypeInfo(fallback_to_any=True):
+                return True
+        return False
 
     def given(self, typ: Type) -> Target | None:
         """Return what a call reaches through an argument of this type."""
@@ -107,8 +123,8 @@ class Callees:
         self, receiver: Instance | Class, name: str, classes: Sequence[TypeInfo]
     ) -> Target | None:
         """Return the first method of this name in the classes, bound to the receiver."""
-        instance, owner = _instance_of(receiver), self._owner(classes, name)
-        if owner is None or instance.type.fallback_to_any:
+        instance, owner = instance_of(receiver), self._owner(classes, name)
+        if owner is None:
             return None
         if owner.fullname == "builtins.object" and any(map(self._may_hide_methods, classes)):
             return None
@@ -134,7 +150,7 @@ class Callees:
             after = found.instance.type
         if caller.receiver is None:
             return None
-        classes = _instance_of(caller.receiver).type.mro
+        classes = instance_of(caller.receiver).type.mro
         if after is None or after not in classes:
             return None
         return self.method(caller.receiver, name, classes[classes.index(after) + 1 :])
@@ -142,7 +158,9 @@ class Callees:
     def _of_a_base(
         self, base: TypeInfo, name: str, receiver: Instance | Class | None
     ) -> Target | None:
-        if not (isinstance(receiver, Instance) and base in receiver.type.mro):
+        if base.fallback_to_any or not (
+            isinstance(receiver, Instance) and base in receiver.type.mro
+        ):
             return None
         found = self.method(receiver, name, base.mro)
         function = found and function_in(found.node)
@@ -154,6 +172,8 @@ class Callees:
         match found:
             case Target():
                 return found
+            case Instance(type=info) | Class(Instance(type=info)) if info.fallback_to_any:
+                return None
             case Instance():
                 return self.method(found, "__call__", found.type.mro)
             case Class(instance) if target := self.constructor(instance):
@@ -169,7 +189,7 @@ class Callees:
             match found:
                 case MypyFile():
                     found = self._global(found, name)
-                case Instance() | Class():
+                case Instance() | Class() if not instance_of(found).type.fallback_to_any:
                     found = self.member(found, name)
                 case _:
                     return None
@@ -193,7 +213,7 @@ class Callees:
         return None
 
     def member(self, holder: Instance | Class, name: str) -> _Found:
-        instance = _instance_of(holder)
+        instance = instance_of(holder)
         classes = instance.type.mro
         owner = self._owner(classes, name)
         if owner is None:
@@ -253,7 +273,7 @@ class Callees:
         return (module is None or module.is_stub) and info.fullname not in _EMPTY_BASES
 
 
-def _instance_of(receiver: Instance | Class) -> Instance:
+def instance_of(receiver: Instance | Class) -> Instance:
     if isinstance(receiver, Class):
         return receiver.instance
     return receiver

@@ -13,16 +13,23 @@ from mypy.nodes import ARG_POS, CallExpr, Expression, FuncDef, RefExpr, SymbolNo
 from mypy.plugin import FunctionSigContext, MethodSigContext, Plugin
 from mypy.types import AnyType, CallableType, Instance, Type, TypeOfAny, get_proper_type
 
-from paramspec_lint.model.forwarding import FORWARDING, Forwarding, Root
+from paramspec_lint.model.forwarding import CHAIN, FORWARDING, MOST_LINKS, Forwarding, Root
 from paramspec_lint.model.passing import Named
 from paramspec_lint.plugin.applying import unobserved
 from paramspec_lint.plugin.losses import awaited
-from paramspec_lint.plugin.restoring.callables import is_variadic, slots_of, with_slots
+from paramspec_lint.plugin.restoring.callables import (
+    is_variadic,
+    slots_of,
+    taking_anything,
+    with_layers,
+    with_slots,
+)
 from paramspec_lint.plugin.restoring.callees import (
     Callees,
     Target,
     class_object,
     function_in,
+    instance_of,
     module_of,
 )
 from paramspec_lint.plugin.restoring.dependencies import Dependencies
@@ -34,7 +41,6 @@ from paramspec_lint.project.locations import is_installed
 
 SigContext = FunctionSigContext | MethodSigContext
 SignatureHook = Callable[[SigContext], CallableType]
-_MOST_LINKS = 16
 
 
 def may_forward(function: FuncDef) -> bool:
@@ -150,19 +156,39 @@ class Chain:
         """`given` has the call's arguments for each parameter, if the target is the first link."""
         self._links += 1
         forwarding = self.forwarding(target.node, target.owner)
-        if not (forwarding and forwarding.callee) or self._links > _MOST_LINKS:
+        if not (forwarding and forwarding.callee) or self._links > MOST_LINKS:
             return None
         if forwarding.callee.root is Root.PARAMETER:
             callee = self._given(forwarding, target.signature, given)
         else:
             callee = self._callees.of(forwarding.callee, target)
+        if callee is None and self._callees.is_untyped(forwarding.callee, target):
+            return self._by_the_source(target, ".".join(filter(None, forwarding.callee.names)))
         if callee is None:
             return None
         inner = self.restored(callee, []) or callee.signature
         found = self._joined(target.signature, forwarding, inner, callee.lacks_receiver)
-        if found and found.name and callee.signature.name:
-            return found.with_name(f"{found.name} (restored from {_dotted(callee.signature.name)})")
-        return found
+        return _labelled(found, callee.signature.name or "a function")
+
+    def _by_the_source(self, target: Target, callee: str) -> CallableType | None:
+        """Return the signature that the analysis finds by itself, where mypy sees `Any`."""
+        assert target.node
+        module, fullname = module_of(target.node, target.owner), target.node.fullname
+        if target.receiver:
+            cls = instance_of(target.receiver).type
+            module, fullname = cls.module_name, f"{cls.fullname}.{target.node.name}"
+        forwarding = self.forwarding(target.node, target.owner)
+        layers = self._ask(CHAIN, module, fullname)
+        if not (forwarding and isinstance(layers, tuple) and layers[1:]):
+            return None
+        if layers[-1] != forwarding.passing:
+            return None  # A base that mypy does not know has a method of this name.
+        anything = taking_anything(target.signature).copy_modified(is_ellipsis_args=False)
+        inner = with_layers(anything, layers[:-1], self._checker)
+        if inner is None:
+            return None
+        found = self._joined(target.signature, forwarding._replace(result=None), inner)
+        return _labelled(found, callee)
 
     def _given(
         self, forwarding: Forwarding, signature: CallableType, given: list[list[Expression]]
@@ -176,7 +202,11 @@ class Chain:
         return None
 
     def _joined(
-        self, outer: CallableType, forwarding: Forwarding, inner: CallableType, lacks_receiver: bool
+        self,
+        outer: CallableType,
+        forwarding: Forwarding,
+        inner: CallableType,
+        lacks_receiver: bool = False,
     ) -> CallableType | None:
         passing, own = forwarding.passing, [s for s in slots_of(outer) if not s.kind.is_star()]
         if passing is None or len(own) != len(passing.named):
@@ -215,6 +245,9 @@ def _is_unannotated(typ: Type) -> bool:
     return isinstance(proper, AnyType) and proper.type_of_any == TypeOfAny.unannotated
 
 
-def _dotted(name: str) -> str:
-    """Turn mypy's "run of Stage" into "Stage.run"."""
-    return ".".join(reversed(name.split(" of ")))
+def _labelled(signature: CallableType | None, callee: str) -> CallableType | None:
+    """Say in the name that mypy's messages quote where the parameters come from."""
+    if signature is None or signature.name is None:
+        return signature
+    dotted = ".".join(reversed(callee.split(" of ")))  # mypy has "run of Stage".
+    return signature.with_name(f"{signature.name} (restored from {dotted})")
