@@ -43,7 +43,7 @@ MAKERS = {
         | {"builtins.dict", "typing.Dict"},
         "builtins.dict",
     ),
-    "builtins.str": "builtins.str",
+    **{name: name for name in ("builtins.str", "argparse.ArgumentParser", "optparse.OptionParser")},
 }
 MAKES_OBJECT = {
     n for n, cls in MAKERS.items() if cls != EXIT_STACK and not cls.startswith("builtins.")
@@ -91,16 +91,8 @@ CALL_RESULTS: dict[str, Type] = {
 }
 
 # The last names of the calls that run a function which they are given.
-RUNNER_NAMES = {
-    "run",
-    "runcall",
-    "call",
-    "submit",
-    "to_thread",
-    "run_in_executor",
-    "Thread",
-    "Process",
-}
+RUNNER_NAMES = {"run", "runcall", "call", "submit", "to_thread", "run_in_executor"}
+RUNNER_NAMES |= {"Thread", "Process"}
 # These take a result of any type, and hand it or its items on.
 RELAYS = _in("builtins", "list set frozenset tuple") | _in("copy", "copy deepcopy")
 RELAYS |= _in("asyncio", "run wait_for ensure_future shield create_task") | _in(

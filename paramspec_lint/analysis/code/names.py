@@ -14,7 +14,6 @@ from paramspec_lint.model import standard
 from paramspec_lint.source import tree
 
 _MAX_STEPS = 24
-_INHERITED_FROM = {*standard.MAKERS, "argparse.ArgumentParser", "optparse.OptionParser"}
 _LITERAL_CLASSES = {
     **dict.fromkeys((ast.List, ast.ListComp, ast.Set, ast.SetComp), "builtins.list"),
     **dict.fromkeys((ast.Dict, ast.DictComp), "builtins.dict"),
@@ -265,7 +264,7 @@ def member(cls: Scope, name: str, steps: int = 0, inherited: bool = False) -> Re
     """What an instance of a class has under a name."""
     own = name in cls.bindings and not inherited
     for holder in [Defined(cls)] if own else lineage(cls, steps)[inherited:]:
-        if isinstance(holder, External) and holder.name in _INHERITED_FROM:
+        if isinstance(holder, External) and holder.name in standard.MAKERS:
             return External(f"{standard.MAKERS.get(holder.name, holder.name)}.{name}")
         if not isinstance(holder, Defined):
             continue

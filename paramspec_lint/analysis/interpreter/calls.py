@@ -8,7 +8,6 @@ from paramspec_lint.analysis.interpreter import (
     delegates,
     inlining,
     mappings,
-    models,
     objects,
     sequences,
     variables,
@@ -26,6 +25,7 @@ from paramspec_lint.analysis.interpreter.escapes import (
 )
 from paramspec_lint.analysis.interpreter.evident import Typing
 from paramspec_lint.analysis.interpreter.machine import Forward, Machine
+from paramspec_lint.analysis.interpreter.models import table
 from paramspec_lint.analysis.interpreter.values import (
     NONE,
     Argument,
@@ -177,17 +177,17 @@ def _call(machine: Machine, callee: Value, arguments: Arguments, place: Place) -
         case Promised(form, maker) if delegates.can_be_decorated(subject):
             return delegates.by_form(subject, form, maker, place)
         case Suspended(is_manager=True) if delegates.can_be_decorated(subject):
-            return models.call(
+            return table.call(
                 machine, "contextlib.ContextDecorator.__call__", arguments.behind(callee), place
             )
         case Foreign(name):
-            return models.call(machine, name, arguments, place)
+            return table.call(machine, name, arguments, place)
         case Method(Reference(address), name):
             return sequences.call_method(machine, address, name, arguments, place)
         case Method(Owner(), name):
             return objects.call_slot_method(machine, name, arguments.plain, place)
         case Method(holder, name):
-            return models.call_method(machine, holder, name, arguments, place)
+            return table.call_method(machine, holder, name, arguments, place)
         case Constant(is_fixed=True):
             machine.fail()
     return unknown_call(machine, callee, arguments, place)

@@ -1,0 +1,1 @@
+"""What the interpreter knows of the standard library. `table.py` lists it all."""

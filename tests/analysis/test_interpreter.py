@@ -1,0 +1,189 @@
+"""The interpreter's defaults, its paths and its heap, one rule at a time."""
+
+import textwrap
+
+import pytest
+
+from paramspec_lint.analysis.experiments.interpreter import Interpreter
+from paramspec_lint.model import forms
+from paramspec_lint.model.passing import Action
+
+FORWARD = "return fn(*args, **kwargs)"
+
+
+def decorator(body, setup="", module=""):
+    def indented(text, levels):
+        return textwrap.indent(textwrap.dedent(text), "    " * levels)
+
+    return "\n".join(
+        [
+            "import contextlib, unread",
+            textwrap.dedent(module),
+            "def deco(fn):",
+            indented(setup, 1),
+            "    def wrapper(*args, **kwargs):",
+            indented(body, 2),
+            "    return wrapper",
+        ]
+    )
+
+
+KEEPS_PARAMETERS = {
+    "an alias": "target = fn\nreturn target(*args, **kwargs)",
+    "a copy": "return fn(*list(args), **{**kwargs})",
+    "a copy by a loop": "d = {}\nfor k in kwargs:\n    d[k] = kwargs[k]\nreturn fn(*args, **d)",
+    "an edit of an unused copy": f"dict(kwargs).pop('a', None)\n{FORWARD}",
+    "an edit afterwards": "result = fn(*args, **kwargs)\nkwargs.clear()\nreturn result",
+    "the first split off": "first, *rest = args\nreturn fn(first, *rest, **kwargs)",
+    "a closure": f"def run():\n    {FORWARD}\nreturn run()",
+    "a test that skips nothing": f"if 'a' in kwargs:\n    print(1)\n{FORWARD}",
+    "a test that refuses": f"if not args:\n    raise ValueError\n{FORWARD}",
+    "no keywords to pass": f"if not kwargs:\n    return fn(*args)\n{FORWARD}",
+    "a log that nothing reads in time": f"LOG.append((args, kwargs))\n{FORWARD}",
+}
+LOSES_PARAMETERS = {
+    "unknown code gets them": (f"unread.hook(kwargs)\n{FORWARD}", "unread.hook(kwargs)"),
+    "it gets what holds them": (f"unread.hook([{{'a': kwargs}}])\n{FORWARD}", "unread.hook("),
+    "it gets a closure": (f"unread.hook(lambda: kwargs.pop('a'))\n{FORWARD}", "kwargs.pop('a')"),
+    "it can find them": (f"LOG.append(kwargs)\nunread.hook()\n{FORWARD}", "LOG.append(kwargs)"),
+    "an operator with no rule": (f"kwargs -= unread.x\n{FORWARD}", "kwargs"),
+    "a class in between": (f"class C:\n    x = kwargs.pop('a')\n{FORWARD}", "def wrapper"),
+    "a skip by a flag": (f"dry = 'a' in kwargs\nif dry:\n    return\n{FORWARD}", "dry"),
+    "a skip by a pattern": (f"match args:\n    case []:\n        return\n{FORWARD}", "match args"),
+    "a skip by an error": (f"try:\n    return kwargs['a']\nexcept KeyError:\n    {FORWARD}", "a"),
+    "a route that cannot be read": (
+        f"if unread.on:\n    return unread.run(fn, *args, **kwargs)\n{FORWARD}",
+        "unread.run(",
+    ),
+    "a forgiven wrong call": (f"try:\n    {FORWARD}\nexcept TypeError:\n    pass", "TypeError"),
+}
+
+
+@pytest.mark.parametrize("body", KEEPS_PARAMETERS.values(), ids=KEEPS_PARAMETERS)
+def test_a_transparent_wrapper_is_proved(effect_of, body):
+    assert effect_of(decorator(body, module="LOG = []")).transparent
+
+
+@pytest.mark.parametrize(("body", "quoted"), LOSES_PARAMETERS.values(), ids=LOSES_PARAMETERS)
+def test_an_obstacle_quotes_the_code(effect_of, body, quoted):
+    found = effect_of(decorator(body, module="LOG = []"))
+    assert quoted in found.parameters.obstacle.text
+
+
+MEMOISES = """
+key = repr((args, kwargs))
+if key not in cache:
+    cache[key] = fn(*args, **kwargs)
+return cache[key]
+"""
+
+
+def test_a_cache_of_its_own_gives_only_results(effect_of):
+    assert effect_of(decorator(MEMOISES, "cache = {}")).transparent
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [
+        "cache = {}\nunread.keep(cache)",
+        "cache = fn.cache = {}",
+        "cache = SHARED",
+        "cache = {}\nfn.prime = lambda key: cache.update({key: None})",
+    ],
+)
+def test_a_cache_that_others_can_write_proves_nothing(effect_of, setup):
+    found = effect_of(decorator(MEMOISES, setup, "SHARED = {}"))
+    assert found.parameters.obstacle
+    assert not found.result.unchanged
+
+
+def test_the_arguments_of_an_earlier_call_are_not_the_callers(effect_of):
+    body = "calls.append(args)\nreturn fn(*calls[0], **kwargs)"
+    assert effect_of(decorator(body, "calls = []")).parameters.obstacle
+
+
+@pytest.mark.parametrize(
+    ("body", "gives"),
+    [
+        (f"try:\n    {FORWARD}\nexcept OSError:\n    pass", "_R | None"),
+        (f"try:\n    {FORWARD}\nexcept OSError:\n    unread.give_up()", "_R | Any"),
+        (f"try:\n    {FORWARD}\nexcept OSError:\n    give_up()", "_R"),
+        (f"with contextlib.suppress(OSError):\n    {FORWARD}", "_R | None"),
+        (f"with unread.manager():\n    {FORWARD}", "_R | Any"),
+        (f"with args[0].lock:\n    {FORWARD}", "_R"),
+        ("return [fn(*args, **kwargs)], 1", "tuple[list[_R], int]"),
+        ("return fn(*args, **kwargs).name", "Any"),
+        ("yield from fn(*args, **kwargs)", "Generator[_R, Any, None]"),
+    ],
+)
+def test_the_result_covers_each_way_to_end(effect_of, body, gives):
+    found = effect_of(decorator(body, module="def give_up():\n    raise RuntimeError"))
+    assert found.parameters.unchanged
+    assert forms.shown(found.result.gives) == gives
+
+
+FACTORY = """
+def deco(name, quiet=False):
+    def decorate(fn):
+        def wrapper(*args, **kwargs):
+            kwargs.pop(name, None)
+            if quiet:
+                return None
+            return fn(*args, **kwargs)
+        return wrapper
+    return decorate
+"""
+
+
+def test_literal_arguments_of_a_factory_name_keywords_and_settle_paths(effect_of):
+    found = effect_of(FACTORY, "deco('trace')")
+    [layer] = found.parameters.layers
+    assert layer.keys(Action.TAKES) == {"trace"}
+    assert found.result.unchanged
+
+
+def test_a_global_decides_no_branch(effect_of):
+    body = f"if ON:\n    kwargs.pop('a')\n{FORWARD}"
+    assert effect_of(decorator(body, module="ON = False")).parameters.obstacle.certain
+
+
+def test_code_that_lies_too_deep_is_unknown(effect_of):
+    helpers = "".join(f"def look{n}(given):\n    look{n + 1}(given)\n" for n in range(20))
+    source = decorator(f"look0(kwargs)\n{FORWARD}", module=f"{helpers}def look20(given): pass")
+    assert "may change the keywords" in effect_of(source).parameters.obstacle.text
+
+
+def test_running_out_of_fuel_is_an_obstacle(effect_of, monkeypatch):
+    monkeypatch.setattr("paramspec_lint.analysis.interpreter.machine._FUEL", 5)
+    monkeypatch.setattr("paramspec_lint.analysis.interpreter.machine._FUEL_FOR_A_LINE", 0)
+    assert effect_of(decorator(FORWARD)) is None
+
+
+TIMED = (
+    f"def timed(fn):\n    def wrapper(*args, **kwargs):\n        {FORWARD}\n    return wrapper\n"
+)
+BRANCHES = {
+    "wrap the function again": lambda count: (
+        f"import unread\n{TIMED}def deco(fn):\n"
+        + "    if unread.on:\n        fn = timed(fn)\n" * count
+        + "    return fn"
+    ),
+    "copy the result": lambda count: decorator(
+        "result = fn(*args, **kwargs)\n"
+        + "if unread.on:\n    result = copy.copy(result)\n" * count
+        + "return result",
+        module="import copy",
+    ),
+}
+
+
+@pytest.mark.parametrize("source_with", BRANCHES.values(), ids=BRANCHES)
+def test_the_steps_grow_as_the_branches_do(effect_of, monkeypatch, source_with):
+    steps = []
+    monkeypatch.setattr(Interpreter, "spend", lambda machine, node: steps.append(node))
+    counts = []
+    for branches in (5, 50):
+        steps.clear()
+        assert effect_of(source_with(branches)).transparent
+        counts.append(len(steps))
+    assert counts[1] <= 10 * counts[0]
