@@ -13,7 +13,7 @@ from paramspec_lint.analysis.code.tracking import conditions_over
 from paramspec_lint.analysis.decorating import containers, delegates
 from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.experiments import runs
-from paramspec_lint.analysis.interpreter.values import NOTHING, Instance
+from paramspec_lint.analysis.interpreter.values import Instance
 from paramspec_lint.index import shapes
 from paramspec_lint.index.applications import Application
 from paramspec_lint.index.chains import LITERAL, is_call, keywords_of
@@ -46,8 +46,7 @@ def evidence_for(function: Scope, parameter: ast.arg, sites: Sites) -> Evidence:
     if not (is_typed or types.is_loose(declared) or isinstance(declared, types.Variable)):
         return Evidence.NONE
     found = [
-        _evidence_at(use, scope, function, parameter, sites)
-        for use, scope in function.uses(parameter.arg)
+        _evidence_at(use, scope, function, sites) for use, scope in function.uses(parameter.arg)
     ]
     if is_typed or annotations.is_bound_to_callable(declared or types.ANY, function):
         found.append(Evidence.FUNCTION)
@@ -114,9 +113,7 @@ def is_handed_out(function: Scope) -> bool:
     )
 
 
-def _evidence_at(
-    use: ast.Name, scope: Scope, function: Scope, parameter: ast.arg, sites: Sites
-) -> Evidence:
+def _evidence_at(use: ast.Name, scope: Scope, function: Scope, sites: Sites) -> Evidence:
     holder = scope.parents[use]
     if isinstance(holder, ast.Call) and holder.func is use:
         # A call that only some values get says nothing of the others.
@@ -138,15 +135,13 @@ def _evidence_at(
     # Following every call that gets a parameter would mean reading most of the project.
     is_returned = isinstance(scope.statement_of(call), ast.Return | ast.Assign)
     if is_returned and scope is function and (standard.is_decorator(name) or not is_standard(name)):
-        if delegates.may_decorate(call, scope) and _is_decorated_by(
-            call, function, parameter, sites
-        ):
+        if delegates.may_decorate(call, scope) and _is_decorated_by(call, use, scope, sites):
             return Evidence.FUNCTION
     return Evidence.NONE
 
 
-def _is_decorated_by(call: ast.Call, function: Scope, parameter: ast.arg, sites: Sites) -> bool:
-    made = runs.run(function, {parameter: runs.FUNCTION}).trace.values.get(call, NOTHING)
+def _is_decorated_by(call: ast.Call, use: ast.Name, function: Scope, sites: Sites) -> bool:
+    made = runs.value_of(call, function, {use: runs.FUNCTION})
     classes = (sites.at(instance.cls) for instance in made.each(Instance) if instance.address)
     if any(site and site.is_certain and site.takes_function_in for site in classes):
         return True

@@ -87,7 +87,7 @@ class Interpreter(Machine):
 
     def effect_of_decorator(self, decorator: Place) -> Effect | None:
         machine = Interpreter(decorator.scope)
-        node = decorator.node
+        machine.is_applying, node = True, decorator.node
         assert isinstance(node, ast.expr)
         try:
             made = machine.attempt(machine.state, lambda: machine.evaluate(node))

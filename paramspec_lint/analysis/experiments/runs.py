@@ -142,6 +142,13 @@ def call_of_helper(function: Scope, subject: ast.arg) -> tuple[Probe, Trace]:
     ), machine.trace
 
 
+def value_of(node: ast.expr, scope: Scope, stand_ins: Mapping[ast.expr, Value]) -> Value:
+    """Evaluate one expression alone, with chosen values for some of its parts."""
+    found = Run(scope, Interpreter(scope))
+    found.machine.stand_ins.update(stand_ins.items())
+    return found.guard(lambda: found.machine.evaluate(node)) or NOTHING
+
+
 def type_of(node: ast.expr, scope: Scope) -> Type | None:
     """The type of an expression, where that is plain whenever it runs."""
     found, place = Run(scope, Interpreter(scope)), Place(node, scope)

@@ -38,7 +38,7 @@ def caught(
     """
     names = tree.names_in(errors) if errors else _ANY_ERROR
     states = [found.state for found in failures if found.only_for in ("", *names)]
-    state = joined(_distinct(states))._replace(doubt=None)
+    state = joined(states)._replace(doubt=None)
     if errors is None or not has_called:
         return _quoting(state, machine.place(errors) if errors else None, has_called)
     place = machine.place(errors)
@@ -46,10 +46,6 @@ def caught(
         # A wrong call ends here too, as in currying, or in a test that expects the error.
         return state._replace(skips=source(Origin.SHAPE, place))
     return _quoting(state, place, has_called and not names.isdisjoint(_ANY_ERROR))
-
-
-def _distinct(states: list[State]) -> list[State]:
-    return [state for n, state in enumerate(states) if not n or state is not states[n - 1]]
 
 
 def _is_the_callers_choice(machine: Machine, names: set[str]) -> bool:
@@ -84,7 +80,7 @@ def execute(machine: Machine, node: Any) -> None:
     def finish(state: State | None) -> End | None:
         return machine.attempt(state, lambda: machine.execute(node.finalbody))
 
-    if failed := finish(joined(_distinct(failures))):
+    if failed := finish(joined(failures)):
         machine.raised.append(Raised(failed.state))
     if left := exits and finish(joined(found.state for found in exits)):
         for found in exits:

@@ -50,6 +50,7 @@ from paramspec_lint.analysis.interpreter.values import (
 from paramspec_lint.model import types
 from paramspec_lint.model.effects import CALLED
 from paramspec_lint.model.passing import Action, KeywordUse
+from paramspec_lint.source import tree
 
 _IMMUTABLE = ("tuple", "frozenset")
 ANY_CHANGE = tuple(
@@ -78,19 +79,25 @@ def _parts(atom: Atom) -> list[Value]:
     return []
 
 
-def _captured_names(node: ast.AST, scope: Scope, frames: Frames) -> Iterator[tuple[Address, str]]:
+def _captured_names(node: ast.AST, scope: Scope, frames: Frames) -> list[tuple[Address, str]]:
+    if not frames:
+        return []
+    if (_captured_names, node) not in scope.memo:
+        owners = [(scope.owner(name), name) for name in sorted(tree.names_in(node))]
+        scope.memo[_captured_names, node] = owners
     addresses = dict(frames)
-    for inner in ast.walk(node):
-        if isinstance(inner, ast.Name) and (owner := scope.owner(inner.id)) in addresses:
-            assert owner
-            yield addresses[owner], inner.id
+    return [
+        (addresses[owner], name)
+        for owner, name in scope.memo[_captured_names, node]
+        if owner in addresses
+    ]
 
 
 def captured(machine: Machine, closure: Closure) -> list[Value]:
     """The variables of the functions around a closure that it names, and its defaults."""
     if not closure.frames:
         return []
-    names = dict.fromkeys(_captured_names(closure.scope.node, closure.scope, closure.frames))
+    names = _captured_names(closure.scope.node, closure.scope, closure.frames)
     values = [machine.cell(address).field(name) for address, name in names]
     return values + [value for _, value in closure.defaults]
 
@@ -268,19 +275,21 @@ def _is_idle(machine: Machine, closure: Closure) -> bool:
 
 def _watch(machine: Machine, node: ast.AST, scope: Scope, frames: Frames) -> None:
     """Code that runs later sees what these variables are given from now on."""
-    for address, name in set(_captured_names(node, scope, frames)):
+    for address, name in _captured_names(node, scope, frames):
         cell = machine.cell(address)
         machine.write(address, cell._replace(watched=cell.watched | {name}))
 
 
 def escape_captured(machine: Machine, node: ast.AST, scope: Scope, frames: Frames) -> None:
     """For code that is not followed, and may do anything with the variables that it names."""
+    if not frames:
+        return
     place = Place(scope.definition, scope)
     _watch(machine, node, scope, frames)
     rebound = {
         n for inner in ast.walk(node) if isinstance(inner, ast.Nonlocal) for n in inner.names
     }
-    for address, name in dict.fromkeys(_captured_names(node, scope, frames)):
+    for address, name in _captured_names(node, scope, frames):
         value = machine.cell(address).field(name)
         if name in rebound:
             machine.write(address, machine.cell(address).with_field(name, value | unknown(place)))

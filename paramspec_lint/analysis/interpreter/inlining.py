@@ -40,6 +40,8 @@ from paramspec_lint.analysis.interpreter.values import (
 from paramspec_lint.source import tree
 
 _MOST_NESTED = 6
+_MOST_STATEMENTS = 40
+_FUEL_FOR_A_STATEMENT = 60
 _FUEL_FOR_A_HELPER = 600
 
 
@@ -75,8 +77,13 @@ def run(
         return None
     frame = machine.inner_frame(scope, (place.node, scope, is_thrown_into, machine.partials))
     frame.is_thrown_into = is_thrown_into
-    if arguments.is_opaque or closure.frames or scope is machine.root:
+    is_the_subject = scope is machine.root or (machine.is_applying and not machine.frame.frames)
+    if is_the_subject or arguments.is_opaque:
+        machine.fuel += _FUEL_FOR_A_STATEMENT * len(scope.statements)
+    if arguments.is_opaque or closure.frames or is_the_subject:
         return _run(machine, frame, closure, arguments, place), frame.yielded
+    if _is_too_long(scope, arguments):
+        return None
     undo, spare = machine.snapshot(), max(machine.fuel - _FUEL_FOR_A_HELPER, 0)
     machine.fuel -= spare
     try:
@@ -88,6 +95,13 @@ def run(
         return None
     finally:
         machine.fuel = max(machine.fuel, 0) + spare
+
+
+def _is_too_long(helper: Scope, arguments: Arguments) -> bool:
+    """Only what may be a decorator, or may pass a call on, is worth following at any length."""
+    may_decorate = helper.mentions("*") and helper.has_closures
+    is_long = len(helper.statements) > _MOST_STATEMENTS
+    return is_long and not (may_decorate or arguments.spreads_the_callers)
 
 
 def _run(

@@ -27,10 +27,9 @@ from paramspec_lint.analysis.interpreter.values import (
 from paramspec_lint.model.effects import Effect, Obstacle
 from paramspec_lint.model.passing import Action, Key, KeywordUse
 from paramspec_lint.model.types import Variable
-from paramspec_lint.source.text import Located, last_line
+from paramspec_lint.source.text import Located
 
-_FUEL = 6_000
-_FUEL_FOR_A_LINE = 100
+_FUEL = 3_000
 _T = TypeVar("_T")
 
 
@@ -149,7 +148,10 @@ class Machine(ABC):
         self.latest: dict[ast.AST, Value] = {}
         self.stand_ins: dict[ast.AST, Value] = {}
         """Expressions that an experiment gives a value of its own choosing."""
-        self.fuel = _FUEL + _FUEL_FOR_A_LINE * _length(scope)
+        self.fuel = _FUEL
+        self._addresses: dict[Hashable, int] = {}
+        self.is_applying = False
+        """It starts from an `@` line, and what that calls is the subject of the experiment."""
         self.is_calling = False
         """The caller's arguments are in play."""
 
@@ -210,7 +212,9 @@ class Machine(ABC):
         self.write(address, cell)
 
     def allocate(self, made_by: Hashable, cell: Cell) -> Address:
-        address = (made_by, self.frame.context)
+        address = self._addresses.setdefault(
+            (made_by, self.frame.context), len(self._addresses) + 1
+        )
         if old := self.state.heap.get(address):
             cell = joined_cells(old, cell)._replace(is_many=True)
         self.write(address, cell)
@@ -277,10 +281,6 @@ class Machine(ABC):
         fork, before = self.fork(), self.state
         fork.meet([End(before._replace(doubt=place)), self.attempt(before, run)])
         self.state = self.state._replace(doubt=before.doubt)
-
-
-def _length(scope: Scope) -> int:
-    return last_line(scope.definition) - scope.definition.lineno if scope.is_function else 0
 
 
 class End(NamedTuple):

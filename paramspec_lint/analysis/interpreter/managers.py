@@ -14,10 +14,8 @@ from paramspec_lint.analysis.interpreter.values import (
     Instance,
     Object,
     Origin,
-    Outcome,
     Place,
     Suspended,
-    Typed,
     Unknown,
     Value,
     given,
@@ -94,7 +92,19 @@ def _may_swallow(machine: Machine, manager: Value) -> bool:
     """False if that is plain without running anything."""
     if manager.has(Origin.UNREAD) or any(atom.is_option for atom in manager.each(Unknown)):
         return True
-    return not all(isinstance(atom, Unknown | Outcome | Typed) for atom in manager.atoms)
+    return any(_has_a_say(machine, atom) for atom in manager.atoms)
+
+
+def _has_a_say(machine: Machine, manager: Atom) -> bool:
+    match manager:
+        case Instance(cls):
+            closers = (names.member(cls, name) for name in ("__exit__", "__aexit__"))
+            scopes = [found.scope for found in closers if isinstance(found, names.Defined)]
+            may_answer = any(s.return_values or s.module.path.endswith(".pyi") for s in scopes)
+            return may_answer or _holds_something_tracked(machine, manager)
+        case Suspended(closure):
+            return closure.scope.mentions("except") or closure.scope.mentions("with ")
+    return isinstance(manager, Object | Foreign)
 
 
 def swallow(machine: Machine, manager: Value, is_async: bool, place: Place) -> None:
@@ -104,7 +114,7 @@ def swallow(machine: Machine, manager: Value, is_async: bool, place: Place) -> N
         match atom:
             case Instance():
                 _exit_with_an_error(machine, atom, is_async, place)
-            case Suspended() if any(map(atom.closure.scope.mentions, ("except", "with "))):
+            case Suspended() if _has_a_say(machine, atom):
                 inlining.throw_into(machine, atom)
             case Object(cls) if cls in standard.SWALLOWS_ERRORS:
                 pass

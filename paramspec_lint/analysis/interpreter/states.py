@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
-from functools import reduce
 from typing import NamedTuple
 
 from paramspec_lint.analysis.interpreter.retries import LastRound
@@ -53,38 +52,47 @@ class State(NamedTuple):
 
 def joined(states: Iterable[State], sources: Sources = _NO_SOURCES) -> State:
     """What differs between the states comes to depend on `sources`."""
-    return reduce(lambda first, second: _joined(first, second, sources), states)
+    found, *others = states
+    previous = found
+    for state in others:
+        if state is not previous:
+            found = _joined(found, state, _news(state, previous), sources)
+        previous = state
+    return found
 
 
-def _joined(first: State, second: State, sources: Sources) -> State:
-    if first is second:
-        return first
-    skips = first.skips
-    if second.skips is not None:
-        skips = second.skips | (skips or _NO_SOURCES)
-    return State(
-        _joined_heaps(first, second, sources),
-        first.choices | second.choices,
-        skips,
-        first.facts & second.facts,
-        first.doubt and second.doubt,
-        first.last_round,
-    )
+def _news(state: State, previous: State) -> list[Address]:
+    """Successive states share most cells, and those have been joined already."""
+    if state.heap is previous.heap:
+        return []
+    known = previous.heap.get
+    return [address for address, cell in state.heap.items() if known(address) is not cell]
 
 
-def _joined_heaps(first: State, second: State, sources: Sources) -> Mapping[Address, Cell]:
-    if first.heap is second.heap:
-        return first.heap
-    heap = dict(first.heap)
-    for address, theirs in second.heap.items():
-        ours = heap.setdefault(address, theirs)
+def _joined(first: State, second: State, news: list[Address], sources: Sources) -> State:
+    changes = {}
+    for address in news:
+        theirs = changes[address] = second.heap[address]
+        ours = first.heap.get(address, theirs)
         if ours is not theirs and ours != theirs:
             ours, theirs = (
                 _beside(ours, first, theirs, second),
                 _beside(theirs, second, ours, first),
             )
-            heap[address] = joined_cells(ours, theirs, sources)
-    return heap
+            changes[address] = joined_cells(ours, theirs, sources)
+    heap = {**first.heap, **changes} if changes else first.heap
+    skips = first.skips
+    if second.skips is not None:
+        skips = second.skips | (skips or _NO_SOURCES)
+    doubt = first.doubt and second.doubt
+    return State(
+        heap,
+        first.choices | second.choices,
+        skips,
+        first.facts & second.facts,
+        doubt,
+        first.last_round,
+    )
 
 
 def _beside(cell: Cell, state: State, other: Cell, other_state: State) -> Cell:
@@ -99,11 +107,14 @@ def _beside(cell: Cell, state: State, other: Cell, other_state: State) -> Cell:
 
 
 def joined_cells(first: Cell, second: Cell, sources: Sources = _NO_SOURCES) -> Cell:
-    keys = {**first.fields, **second.fields}
+    fields = {**first.fields, **second.fields}
+    for key, value in fields.items():
+        if first.fields.get(key) is not value or key not in second.fields:
+            fields[key] = _either(first.field(key), second.field(key), sources)
     cell = Cell(
         first.kind,
         _joined_items(first.items, second.items, sources),
-        {key: _either(first.field(key), second.field(key), sources) for key in keys},
+        fields,
         first.keys | second.keys,
         _either(first.others, second.others, sources),
         first.sources | second.sources | sources,
