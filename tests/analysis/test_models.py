@@ -80,7 +80,11 @@ EXAMPLES = [
     *looking("inspect.getcallargs(fn, *args, **kwargs)", "inspect.getfullargspec(fn)"),
     *looking("inspect.signature(fn).bind_partial(*args, **kwargs)", "range(len(args))"),
     *looking("weakref.WeakKeyDictionary()", "weakref.WeakValueDictionary()", "object()"),
-    *looking("LOGGER.getChild('a').info(kwargs)", "logging.Logger('a')", "logging.LoggerAdapter(LOGGER, {})"),
+    *looking(
+        "LOGGER.getChild('a').info(kwargs)",
+        "logging.Logger('a')",
+        "logging.LoggerAdapter(LOGGER, {})",
+    ),
     *looking("asyncio.new_event_loop().close()", "asyncio.AbstractEventLoop()"),
     *looking("concurrent.futures.Executor()", "concurrent.futures.ProcessPoolExecutor(1)"),
     *looking("concurrent.futures.thread.ThreadPoolExecutor(1)", "profile.Profile()"),

@@ -53,14 +53,12 @@ def verdicts():
 
 
 @each_mode
-@pytest.mark.xfail(reason="the analysis takes what it does not know for harmless")
 def test_no_type_is_false(verdicts, mode):
     false = [verdict for verdict in verdicts[mode][:COUNT] if verdict.false]
     assert not false, "\n".join([false[0].source, *false[0].false])
 
 
 @each_mode
-@pytest.mark.xfail(reason="the analysis knows only some spellings")
 def test_transparent_decorators_get_a_whole_type(verdicts, mode):
     transparent = [verdict for verdict in verdicts[mode][:COUNT] if verdict.trial.whole]
     missed = [verdict.trial.fragments for verdict in transparent if verdict.is_missed]
