@@ -167,9 +167,16 @@ def _runs_without_it(function: Scope, subject: ast.arg) -> dict[Type, Run]:
 def _site(function: Scope, subject: ast.arg, sites: Sites) -> OptionalParentheses | None:
     if not any(_may_be_a_decorator(node, function, subject) for node in function.returned):
         return None
+    is_likely = (
+        function.has_closures or function.mentions("partial") or usage.applications_of(function)
+    )
+    if not (is_likely or evidence_for(function, subject, sites)):
+        return None
     bare = runs.run(function, {subject: PLAIN_FUNCTION})
     returns_none = not bare.returned and bare.missing_return is not None
     if not (bare.returned or returns_none) or len(bare.returned) == len(function.returned):
+        return None
+    if not (returns_none or bare.may_return_the_function() or usage.applications_of(function)):
         return None
     without = _runs_without_it(function, subject)
     deferred = {

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from paramspec_lint.analysis.code import annotations, usage
 from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.code.tracking import only_value
+from paramspec_lint.analysis.decorating import delegates
 from paramspec_lint.analysis.decorating.decorators import (
     Decorator,
     analyse_decorator,
@@ -26,6 +28,7 @@ from paramspec_lint.model.effects import IDENTITY
 from paramspec_lint.model.forms import Form
 from paramspec_lint.source import tree
 
+_FEW_STATEMENTS = 9
 _CALLED_BY_AT = ("__call__", "__new__")
 
 
@@ -70,6 +73,8 @@ def _decorator(
 ) -> Decorator | None:
     if evidence is not Evidence.DECORATOR and _only_makes_plain_closures(function):
         return None
+    if evidence is not Evidence.DECORATOR and _returns_something_else(function):
+        return None
     run = runs.run(function, {subject: runs.FUNCTION})
     decorator = analyse_decorator(run, subject, [*run.returned], sites)
     if not _is_decorator(decorator, evidence):
@@ -108,6 +113,18 @@ def _gives_back_any_type(decorator: Decorator) -> bool:
     if isinstance(declared, types.Variable):
         return not annotations.is_bound_to_callable(declared, function)
     return types.is_loose(declared)
+
+
+def _returns_something_else(function: Scope) -> bool:
+    """Whether the text alone shows that, with no wrapper inside, it gives what is no function."""
+    if any(inner.is_function and inner.arguments.vararg for inner in function.family[1:]):
+        return False
+    for node in (only_value(returned, function)[0] for returned in function.returned):
+        if isinstance(node, ast.Call) and not delegates.may_decorate(node, function):
+            return len(function.statements) > _FEW_STATEMENTS
+        if not isinstance(node, ast.Name | ast.Call | ast.Lambda | ast.IfExp):
+            return True
+    return False
 
 
 def _only_makes_plain_closures(function: Scope) -> bool:

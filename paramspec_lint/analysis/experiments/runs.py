@@ -8,6 +8,7 @@ from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.experiments.interpreter import Interpreter
 from paramspec_lint.analysis.experiments.probes import Probe, probe
 from paramspec_lint.analysis.interpreter import inlining, objects, variables
+from paramspec_lint.analysis.interpreter.escapes import dependencies
 from paramspec_lint.analysis.interpreter.evident import Typing
 from paramspec_lint.analysis.interpreter.machine import GaveUpError, Trace
 from paramspec_lint.analysis.interpreter.states import State, joined
@@ -19,7 +20,9 @@ from paramspec_lint.analysis.interpreter.values import (
     Function,
     Item,
     Many,
+    Origin,
     Place,
+    Source,
     Value,
     of,
     option,
@@ -54,6 +57,14 @@ class Run:
         """What it returns there. The machine goes on from that exit."""
         value, self.machine.state = self.returned[node]
         return self.guard(lambda: self.machine.force(value)) or unknown(Place(node, self.function))
+
+    def may_return_the_function(self) -> bool:
+        """Whether something that it returns is made from the function."""
+        for value, state in self.returned.values():
+            self.machine.state = state
+            if Source(Origin.FUNCTION) in dependencies(self.machine, value):
+                return True
+        return False
 
     def guard(self, step: Callable[[], Value | None]) -> Value | None:
         """Take a further step. None if it fails."""

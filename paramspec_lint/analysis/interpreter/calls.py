@@ -2,7 +2,7 @@
 
 import ast
 
-from paramspec_lint.analysis.code import annotations, names, signatures
+from paramspec_lint.analysis.code import annotations, imports, names, signatures
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.interpreter import (
     delegates,
@@ -39,6 +39,7 @@ from paramspec_lint.analysis.interpreter.values import (
     Function,
     Global,
     Instance,
+    Item,
     Lazy,
     Method,
     Object,
@@ -60,6 +61,7 @@ from paramspec_lint.analysis.interpreter.values import (
     source,
     unknown,
 )
+from paramspec_lint.index.imports import Symbol
 from paramspec_lint.model import types
 from paramspec_lint.model.effects import (
     AWAITED,
@@ -74,7 +76,7 @@ from paramspec_lint.model.types import R, Type
 from paramspec_lint.source.text import last_line
 
 _LONGEST_EAGER_FUNCTION = 15
-_MOST_NESTED_EAGER = 3
+_MOST_NESTED_EAGER = 2
 
 
 def call(machine: Machine, callee: Value, arguments: Arguments, place: Place) -> Value:
@@ -94,23 +96,41 @@ def _can_wait(machine: Machine, callee: Value, arguments: Arguments) -> bool:
     if arguments.spreads_the_callers or not all(isinstance(a, Global | Lazy) for a in callee.atoms):
         return False
     name = callee.only(Global)
-    if name and len(machine.frame.callers) < _MOST_NESTED_EAGER and _is_near_and_small(name):
+    if name and _is_shallow(machine) and _is_near_and_small(name):
         return False
-    return not any(_needs_following(machine, value) for value in arguments.values)
+    harmless: tuple[type[Atom], ...] = (Argument, Outcome)
+    if name and not machine.is_calling and not _may_decorate(name):
+        harmless += (Function,)
+    return not _needs_following(machine, arguments.values, harmless)
 
 
-def _needs_following(machine: Machine, value: Value) -> bool:
-    for held, cell in reachable(machine, [value]):
+def _may_decorate(name: Global) -> bool:
+    """False if the index knows it for a function that is no decorator."""
+    node, scope = name.place
+    assert isinstance(node, ast.expr)
+    symbol = imports.imported_definition(node, scope)
+    if symbol is None and scope.module.index.is_definition(scope.module.path, name.name):
+        symbol = Symbol(scope.module.path, name.name)
+    return symbol is None or scope.module.index.may_decorate(*symbol)
+
+
+def _is_shallow(machine: Machine) -> bool:
+    return len(machine.frame.callers) < _MOST_NESTED_EAGER
+
+
+def _needs_following(
+    machine: Machine, values: list[Value], harmless: tuple[type[Atom], ...]
+) -> bool:
+    """Whether a callee could change something tracked. It can do no harm to `harmless` atoms."""
+    for held, cell in reachable(machine, values):
+        is_empty = cell and not (cell.items or cell.fields or cell.is_escaped)
         # An empty container is there to be filled.
-        if cell and (cell.has_keywords or not (cell.items or cell.fields or cell.is_escaped)):
+        if cell and (cell.has_keywords or (is_empty and _is_shallow(machine))):
             return True
         for atom in held.atoms:
-            is_a_chain = isinstance(atom, Lazy) and holds(atom, Outcome)
-            if is_a_chain or (
-                is_tracked(atom)
-                and not address_in(atom)
-                and not isinstance(atom, Argument | Outcome)
-            ):
+            if isinstance(atom, Lazy) and (holds(atom, Outcome) or holds(atom, Function)):
+                return True
+            if is_tracked(atom) and not address_in(atom) and not isinstance(atom, harmless):
                 return True
     return False
 
@@ -148,9 +168,19 @@ def _forced(machine: Machine, atom: Atom) -> Value:
 def call_now(machine: Machine, callee: Value, arguments: Arguments, place: Place) -> Value:
     machine.spend(place.node)
     callee = force(machine, callee)
+    arguments = arguments._replace(
+        positional=tuple(_decorated(machine, item) for item in arguments.positional)
+    )
     return machine.for_each(
         callee, lambda atom: _call(machine, Value((atom,), callee.sources), arguments, place)
     )
+
+
+def _decorated(machine: Machine, argument: Item) -> Item:
+    """What a waiting call made of the function is needed once it is handed on."""
+    if isinstance(argument, Value) and any(holds(call, Function) for call in argument.each(Lazy)):
+        return force(machine, argument)
+    return argument
 
 
 def _call(machine: Machine, callee: Value, arguments: Arguments, place: Place) -> Value:
@@ -266,7 +296,10 @@ def _call_function(machine: Machine, closure: Closure, arguments: Arguments, pla
     if promised and not promised.each(Instance) and not any(map(is_tracked, atoms)):
         unknown_code_runs(machine)
         return promised.depending_on(frozenset().union(*(v.sources for v in arguments.values)))
-    found = _run(machine, closure, arguments, place)
+    if arguments.is_opaque or _is_worth_running(machine, closure, arguments):
+        found = _run(machine, closure, arguments, place)
+    else:
+        found = inlining.not_followed(machine, closure, arguments, place)
     if (
         not machine.is_calling
         and delegates.can_be_decorated(found)
@@ -280,6 +313,18 @@ def _call_function(machine: Machine, closure: Closure, arguments: Arguments, pla
         return found
     sources = found.sources - source(Origin.UNKNOWN_CALL)
     return Value(tuple(a for a in found.atoms if a not in vague), sources) | promised
+
+
+def _is_worth_running(machine: Machine, closure: Closure, arguments: Arguments) -> bool:
+    """With nothing tracked, only a factory or a short function near the start tells anything."""
+    function, depth = closure.scope, len(machine.frame.callers)
+    if arguments.spreads_the_callers or _needs_following(
+        machine, [of(closure), *arguments.values], ()
+    ):
+        return True
+    if function.name in ("__init__", "__new__") or function.has_closures:
+        return depth <= _MOST_NESTED_EAGER
+    return depth <= _MOST_NESTED_EAGER and len(function.statements) <= _LONGEST_EAGER_FUNCTION
 
 
 def _run(machine: Machine, closure: Closure, arguments: Arguments, place: Place) -> Value:

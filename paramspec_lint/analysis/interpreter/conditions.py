@@ -293,9 +293,9 @@ def split(machine: Machine, test: ast.expr) -> tuple[State | None, State | None]
 
 
 def tested(machine: Machine, node: ast.expr) -> Value:
-    """A helper that is asked about an argument may look at its type."""
+    """A helper that is asked about an argument or the function may look at its type."""
     value = machine.evaluate(node)
-    if any(holds(call, Argument) for call in value.each(Lazy)):
+    if any(holds(call, Argument) or holds(call, Function) for call in value.each(Lazy)):
         return machine.force(value)
     return value
 

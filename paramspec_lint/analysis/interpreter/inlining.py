@@ -39,10 +39,10 @@ from paramspec_lint.analysis.interpreter.values import (
 )
 from paramspec_lint.source import tree
 
-_MOST_NESTED = 6
-_MOST_STATEMENTS = 40
+_MOST_NESTED = 5
+_MOST_STATEMENTS = 30
 _FUEL_FOR_A_STATEMENT = 60
-_FUEL_FOR_A_HELPER = 600
+_FUEL_FOR_A_HELPER = 400
 
 
 def can_be_read(machine: Machine, function: Scope) -> bool:
