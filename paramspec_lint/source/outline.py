@@ -28,7 +28,8 @@ class Body(NamedTuple):
 def _read_body(node: Any, name: str) -> Any:
     if name != "body":
         raise AttributeError(name)
-    node.body = vars(node).pop("read_body")()
+    node.body = node.read_body()
+    del node.read_body
     node.__class__ = type(node).__base__
     return node.body
 

@@ -133,3 +133,16 @@ def test_a_notebook_is_not_passed_as_clean(project):
     result = project.check("n.ipynb")
     assert (result.returncode, result.stdout) == (2, "")
     assert "n.ipynb: not checked: notebooks" in result.stderr
+
+
+def test_keywords_that_hold_their_own_entries_end_the_analysis():
+    source = """\
+def split(fn):
+    def wrapper(*args, **kwargs):
+        for name, value in kwargs.items():
+            if isinstance(value, str):
+                kwargs[name] = {part.strip() for part in value.split(",")}
+        return fn(*args, **kwargs)
+    return wrapper
+"""
+    assert "replaces an argument" in fix_source(source).findings[0].reason

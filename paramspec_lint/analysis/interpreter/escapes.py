@@ -172,14 +172,14 @@ def is_tracked(atom: Atom) -> bool:
     return address_in(atom) is not None or any(map(is_tracked, inner))
 
 
-def escape(machine: Machine, value: Value, place: Place) -> None:
-    """Hand a value to code that cannot be read."""
+def escape(machine: Machine, value: Value, place: Place, within: tuple[Address, ...] = ()) -> None:
+    """Hand a value to code that cannot be read. A cell may hold an entry of one it is `within`."""
     for atom in value.atoms:
         match atom:
             case Argument(Passed.IN_KWARGS, str() | None as key):
                 machine.note(Action.READS, key)
-            case Entry(address) | View(address):
-                escape_contents(machine, machine.cell(address), place)
+            case Entry(address) | View(address) if address not in within:
+                escape_contents(machine, machine.cell(address), place, (*within, address))
             case Reference(address) | Instance(_, address) | Object(_, _, address) if address:
                 _escape_cell(machine, address, place)
             case Wrapped(inner):
@@ -214,10 +214,13 @@ def escape_all(machine: Machine, values: Iterable[Value], place: Place) -> None:
         escape(machine, value, place)
 
 
-def escape_contents(machine: Machine, cell: Cell, place: Place) -> None:
+def escape_contents(
+    machine: Machine, cell: Cell, place: Place, within: tuple[Address, ...] = ()
+) -> None:
     if cell.has_keywords:
         machine.note(Action.READS, None)
-    escape_all(machine, cell.contents, place)
+    for value in cell.contents:
+        escape(machine, value, place, within)
 
 
 def _escape_cell(machine: Machine, address: Address, place: Place) -> None:
