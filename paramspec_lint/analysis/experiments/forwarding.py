@@ -2,12 +2,14 @@
 
 import ast
 from collections import defaultdict
+from collections.abc import Iterator
 
-from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.code.scopes import Binding, Scope
 from paramspec_lint.analysis.experiments.interpreter import Interpreter
 from paramspec_lint.analysis.experiments.probes import OPAQUE, Probe, probe
 from paramspec_lint.analysis.interpreter import variables
 from paramspec_lint.analysis.interpreter.values import PLAIN_FUNCTION, Origin, Place, unknown
+from paramspec_lint.index.locating import is_standard
 from paramspec_lint.model import types
 from paramspec_lint.model.effects import Result
 from paramspec_lint.model.forwarding import Callee, Forwarding, Root
@@ -113,7 +115,8 @@ def _proven(
 
 def _probe(function: Scope, calls: list[ast.Call], others: list[ast.Call]) -> Probe | None:
     machine, place = Interpreter(function), Place(function.definition, function)
-    machine.stand_ins |= {call.func: unknown(Place(call, function)) for call in others}
+    unread = [*_bystanders(function, calls + others), *(call.func for call in others)]
+    machine.stand_ins |= {node: unknown(Place(node, function)) for node in unread}
     machine.stand_ins |= {call.func: PLAIN_FUNCTION for call in calls}
     arguments = OPAQUE
     if function.receiver:
@@ -122,6 +125,27 @@ def _probe(function: Scope, calls: list[ast.Call], others: list[ast.Call]) -> Pr
     elif function.outer.is_class and not function.has_decorator("staticmethod"):
         return None
     return probe(machine, variables.defined(machine, function), place, arguments)
+
+
+def _bystanders(function: Scope, calls: list[ast.Call]) -> Iterator[ast.Name]:
+    """Yield the globals that have no part in the arguments. Reading them would take most time."""
+    uses = [node for name in _starred(function) for node, _ in function.uses(name)]
+    edits = (use for use in uses if not any(each in calls for each in function.ancestors(use)))
+    involved = {each for each in function.all_ancestors(edits) if isinstance(each, ast.expr)}
+    if function.return_annotation is None:
+        involved |= {item.context_expr for item in function.nodes(ast.withitem)}
+    module = function.module.scope
+    for node in function.nodes(ast.Name):
+        if function.owner(node.id) is module and involved.isdisjoint(function.ancestors(node)):
+            if not all(map(_imports_the_standard_library, module.bindings.get(node.id, []))):
+                yield node
+
+
+def _imports_the_standard_library(binding: Binding) -> bool:
+    match binding.statement, binding.node:
+        case (ast.ImportFrom(str(name), level=0), _) | (ast.Import(), ast.alias(name)):
+            return is_standard(name)
+    return False
 
 
 def _serves_other_calls(found: Probe, function: Scope, calls: list[ast.Call]) -> bool:
