@@ -84,8 +84,9 @@ def telling_steps(chain: Chain) -> range:
     return range(end)
 
 
-def summarise(module: ast.Module) -> Summary:
-    blocks = blocks_of(module)
+def summarise(module: ast.Module, with_functions: bool = True) -> Summary:
+    """Without the functions, it is far quicker, and tells only what the module and classes bind."""
+    blocks = blocks_of(module, with_functions=with_functions)
     _prefer_what_checkers_see(blocks[0])
     names = _members(blocks[0])
     members = {block.name: _members(block) for block in blocks if block.is_class}

@@ -79,7 +79,9 @@ class Block:
         self.names.setdefault(name, []).append(source)
 
 
-def blocks_of(module: ast.Module, endings: Endings | None = None) -> list[Block]:
+def blocks_of(
+    module: ast.Module, endings: Endings | None = None, with_functions: bool = True
+) -> list[Block]:
     """Return the module's own block first, and each other one after the one that holds it.
 
     With `endings`, a lone name counts as a chain too, and each chain ends in its mark.
@@ -87,7 +89,7 @@ def blocks_of(module: ast.Module, endings: Endings | None = None) -> list[Block]
     blocks = [Block(module, None)]
     for block in blocks:
         _fill(block, endings)
-        blocks += block.children
+        blocks += [each for each in block.children if with_functions or each.is_class]
         for name in block.declared_global:
             blocks[0].bind(name, _UNKNOWN)
             block.names.pop(name, None)

@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from paramspec_lint.analysis.code.modules import Trees
 from paramspec_lint.analysis.code.names import attribute_stores
@@ -31,6 +31,9 @@ from paramspec_lint.source.parsing import room_to_recurse
 from paramspec_lint.source.text import SourceText
 
 _EXCERPT = os.path.join(os.devnull, "excerpt.py")
+_OUTER_PARTS = ("globals", "exported", "bases")
+_Summaries = dict[tuple[str, str], object]
+"""Each part of each file's summary."""
 
 
 class Conclusion(NamedTuple):
@@ -50,7 +53,7 @@ class ExcerptReader:
         """`overlay` has contents to read in place of the disk's, by real path."""
         self._overlay = overlay
         self._sources: dict[str, SourceText] = {}
-        self.summaries: dict[str, Summary | None] = {}
+        self.summaries: _Summaries = {}
         self.trees = Trees()
         self._listings: dict[str, frozenset[str]] = {}
 
@@ -59,7 +62,8 @@ class ExcerptReader:
     ) -> Conclusion:
         """`excerpt` ends with the function. Its imports are in `files` or under `roots`."""
         self._sources[_EXCERPT] = SourceText(excerpt)
-        self.summaries.pop(_EXCERPT, None)
+        for part in Summary.__annotations__:
+            self.summaries.pop((_EXCERPT, part), None)
         return self._conclusion(_EXCERPT, _effect_in, _NotingLocator(self, roots, files))
 
     def about_a_name(self, topic: str, name: str, path: str, roots: Sequence[str]) -> Conclusion:
@@ -131,7 +135,7 @@ class _Reached:
     """The modules that one question leads to."""
 
     def __init__(self, reader: ExcerptReader, locator: "_NotingLocator", home: str) -> None:
-        self._reader, self._home = reader, home
+        self.reader, self._home = reader, home
         self._modules: dict[str, Module | None] = {}
         self.store = _NotingStore(self, reader.summaries)
         self.locator = locator
@@ -148,28 +152,51 @@ class _Reached:
             self._modules[path] = None
             self.store.read.add(path)
             with contextlib.suppress(SourceError):
-                if source := self._reader.source(path):
-                    module = self._modules[path] = self._reader.trees.take(path, source, Record())
+                if source := self.reader.source(path):
+                    module = self._modules[path] = self.reader.trees.take(path, source, Record())
                     module.project = self
         return self._modules[path]
 
     def close(self) -> None:
         for module in filter(None, self._modules.values()):
-            self._reader.trees.put(module)
+            self.reader.trees.put(module)
 
 
 class _NotingStore(Store):
-    def __init__(self, project: _Reached, summaries: dict[str, Summary | None]) -> None:
+    def __init__(self, project: _Reached, summaries: _Summaries) -> None:
         super().__init__({})
         self._project, self._shared = project, summaries
         self.read: set[str] = set()
 
     def summary(self, path: str) -> Summary | None:
         self.read.add(path)
-        if path not in self._shared:
-            module = self._project.load(path)
-            self._shared[path] = summarise(module.node) if module else None
-        return self._shared[path]
+        if self.part(path, "globals") is None:
+            return None
+        return cast(Summary, _Parts(partial(self.part, path)))
+
+    def part(self, path: str, name: str) -> object:
+        """Most files are only passed through, so their functions need not be summarised."""
+        if (path, name) not in self._shared and (module := self._project.load(path)):
+            in_full = name not in _OUTER_PARTS or bool(module.reassigned)
+            for key, part in summarise(module.node, in_full).items():
+                if in_full or key in _OUTER_PARTS:
+                    self._shared[path, key] = part
+        return self._shared.setdefault((path, name), None)
+
+    def mentions(self, path: str, word: str) -> bool:
+        source = self._project.reader.source(path)
+        return source is not None and word in source.text
+
+
+class _Parts(dict[str, object]):
+    def __init__(self, read: Callable[[str], object]) -> None:
+        self._read = read
+
+    def __missing__(self, name: str) -> object:
+        return self._read(name)
+
+    def __bool__(self) -> bool:
+        return True
 
 
 class _NotingLocator(Locator):
@@ -201,14 +228,9 @@ class _ExcerptIndex(Index):
     def overrides(self, path: str, cls: str, name: str) -> list[Symbol]:
         """The class of an object that the excerpt leads to is in a file that has been read."""
         files = sorted(self.store.read)
-        summaries = ((file, self.store.summary(file)) for file in files)
-        has_namesake = any(
-            name in members and other and (file, other) != (path, cls)
-            for file, summary in summaries
-            for other, members in (summary["members"] if summary else {}).items()
-        )
-        return (
-            Index(self.store, self.locator, files).overrides(path, cls, name)
-            if has_namesake
-            else []
-        )
+        for file in files:
+            if self.store.mentions(file, name):
+                for other, members in self.store.known(file)["members"].items():
+                    if name in members and other and (file, other) != (path, cls):
+                        return Index(self.store, self.locator, files).overrides(path, cls, name)
+        return []

@@ -100,7 +100,8 @@ def _expects_a_rejection(function: Scope) -> bool:
 def _proven(
     function: Scope, callee: Callee, calls: list[ast.Call], others: list[ast.Call]
 ) -> Forwarding | None:
-    found = _probe(function, calls, others)
+    unread = {*_bystanders(function, calls + others), *(call.func for call in others)}
+    found = _probe(function, calls, unread)
     if found is None or found.effect.obstacle or _serves_other_calls(found, function, calls):
         return None
     layers = found.effect.parameters.in_full
@@ -110,12 +111,13 @@ def _proven(
     [passing] = layers or [Passing()]
     if not (passing.has_args or passing.has_kwargs) or len(passing.named) != len(found.log.named):
         return None
+    if any(isinstance(each, ast.withitem) for each in function.all_ancestors(unread)):
+        return Forwarding(callee, passing)  # That manager may end an error, and so give None.
     return Forwarding(callee, passing, _from_the_callee(found.effect.result))
 
 
-def _probe(function: Scope, calls: list[ast.Call], others: list[ast.Call]) -> Probe | None:
+def _probe(function: Scope, calls: list[ast.Call], unread: set[ast.expr]) -> Probe | None:
     machine, place = Interpreter(function), Place(function.definition, function)
-    unread = [*_bystanders(function, calls + others), *(call.func for call in others)]
     machine.stand_ins |= {node: unknown(Place(node, function)) for node in unread}
     machine.stand_ins |= {call.func: PLAIN_FUNCTION for call in calls}
     arguments = OPAQUE
@@ -132,8 +134,6 @@ def _bystanders(function: Scope, calls: list[ast.Call]) -> Iterator[ast.Name]:
     uses = [node for name in _starred(function) for node, _ in function.uses(name)]
     edits = (use for use in uses if not any(each in calls for each in function.ancestors(use)))
     involved = {each for each in function.all_ancestors(edits) if isinstance(each, ast.expr)}
-    if function.return_annotation is None:
-        involved |= {item.context_expr for item in function.nodes(ast.withitem)}
     module = function.module.scope
     for node in function.nodes(ast.Name):
         if function.owner(node.id) is module and involved.isdisjoint(function.ancestors(node)):
