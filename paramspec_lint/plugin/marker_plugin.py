@@ -128,13 +128,13 @@ class MarkerPlugin(Plugin):
     def get_function_signature_hook(self, fullname: str) -> "SignatureHook | None":
         if self.restoration is None:
             return None
-        return self.restoration.forwarders.hook(self, fullname)
+        return self.restoration.forwarders.hook(self._modules or {}, fullname)
 
     def get_method_signature_hook(self, fullname: str) -> "SignatureHook | None":
         if self.restoration is None:
             return None
         cls, _, name = fullname.rpartition(".")
-        return self.restoration.forwarders.hook(self, cls, name)
+        return self.restoration.forwarders.hook(self._modules or {}, cls, name)
 
     def get_class_decorator_hook_2(self, fullname: str) -> None:
         # Without a cache, `report_config_data` is not called, but `builtins` always leads here.
