@@ -42,6 +42,11 @@ def main(argv: list[str] | None = None) -> int:
         help="fix just this decorator; qualify it with its module if needed",
     )
     add(
+        "--assume-transparent",
+        action="store_true",
+        help="with --only: keep the signature even where that cannot be proved",
+    )
+    add(
         "--verify",
         action="store_true",
         help="keep only the fixes that add no error in mypy, or in each --checker",
@@ -70,6 +75,8 @@ def main(argv: list[str] | None = None) -> int:
 def _misuse(arguments: argparse.Namespace) -> str | None:
     if arguments.verify and (sources.STDIN in arguments.paths or arguments.stdin_filename):
         return "--verify needs files on disk, not standard input"
+    if arguments.assume_transparent and not arguments.only:
+        return "--assume-transparent needs --only"
     for name in ("ignore_revealed", "add_ignores", "mypy", "python", "mypy_config"):
         if getattr(arguments, name, None) and not arguments.verify:
             return f"--{name.replace('_', '-')} needs --verify"
@@ -78,7 +85,11 @@ def _misuse(arguments: argparse.Namespace) -> str | None:
 
 def _fix(arguments: argparse.Namespace) -> int:
     only_reports = arguments.check and not (arguments.diff or arguments.verify)
-    base = Options(only=frozenset(arguments.only), only_reports=only_reports)
+    base = Options(
+        only=frozenset(arguments.only),
+        assume_transparent=arguments.assume_transparent,
+        only_reports=only_reports,
+    )
     run = sources.analyse(arguments, base)
     _require_matches(run)
     is_dry = arguments.check or arguments.diff
@@ -167,7 +178,9 @@ def _left(run: Run, is_dry: bool) -> Iterator[Finding]:
             fixed = set(report.fixed)
             yield from (finding for finding in report.findings if finding not in fixed)
         else:
-            yield from report.remaining
+            # What remains of a site that was fixed in part has been said already.
+            names = {(finding.name, finding.rule) for finding in report.fixed if finding.reason}
+            yield from (each for each in report.remaining if (each.name, each.rule) not in names)
 
 
 def _why_left(finding: Finding) -> str:

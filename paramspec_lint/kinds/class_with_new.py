@@ -23,7 +23,7 @@ from paramspec_lint.kinds.decorator_class import DecoratorClass
 from paramspec_lint.kinds.kind import Kind, decorator_type
 from paramspec_lint.model import forms, standard, types
 from paramspec_lint.model.effects import Effect, Obstacle
-from paramspec_lint.model.forms import Declared, Form
+from paramspec_lint.model.forms import Form
 from paramspec_lint.model.types import ANY, NONE
 from paramspec_lint.planning.overloads import ways_to_call
 from paramspec_lint.planning.plan import Plan
@@ -79,7 +79,10 @@ class ParenthesesInNew(Kind):
             is_open = types.is_loose(annotations.return_type(stub))
             if is_open and usage.applied_to_functions(scope, calls=2):
                 effect = Effect(obstacle=obstacle_at(stub.definition, stub, _ONLY_INSTANCES))
-                return cls(scope=scope, effect=effect, seen=Declared(), declared=Declared())
+                return cls(
+                    scope=scope,
+                    effect=effect,
+                )
         return None
 
     @property

@@ -8,7 +8,7 @@ from paramspec_lint.analysis.code import annotations, usage
 from paramspec_lint.analysis.code.names import is_overridden
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.code.signatures import declared_call
+from paramspec_lint.analysis.code.signatures import declared_call, param_spec_of
 from paramspec_lint.analysis.decorating import generic_classes
 from paramspec_lint.analysis.decorating.classes import member_names, method_of
 from paramspec_lint.analysis.decorating.evidence import Evidence, evidence_for
@@ -22,7 +22,6 @@ from paramspec_lint.analysis.decorating.stored import (
 from paramspec_lint.analysis.decorating.wrappers import Wrapper, outer_effect
 from paramspec_lint.analysis.experiments import instances
 from paramspec_lint.analysis.experiments.instances import BoundAs
-from paramspec_lint.analysis.interpreter.values import NOTHING, Origin
 from paramspec_lint.kinds.kind import Kind
 from paramspec_lint.kinds.storing_class import StoringClass
 from paramspec_lint.model import forms, standard, types
@@ -30,7 +29,7 @@ from paramspec_lint.model.effects import Effect, Obstacle
 from paramspec_lint.model.forms import Declared, Form
 from paramspec_lint.model.types import ANY, NONE, Local, P, Type, Variable
 from paramspec_lint.planning import casts
-from paramspec_lint.planning.classes import plan_class
+from paramspec_lint.planning.classes import loosen_stored_function, plan_class
 from paramspec_lint.planning.forwarders import plan_forwarder
 from paramspec_lint.planning.plan import Plan, Q
 from paramspec_lint.planning.signature import RETURN, Signature
@@ -54,6 +53,8 @@ class DecoratorClass(StoringClass):
     """Its `__call__`."""
     other_forwarders: tuple[Wrapper, ...]
     """Further methods that take the function's arguments, such as `delay`."""
+    passing_methods: tuple[Scope, ...]
+    """Those and the others that pass their `*args` on to it."""
     binder: Binder | None
 
     @classmethod
@@ -80,6 +81,8 @@ class DecoratorClass(StoringClass):
         # Through a bound method, the instance's other methods still take `self` as an argument.
         is_shown_through = binder and binder.keeps_attributes
         declared = Declared(stored.declared, declared_call(call))
+        passing = list(_passing_methods(made))
+        others = [method for method in passing if _can_share_parameters(method, effect)]
         unfit = generic_classes.cannot_be_generic(scope, {"__call__"})
         if isinstance(stored.declared, Variable):
             phrase = "has a type variable, from which `__call__` cannot take its parameters"
@@ -92,7 +95,8 @@ class DecoratorClass(StoringClass):
             edit_obstacle=unfit or (unfit_target(scope) if "__get__" in scope.bindings else None),
             stored=stored,
             forwarder=wrapper,
-            other_forwarders=() if is_shown_through else tuple(_other_forwarders(made, effect)),
+            other_forwarders=() if is_shown_through else tuple(others),
+            passing_methods=tuple(method.scope for method in passing),
             binder=binder,
         )
 
@@ -121,14 +125,23 @@ class DecoratorClass(StoringClass):
         if self.binder and form.param_spec:
             _plan_binder(plan, self.binder, form.param_spec)
         uses = self.stored.uses
+        if plan.is_loose:
+            uses = loosen_stored_function(plan, self.stored)
         for other in self.other_forwarders if form.param_spec else ():
             if own := _form_beside(form, other):
                 plan_forwarder(replace(plan, form=own), other, {})
                 inside = [use for use in uses if use[1] in other.scope.family]
-                plan.casts += casts.for_forwarder(inside, other, own)
+                plan.casts += casts.for_function(inside, [other], own)
                 uses = [use for use in uses if use not in inside]
-        plan.casts += casts.for_forwarder(uses, self.forwarder, form)
-        plan.casts += _cache_reads(self.forwarder, plan)
+        plan.casts += casts.for_function(uses, [self.forwarder], form)
+
+    @property
+    def obstacle(self) -> Obstacle | None:
+        typed = {w.scope for w in self.other_forwarders if _form_beside(self.form, w)}
+        for method in self.passing_methods:
+            if method not in typed and not (super().obstacle or param_spec_of(method)):
+                return obstacle_at(method.definition, method, "still takes any arguments")
+        return super().obstacle
 
     def suggestion(self, form: Form, gives: str) -> str:
         takes = f"{self.stored.subject.arg}: {forms.shown(form.takes)}"
@@ -181,15 +194,6 @@ def _binder(made: Made, stored: StoredFunction, call: Wrapper) -> Binder | None:
     )
 
 
-def _cache_reads(call: Wrapper, plan: Plan) -> Iterator[casts.Cast]:
-    """Strict checks do not let `__call__` return what an untyped cache holds."""
-    signature = plan.signatures.get(call.scope)
-    result = signature and signature.annotations.get(RETURN)
-    for returned in call.scope.returned if result and ANY not in types.members(result) else ():
-        if result and call.trace.values.get(returned, NOTHING).has(Origin.RECORD):
-            yield casts.Cast(returned, call.scope, result)
-
-
 def _form_beside(form: Form, method: Wrapper) -> Form | None:
     """That of a further method, if it asks no more of the function than the class does."""
     own = forms.derive(_effect_of(method), Declared(form.takes, declared_call(method.scope)))
@@ -198,18 +202,20 @@ def _form_beside(form: Form, method: Wrapper) -> Form | None:
     return replace(own, takes=form.takes) if fits and own.param_spec == form.param_spec else None
 
 
-def _other_forwarders(made: Made, effect: Effect) -> Iterator[Wrapper]:
-    """`effect` is that of `__call__`."""
+def _passing_methods(made: Made) -> Iterator[Wrapper]:
     cls = made.instance.cls
-    for name in cls.bindings if effect.parameters.unchanged else ():
-        method = method_of(cls, name)
-        if not (method and method.receiver and method.arguments.vararg) or method.decorators:
-            continue
-        if name.startswith("__") or is_overridden(cls, name):
-            continue
-        wrapper = made.method(method)
-        if wrapper.calls and _effect_of(wrapper).parameters.unchanged:
-            yield wrapper
+    for method in filter(None, (method_of(cls, name) for name in cls.bindings)):
+        if method.receiver and method.arguments.vararg and not method.name.startswith("__"):
+            wrapper = made.method(method)
+            if wrapper.calls or wrapper.hands_its_call_over:
+                yield wrapper
+
+
+def _can_share_parameters(method: Wrapper, effect: Effect) -> bool:
+    """`effect` is that of `__call__`."""
+    if method.scope.decorators or is_overridden(method.scope.outer, method.scope.name):
+        return False
+    return effect.parameters.unchanged and _effect_of(method).parameters.unchanged
 
 
 def _plan_binder(plan: Plan, binder: Binder, param_spec: Variable) -> None:

@@ -8,10 +8,7 @@ from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.tracking import only_value
 from paramspec_lint.analysis.decorating import delegates
-from paramspec_lint.analysis.decorating.decorators import (
-    Decorator,
-    Returned,
-)
+from paramspec_lint.analysis.decorating.decorators import Decorator, Returned
 from paramspec_lint.analysis.decorating.direct import may_return_a_function
 from paramspec_lint.analysis.decorating.returned_decorators import (
     ReturnedDecorators,
@@ -27,7 +24,7 @@ from paramspec_lint.model.effects import Obstacle
 from paramspec_lint.model.forms import Declared, Form
 from paramspec_lint.model.types import ANY_FUNCTION
 from paramspec_lint.planning import casts, coroutines
-from paramspec_lint.planning.decorators import plan_decorator
+from paramspec_lint.planning.decorators import plan_inner_decorator
 from paramspec_lint.planning.plan import Plan
 from paramspec_lint.planning.signature import RETURN
 from paramspec_lint.source import tree
@@ -87,9 +84,12 @@ class Factory(Kind):
             # A cast to the Protocol would be redundant where another factory gives its like.
             plan.casts += casts.gathered(list(self.returned), self.scope, ANY_FUNCTION)
         else:
-            plan.casts += casts.for_factory(self.scope, self.returned, plan.form, plan.checkers)
+            is_unfit = plan.is_loose and any(d.declared.gives for d in self.decorators)
+            plan.casts += casts.for_factory(
+                self.scope, self.returned, plan.form, plan.checkers, is_unfit
+            )
         for decorator in self.decorators:
-            plan_decorator(plan, decorator)
+            plan_inner_decorator(plan, decorator)
 
     def suggestion(self, form: Form, gives: str) -> str:
         options = "..." if tree.all_parameters(self.scope.arguments) else ""

@@ -4,31 +4,30 @@ import ast
 from dataclasses import dataclass, replace
 
 from paramspec_lint.analysis.code import annotations, calls, usage
-from paramspec_lint.analysis.code.names import (
-    callee_name,
-    decorator_names,
-)
+from paramspec_lint.analysis.code.names import callee_name, decorator_names
+from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.signatures import declared_call
-from paramspec_lint.analysis.code.tracking import (
-    suits_any_object,
-)
+from paramspec_lint.analysis.code.tracking import suits_any_object
 from paramspec_lint.analysis.decorating import evidence
+from paramspec_lint.analysis.decorating.deferred import keeps_its_call
 from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.decorating.wrappers import Wrapper, outer_effect
 from paramspec_lint.analysis.experiments import runs
+from paramspec_lint.analysis.interpreter.machine import Trace
 from paramspec_lint.analysis.interpreter.values import Function
 from paramspec_lint.index import shapes
 from paramspec_lint.index.locating import is_standard
 from paramspec_lint.kinds.kind import Kind
 from paramspec_lint.model import forms, rules, standard, types
-from paramspec_lint.model.effects import Obstacle
+from paramspec_lint.model.effects import Effect, Obstacle, Result
 from paramspec_lint.model.forms import Declared, Form
-from paramspec_lint.model.types import R, Variable
+from paramspec_lint.model.types import ANY, NONE, R, Variable
 from paramspec_lint.planning import casts
 from paramspec_lint.planning.forwarders import plan_forwarder
 from paramspec_lint.planning.function_attributes import plan_function_attributes
 from paramspec_lint.planning.plan import Plan
+from paramspec_lint.planning.signature import RETURN, variadics
 from paramspec_lint.planning.stores import plan_stores
 from paramspec_lint.source import tree
 
@@ -39,7 +38,8 @@ class Helper(Kind):
     rule = rules.HELPER_LOSES_TYPES
     verb = "calls"
     subject: ast.arg
-    forwarder: Wrapper
+    forwarder: Wrapper | None
+    """None if it only keeps the call for later."""
 
     @classmethod
     def detect(cls, scope: Scope, sites: Sites) -> Kind | None:
@@ -58,9 +58,12 @@ class Helper(Kind):
         return self.subject
 
     def plan(self, plan: Plan) -> None:
-        plan_forwarder(plan, self.forwarder, {self.subject.arg: plan.form.takes})
-        uses = self.scope.uses(self.subject.arg)
-        plan.casts += casts.for_forwarder(uses, self.forwarder, plan.form)
+        form, uses = plan.form, self.scope.uses(self.subject.arg)
+        if self.forwarder is None:
+            _plan_deferred(plan, self.scope, self.subject)
+            return
+        plan_forwarder(plan, self.forwarder, {self.subject.arg: form.takes})
+        plan.casts += casts.for_function(uses, [self.forwarder], form)
         plan_function_attributes(plan, uses, self.forwarder.trace)
         plan_stores(plan, self.scope, {self.subject.arg})
 
@@ -87,12 +90,14 @@ def _helper(function: Scope, subject: ast.arg) -> Helper | None:
     is_typed = forms.names_a_callable(takes)
     if not (is_typed or types.is_loose(takes)) or not _is_called_or_passed(function, subject):
         return None
+    declared = Declared(takes, declared_call(function))
     wrapper = Wrapper(function, *runs.call_of_helper(function, subject))
-    if not wrapper.passes_its_call_on or not (is_typed or _is_plain_function(wrapper, subject)):
+    if not wrapper.passes_its_call_on:
+        return _deferring(function, subject, declared)
+    if not (is_typed or _is_plain_function(wrapper, subject)):
         return None
     if not (function.arguments.kwarg or R in types.variables(wrapper.effect.result.gives)):
         return None
-    declared = Declared(takes, declared_call(function))
     return Helper(
         scope=function,
         effect=replace(outer_effect(wrapper), obstacle=_other_values(wrapper, subject, is_typed)),
@@ -101,6 +106,34 @@ def _helper(function: Scope, subject: ast.arg) -> Helper | None:
         subject=subject,
         forwarder=wrapper,
     )
+
+
+def _deferring(function: Scope, subject: ast.arg, declared: Declared) -> Helper | None:
+    is_likely = shapes.sounds_like_a_function(subject.arg) or forms.names_a_callable(declared.takes)
+    if not is_likely or function.is_suspended or not keeps_its_call(function, subject.arg):
+        return None
+    if len(variadics(function, None)) < 2:  # One of them is annotated.
+        return None
+    result = Result(ANY, ANY if function.return_values else NONE)
+    return Helper(
+        scope=function,
+        effect=Effect(result=result, obstacle=evidence.other_values(function, subject)),
+        seen=declared,
+        declared=declared,
+        subject=subject,
+        forwarder=None,
+    )
+
+
+def _plan_deferred(plan: Plan, function: Scope, subject: ast.arg) -> None:
+    form, uses = plan.form, function.uses(subject.arg)
+    wanted = {subject.arg: form.takes, RETURN: forms.halves(form.gives)[1]}
+    plan.annotate(function, wanted | variadics(function, form.param_spec))
+    plan.casts += casts.for_attributes(uses)
+    plan_function_attributes(plan, uses, Trace())
+    if function.name == "__init__" and plan.checkers - {"mypy"}:
+        phrase = "keeps a ParamSpec in attributes, which only mypy is known to accept"
+        plan.obstacle = obstacle_at(function.definition, function, phrase)
 
 
 def _is_called_or_passed(function: Scope, subject: ast.arg) -> bool:

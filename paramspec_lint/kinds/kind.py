@@ -45,6 +45,11 @@ class Kind(Site):
         return self.is_certain and not self.effect.obstacle
 
     @property
+    def can_be_planned(self) -> bool:
+        """Whether it knows where a form's annotations would go."""
+        return True
+
+    @property
     def wrappers(self) -> list[Wrapper]:
         return []
 

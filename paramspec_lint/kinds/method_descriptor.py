@@ -16,28 +16,23 @@ from paramspec_lint.analysis.decorating.stored import (
 )
 from paramspec_lint.analysis.experiments import instances
 from paramspec_lint.analysis.experiments.probes import Probe
-from paramspec_lint.analysis.interpreter.machine import Trace
 from paramspec_lint.analysis.interpreter.values import Value, of
 from paramspec_lint.kinds.kind import Kind
-from paramspec_lint.kinds.storing_class import StoringClass
+from paramspec_lint.kinds.storing_class import Descriptor
 from paramspec_lint.model import forms, types
 from paramspec_lint.model.effects import IDENTITY, Effect, Obstacle, Result
 from paramspec_lint.model.forms import Declared, Form
 from paramspec_lint.model.types import ANY, P, R
-from paramspec_lint.planning import casts
-from paramspec_lint.planning.classes import plan_class, plan_getter
 from paramspec_lint.planning.plan import Plan
 
 _FORM = Form(types.function(types.concatenate((ANY,), P), R), types.function(P, R))
 
 
 @dataclass(frozen=True, kw_only=True)
-class MethodDescriptor(StoringClass):
+class MethodDescriptor(Descriptor):
     """A function in front of it says `F -> F`, so the class changes only if it must be named."""
 
     rank = 64
-    getter: Scope
-    trace: Trace
     gives_itself: bool
     """The class gives the descriptor, and not the function."""
 
@@ -55,17 +50,12 @@ class MethodDescriptor(StoringClass):
     def is_settled(self) -> bool:
         return True
 
-    @property
-    def claims(self) -> set[Scope]:
-        return {self.scope, self.stored.constructor, self.getter}
-
     @cached_property
     def form(self) -> Form:
         sides = self.declared.takes, self.declared.gives
-        if self.effect.obstacle or not all(
-            types.is_loose(s) or s == types.ANY_FUNCTION for s in sides
-        ):
-            return Form(self.declared.takes or ANY, self.declared.gives or ANY)
+        is_open = all(types.is_loose(side) or side == types.ANY_FUNCTION for side in sides)
+        if self.effect.obstacle or not is_open:
+            return self.declared.form
         return _FORM
 
     @property
@@ -81,11 +71,11 @@ class MethodDescriptor(StoringClass):
         return Effect(instance=made) if made else Effect(obstacle=lost)
 
     def plan(self, plan: Plan) -> None:
-        plan_class(plan, self.stored, generic_classes.undeclared_metadata(self.stored), self.trace)
-        plan.casts += casts.for_attributes(self.stored.uses)
-        itself = generic_classes.instance_of(self.scope, *plan.class_variables)
-        on_class = itself if self.gives_itself else plan.form.takes
-        plan_getter(plan, self.getter, on_class, plan.form.gives)
+        on_class = plan.form.takes
+        if self.gives_itself:
+            variables = types.variables(plan.form.takes, plan.form.gives)
+            on_class = generic_classes.instance_of(self.scope, *variables)
+        self.plan_lookup(plan, on_class, plan.form.gives)
 
     def suggestion(self, form: Form, gives: str) -> str:
         takes = f"{self.stored.subject.arg}: {forms.shown(_FORM.takes)}"

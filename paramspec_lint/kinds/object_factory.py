@@ -13,7 +13,7 @@ from paramspec_lint.analysis.interpreter.values import Instance
 from paramspec_lint.kinds.kind import Kind
 from paramspec_lint.model import forms
 from paramspec_lint.model.effects import Effect
-from paramspec_lint.model.forms import Declared, Form
+from paramspec_lint.model.forms import Form
 from paramspec_lint.model.types import Type
 from paramspec_lint.planning.plan import Plan
 from paramspec_lint.planning.signature import RETURN
@@ -46,9 +46,7 @@ class ObjectFactory(Kind):
         effect = joined(scope, outcomes)
         if effect.obstacle or effect.attributes:
             return None
-        return cls(
-            scope=scope, effect=effect, seen=Declared(), declared=Declared(), made=classes.pop()
-        )
+        return cls(scope=scope, effect=effect, made=classes.pop())
 
     @property
     def makes_decorator(self) -> bool:

@@ -36,8 +36,8 @@ from paramspec_lint.model.effects import Effect, Obstacle
 from paramspec_lint.model.forms import Declared, Form
 from paramspec_lint.model.types import ANY, ANY_FUNCTION, NONE, OBJECT, Type, Variable
 from paramspec_lint.planning import coroutines
-from paramspec_lint.planning.decorators import plan_body, plan_decorator, plan_wrappers
-from paramspec_lint.planning.overlaps import kept_apart
+from paramspec_lint.planning.decorators import plan_body, plan_inner_decorator, plan_wrappers
+from paramspec_lint.planning.overlaps import for_a_class, kept_apart
 from paramspec_lint.planning.overloads import plan_passed_defaults, ways_to_call
 from paramspec_lint.planning.plan import Plan
 from paramspec_lint.planning.signature import RETURN, Signature, declared_on
@@ -98,7 +98,7 @@ class OptionalParentheses(Kind):
     def plan(self, plan: Plan) -> None:
         scope, form, subject = self.scope, plan.form, self.direct.subject
         for decorator in self.inner:
-            plan_decorator(plan, decorator)
+            plan_inner_decorator(plan, decorator)
         plan.overloads[scope] = self._overloads(plan)
         plan_passed_defaults(plan, scope, (subject,))
         # A wrapper that is made before the test for None could not call an optional function.
@@ -106,7 +106,7 @@ class OptionalParentheses(Kind):
             wrapper.scope.node in runs.run(scope, {subject: values.NONE}).reached
             for wrapper in self.direct.wrappers
         )
-        is_narrowed &= not self.returns_none
+        is_narrowed &= not (self.returns_none or plan.is_loose)
         wanted: dict[str, Type] = {}
         # pyright warns of a variable that stands only once in a signature.
         alone = {
@@ -121,7 +121,7 @@ class OptionalParentheses(Kind):
             wanted[subject.arg] = ANY
         if not declared_on(scope, RETURN):
             # An item of `*args` or an unknown option is `Any`, and so is what is made of it.
-            is_any = subject is scope.arguments.vararg or self.returns_none
+            is_any = subject is scope.arguments.vararg or self.returns_none or plan.is_loose
             is_any |= self.effect.takes_anything or (self.option == ANY and form.is_whole)
             wanted[RETURN] = ANY if is_any else ANY_FUNCTION
         plan.annotate(scope, wanted)
@@ -142,7 +142,10 @@ class OptionalParentheses(Kind):
         without.annotations[RETURN] = coroutines.made_decorator(plan, scope)
         if self.effect.takes_anything:
             return [without, *given]
-        return kept_apart(plan, scope, subject, given, without)
+        stubs = kept_apart(plan, scope, subject, given, without)
+        if subject is scope.arguments.vararg and _takes_classes_as_options(scope, subject):
+            return [for_a_class(plan, scope, subject, without), *stubs]
+        return stubs
 
     def suggestion(self, form: Form, gives: str) -> str:
         name = self.direct.subject.arg
@@ -376,10 +379,6 @@ def _unfit_for_overloads(function: Scope, subject: ast.arg) -> Obstacle | None:
             return obstacle_at(earlier, function, "has a default and comes before the function")
     if subject is arguments.vararg and positional != [*filter(None, [function.receiver])]:
         return obstacle_at(positional[-1], function, "comes before the function")
-    if subject is arguments.vararg and _takes_classes_as_options(function, subject):
-        return obstacle_at(
-            subject, function, "may hold a class, which no type tells from a function"
-        )
     takes, others = _declared_kinds(function, subject)
     if (
         others

@@ -6,19 +6,16 @@ from dataclasses import dataclass
 from paramspec_lint.analysis.code import usage
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.decorating import delegates
-from paramspec_lint.analysis.decorating.decorators import (
-    Decorator,
-)
-from paramspec_lint.analysis.decorating.direct import (
-    direct_decorator,
-)
+from paramspec_lint.analysis.decorating.decorators import Decorator
+from paramspec_lint.analysis.decorating.direct import direct_decorator
 from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.decorating.wrappers import Wrapper
 from paramspec_lint.kinds.kind import Kind
 from paramspec_lint.model import forms
 from paramspec_lint.model.forms import Form
 from paramspec_lint.planning import coroutines
-from paramspec_lint.planning.decorators import plan_decorator
+from paramspec_lint.planning.decorators import plan_decorator, plan_inner_decorator
+from paramspec_lint.planning.overloads import plan_by_position_and_keyword
 from paramspec_lint.planning.plan import Plan
 
 
@@ -57,8 +54,14 @@ class PlainDecorator(Kind):
         return (self.decorator.subject,)
 
     def plan(self, plan: Plan) -> None:
-        plan_decorator(plan, self.decorator)
-        coroutines.plan_overloads(plan, self.scope, self.decorator.subject.arg)
+        subject = self.decorator.subject
+        coroutines.plan_overloads(plan, self.scope, subject.arg)
+        if plan.is_loose and self.scope not in plan.overloads:
+            plan_by_position_and_keyword(plan, self.scope, subject)
+        if self.scope in plan.overloads:
+            plan_inner_decorator(plan, self.decorator)
+        else:
+            plan_decorator(plan, self.decorator)
 
     def suggestion(self, form: Form, gives: str) -> str:
         name = self.decorator.subject.arg

@@ -20,7 +20,7 @@ from paramspec_lint.analysis.interpreter.values import (
 from paramspec_lint.kinds.kind import Kind, decorator_type
 from paramspec_lint.model import forms
 from paramspec_lint.model.effects import IDENTITY
-from paramspec_lint.model.forms import Declared, Form
+from paramspec_lint.model.forms import Form
 from paramspec_lint.model.types import ANY
 from paramspec_lint.planning.overlaps import unknown_option
 from paramspec_lint.planning.overloads import plan_passed_defaults, ways_to_call
@@ -55,8 +55,6 @@ class Registrar(Kind):
         return cls(
             scope=scope,
             effect=IDENTITY,
-            seen=Declared(),
-            declared=Declared(),
             subjects=(first, second),
             inner=frozenset(inner),
         )

@@ -1,25 +1,22 @@
-"""Any other function that is applied to one. It is never rewritten, and never passed over."""
+"""Any other function that is applied to one. It is never passed over."""
 
 from dataclasses import dataclass
 
-from paramspec_lint.analysis.code import annotations, usage
-from paramspec_lint.analysis.code.names import (
-    Defined,
-    decorator_names,
-    resolve,
-)
+from paramspec_lint.analysis.code import annotations, calls, usage
+from paramspec_lint.analysis.code.names import Defined, decorator_names, resolve
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.decorating import delegates
-from paramspec_lint.analysis.decorating.direct import (
-    open_parameters,
-)
+from paramspec_lint.analysis.decorating.direct import open_parameters
 from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.kinds.kind import Kind, decorator_type
-from paramspec_lint.model import forms, standard
+from paramspec_lint.model import forms, standard, types
 from paramspec_lint.model.effects import Effect, Obstacle
 from paramspec_lint.model.forms import Declared, Form
-from paramspec_lint.model.types import Written
+from paramspec_lint.model.types import Type, Written
+from paramspec_lint.planning.casts import Cast
+from paramspec_lint.planning.plan import Plan
+from paramspec_lint.planning.signature import RETURN
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +38,23 @@ class UnknownDecorator(Kind):
         effect = Effect(obstacle=_reason(scope))
         return cls(scope=scope, effect=effect, seen=seen, declared=seen, is_factory=is_factory)
 
+    @property
+    def can_be_planned(self) -> bool:
+        scope = self.scope
+        has_a_place = self.is_factory or bool(open_parameters(scope))
+        is_plain = calls.is_faithful(scope) and not scope.is_suspended
+        return has_a_place and is_plain and bool(scope.return_values)
+
+    def plan(self, plan: Plan) -> None:
+        """For `--assume-transparent` alone."""
+        form, scope = plan.form, self.scope
+        if self.is_factory:
+            wanted: dict[str, Type] = {RETURN: types.decorator(form.takes, form.gives)}
+        else:
+            wanted = {open_parameters(scope)[0].arg: form.takes, RETURN: form.gives}
+        plan.annotate(scope, wanted)
+        plan.casts += (Cast(node, scope, wanted[RETURN]) for node in scope.return_values)
+
     def suggestion(self, form: Form, gives: str) -> str:
         if self.is_factory:
             return self.signature_with({}, decorator_type(form, gives))
@@ -48,6 +62,33 @@ class UnknownDecorator(Kind):
             p.arg: f"{p.arg}: {forms.shown(form.takes)}" for p in open_parameters(self.scope)[:1]
         }
         return self.signature_with(shown, gives)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ErasedDecorator(Kind):
+    """It is itself under a decorator that loses types, so its annotations say nothing."""
+
+    rank = 5
+    is_settled = True
+    can_be_planned = False
+    eraser: str
+
+    @classmethod
+    def detect(cls, scope: Scope, sites: Sites) -> Kind | None:
+        if not (scope.is_function and scope.decorators and annotations.return_type(scope)):
+            return None
+        if not usage.applied_to_functions(scope, calls=1):
+            return None
+        for node in scope.decorators:
+            found = resolve(getattr(node, "func", node), scope.outer)
+            site = isinstance(found, Defined) and sites.at(found.scope)
+            if site and site.loses_everything and not site.can_improve:
+                reason = obstacle_at(node, scope, "turns it into something that is not known")
+                return cls(scope=scope, effect=Effect(obstacle=reason), eraser=site.name)
+        return None
+
+    def suggestion(self, form: Form, gives: str) -> str:
+        return f"annotate `{self.eraser}`, whose result is this decorator"
 
 
 def _gives_a_typed_object(function: Scope) -> bool:

@@ -21,18 +21,16 @@ from paramspec_lint.analysis.decorating.stored import (
 from paramspec_lint.analysis.experiments import instances
 from paramspec_lint.analysis.experiments.probes import Probe
 from paramspec_lint.analysis.experiments.runs import type_of
-from paramspec_lint.analysis.interpreter.machine import Forward, Trace
 from paramspec_lint.analysis.interpreter.values import Place
 from paramspec_lint.index import shapes
 from paramspec_lint.index.chains import is_call
 from paramspec_lint.kinds.kind import Kind
-from paramspec_lint.kinds.storing_class import StoringClass
+from paramspec_lint.kinds.storing_class import Descriptor
 from paramspec_lint.model import forms, types
 from paramspec_lint.model.effects import Effect, Obstacle, Result
 from paramspec_lint.model.forms import Declared, Form
 from paramspec_lint.model.types import ANY, NONE, R, Type
 from paramspec_lint.planning import casts
-from paramspec_lint.planning.classes import plan_class, plan_getter
 from paramspec_lint.planning.plan import Plan
 from paramspec_lint.source import tree
 
@@ -41,12 +39,10 @@ _NUMBERS = [types.Standard(name) for name in ("bool", "int", "float")]
 
 
 @dataclass(frozen=True, kw_only=True)
-class ValueDescriptor(StoringClass):
+class ValueDescriptor(Descriptor):
     """Its form gives a function without parameters, since only the result can be lost."""
 
     rank = 66
-    getter: Scope
-    trace: Trace
     on_class: Type | None = None
     """What the class gives, if not what an instance does."""
 
@@ -59,23 +55,14 @@ class ValueDescriptor(StoringClass):
         for stored in stored_functions(scope):
             made = stored.instance()
             lookup = made and instances.look_up(*made)
-            if (
-                made
-                and lookup
-                and lookup.calls_it_at_once
-                and any(map(_is_given_one_value, lookup.log.forwards))
-            ):
+            if made and lookup and _calls_it_with_one_value(lookup):
                 found.append(_site(stored, getter, made, lookup))
         return max(found, key=lambda site: not site.effect.obstacle, default=None)
-
-    @property
-    def claims(self) -> set[Scope]:
-        return {self.scope, self.stored.constructor, self.getter}
 
     @cached_property
     def form(self) -> Form:
         if self.effect.obstacle or forms.keeps_result(self.declared.gives):
-            return Form(self.declared.takes or ANY, self.declared.gives or ANY)
+            return self.declared.form
         parameters = forms.halves(self.declared.takes)[0]
         if not types.arguments_of(parameters, "[]"):
             parameters = types.generic("[]", ANY)
@@ -91,11 +78,9 @@ class ValueDescriptor(StoringClass):
 
     def plan(self, plan: Plan) -> None:
         value = forms.halves(plan.form.gives)[1]
-        plan_class(plan, self.stored, generic_classes.undeclared_metadata(self.stored), self.trace)
-        plan.casts += casts.for_attributes(self.stored.uses)
+        self.plan_lookup(plan, self.on_class, value)
         if self.stored.attributes[-1:] == ("fget",) and _is_property(self.scope):
             plan.casts += _calls_of_getter(self.stored, self.getter, plan.form.takes)
-        plan_getter(plan, self.getter, self.on_class, value)
         if not self.on_class and ANY not in types.members(value):
             plan.casts += _cached_values(self.stored, self.getter, value)
 
@@ -140,10 +125,12 @@ def _site(stored: StoredFunction, getter: Scope, made: Made, lookup: Probe) -> V
     )
 
 
-def _is_given_one_value(forward: Forward) -> bool:
-    """The instance, or its class."""
-    given = forward.arguments
-    return len(given.plain) == len(given.positional) == 1 and not given.keywords.fields
+def _calls_it_with_one_value(lookup: Probe) -> bool:
+    """That value is the instance, or its class."""
+    return lookup.calls_it_at_once and any(
+        len(given.plain) == len(given.positional) == 1 and not given.keywords.fields
+        for given in (forward.arguments for forward in lookup.log.forwards)
+    )
 
 
 def _values(made: Made, getter: Scope, lookup: Probe) -> tuple[Type | None, Type, Obstacle | None]:
@@ -209,11 +196,7 @@ def _cached_values(stored: StoredFunction, getter: Scope, value: Type) -> Iterat
     def is_typed(node: ast.expr | None) -> bool:
         node = node and without_cast(node, getter)
         if isinstance(node, ast.Name):
-            return all(
-                is_typed(binding.value)
-                for binding in getter.bindings.get(node.id, [None])
-                if binding
-            )
+            return all(is_typed(binding.value) for binding in getter.bindings.get(node.id, ()))
         return isinstance(node, ast.Constant) or (
             isinstance(node, ast.Call) and stored.is_read(node.func, getter)
         )

@@ -95,6 +95,9 @@ AWAITED_RESULT = Result(types.generic("Awaitable", R), types.coroutine(R))
 class Attribute:
     name: str
     type: Type
+    """For a second way to call the function, in terms of `P` and `R`."""
+    obstacle: Obstacle | None = field(default=None, compare=False)
+    """Why such a second way has no signature."""
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,10 @@ class Declared:
     takes: Type | None = None
     gives: Type | None = None
 
+    @property
+    def form(self) -> "Form":
+        return Form(self.takes or ANY, self.gives or ANY)
+
 
 @dataclass(frozen=True)
 class Form:
@@ -76,6 +80,14 @@ def keeps_result(gives: Type | None) -> bool:
     return not _is_function(gives) or not _is_open(halves(gives)[1])
 
 
+def keeps_all_of_the_result(gives: Type | None) -> bool:
+    """Return False also for `R | Any`."""
+    result = halves(gives)[1]
+    carried = types.carried(result)
+    is_partial = _is_function(gives) and ANY in types.members(carried.value if carried else result)
+    return keeps_result(gives) and not is_partial
+
+
 def _is_open(result: Type) -> bool:
     carried = types.carried(result)
     return types.is_loose(carried.value if carried else result)
@@ -93,10 +105,9 @@ def without_unsolved(declared: Declared, bound: set[Variable]) -> Declared:
 
 def derive(effect: Effect, declared: Declared) -> Form:
     takes, gives = declared.takes, declared.gives
-    as_declared = Form(takes or ANY, gives or ANY)
-    is_fixed = bool(types.arguments_of(halves(gives)[0], "[]")) or halves(gives)[0] == Standard(
-        "[]"
-    )
+    as_declared = declared.form
+    parameters = halves(gives)[0]
+    is_fixed = isinstance(parameters, Standard) and parameters.name == "[]"
     if effect.obstacle or is_fixed or (keeps_parameters(gives) and keeps_result(gives)):
         return as_declared
     if effect.instance:

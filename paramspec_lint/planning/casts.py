@@ -3,13 +3,14 @@
 import ast
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from paramspec_lint.analysis.code import annotations
 from paramspec_lint.analysis.code.imports import is_cast
 from paramspec_lint.analysis.code.names import is_call_to
 from paramspec_lint.analysis.code.scopes import Scope, Use
-from paramspec_lint.analysis.code.tracking import conditions_over
+from paramspec_lint.analysis.code.tracking import conditions_over, suits_any_object
+from paramspec_lint.analysis.decorating import checked_uses
 from paramspec_lint.analysis.decorating.decorators import Decorator, Returned
 from paramspec_lint.analysis.decorating.demands import is_narrowed_to_a_class
 from paramspec_lint.analysis.decorating.outcomes import Outcome, Seen
@@ -17,8 +18,11 @@ from paramspec_lint.analysis.decorating.wrappers import Wrapper
 from paramspec_lint.model import forms, standard, types
 from paramspec_lint.model.forms import Form
 from paramspec_lint.model.types import ANY, Local, Type, Variable
+from paramspec_lint.source import tree
+from paramspec_lint.source.text import last_line
 
 _PRINTS_ITSELF = re.compile(r"[\s)]*=")
+_IGNORE = re.compile(r"#\s*type:\s*ignore")
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,40 @@ def can_be_cast(node: ast.expr, scope: Scope) -> bool:
     if fields and source.segment(node) != ast.unparse(node):
         return False
     return not any(_PRINTS_ITSELF.match(source.text, source.end(field.value)) for field in fields)
+
+
+def outermost_statement(node: ast.expr, scope: Scope) -> ast.stmt:
+    """Return the statement that holds an expression, which for a lambda's body lies outside it."""
+    inner: ast.AST = node
+    while isinstance(scope.node, ast.Lambda):
+        inner, scope = scope.node, scope.outer
+    statement = scope.statement_of(inner)
+    assert statement is not None
+    return statement
+
+
+def _is_silenced(node: ast.expr, scope: Scope) -> bool:
+    """Return True if an ignore comment covers the error, and a cast would leave it unused."""
+    statement, lines = outermost_statement(node, scope), [node.lineno]
+    if not hasattr(statement, "body"):
+        lines += [statement.lineno, last_line(statement)]
+    return any(_IGNORE.search(scope.module.source.line(line)) for line in lines)
+
+
+def to_write(planned: Iterable[Cast]) -> list[Cast]:
+    """Return the first cast for each expression that can take one and needs it."""
+    found: dict[ast.expr, Cast] = {}
+    for cast in planned:
+        is_silenced = cast.is_for_mypy and _is_silenced(cast.node, cast.scope)
+        if can_be_cast(cast.node, cast.scope) and not is_silenced:
+            found.setdefault(cast.node, cast)
+    return list(found.values())
+
+
+def count_new(planned: Iterable[Cast]) -> int:
+    """A cast of the author's only gets another type."""
+    new = (cast for cast in planned if not is_cast(cast.node, cast.scope))
+    return sum(1 + bool(cast.by_way_of) for cast in new)
 
 
 def _to_any(uses: Iterable[Use]) -> list[Cast]:
@@ -84,9 +122,16 @@ def gathered(values: list[Returned], scope: Scope, target: Type) -> Iterator[Cas
 
 
 def for_factory(
-    factory: Scope, returned: Iterable[Returned], form: Form, checkers: frozenset[str]
+    factory: Scope,
+    returned: Iterable[Returned],
+    form: Form,
+    checkers: frozenset[str],
+    is_unfit: bool,
 ) -> Iterator[Cast]:
+    """With `is_unfit`, the decorators inside it keep annotations that do not fit the form."""
     unfit = {Seen.OTHER, Seen.CALLABLE} if form.is_whole else {Seen.OTHER}
+    if is_unfit:
+        unfit = set(Seen)
     needy = [made for made in returned if any(o.seen in unfit for o in made.outcomes)]
     # To ty, variables that stand only in the factory's result do not exist in its body.
     target = types.ANY_FUNCTION if "ty" in checkers else types.decorator(form.takes, form.gives)
@@ -133,14 +178,22 @@ def takes_anything(wrapper: Wrapper) -> bool:
 def for_body(decorator: Decorator, form: Form | None) -> Iterator[Cast]:
     """Without a form, the function itself stays untyped and only the wrappers need casts."""
     scope = decorator.scope
-    for name in dict.fromkeys(wrapper.scope.name for wrapper in decorator.wrappers):
-        yield from _to_any(_attribute_holders(scope.uses(name), standard.WRAPPED_ATTRIBUTES))
+    for wrapper in decorator.wrappers:
+        if above := _loosening_decorator(wrapper.scope):
+            yield Cast(above, wrapper.scope.outer, types.ANY_FUNCTION)
+        else:
+            yield from _to_any(_attributes_of_wrapper(wrapper.scope))
     if form is None:
         return
-    uses = [use for name in sorted(decorator.holders) for use in scope.uses(name)]
+    uses = decorator.uses
     if decorator.effect.takes_anything:
         uses = [use for use in uses if not is_narrowed_to_a_class(use, decorator)]
-    yield from _for_function(uses, decorator.wrappers, form)
+    declared = decorator.declared.takes
+    for cast in for_function(uses, decorator.wrappers, form):
+        # The author's spelling keeps an alias in use.
+        yield replace(cast, type=declared) if declared and declared == cast.type else cast
+    for wrapper in decorator.wrappers:
+        yield from for_results(wrapper, form)
     if isinstance(form.takes, Variable) and not form.takes.bound:
         yield from _to_any(
             use for use in decorator.unsuited if not is_cast(use[1].parents[use[0]], use[1])
@@ -151,37 +204,103 @@ def for_body(decorator: Decorator, form: Form | None) -> Iterator[Cast]:
             yield Cast(value.node, scope, form.takes)
 
 
-def for_forwarder(uses: Iterable[Use], forwarder: Wrapper, form: Form) -> Iterator[Cast]:
-    """`uses` are those of the function that it calls."""
-    yield from _for_function(uses, [forwarder], form)
+def _attributes_of_wrapper(wrapper: Scope) -> list[Use]:
+    uses = wrapper.outer.uses(wrapper.name)
+    found = _attribute_holders(uses, standard.WRAPPED_ATTRIBUTES)
+    return [use for use in found if can_be_cast(*use)]
+
+
+def _loosening_decorator(wrapper: Scope) -> ast.expr | None:
+    """Return the `@` line whose one cast makes a wrapper `Any`, if that saves several."""
+    uses = _attributes_of_wrapper(wrapper)
+    if len(uses) < 2 or any(_is_silenced(*use) for use in uses) or not wrapper.decorators:
+        return None
+    is_alone = len(wrapper.outer.bindings[wrapper.name]) == 1
+    return wrapper.decorators[0] if is_alone else None
+
+
+def for_loosened_wrappers(decorator: Decorator, returns: Type | None) -> Iterator[Cast]:
+    """Strict checks let only a function that `returns` anything return such a wrapper."""
+    if types.is_loose(returns) or returns is None:
+        return
+    for value in decorator.returned:
+        if any(o.wrapper and _loosening_decorator(o.wrapper.scope) for o in value.outcomes):
+            yield Cast(value.node, decorator.scope, returns)
+
+
+def for_results(wrapper: Wrapper, form: Form) -> list[Cast]:
+    """Where a wrapper relies on the result, cast each such use or else each call, if fewer."""
+    result = forms.halves(form.takes)[1]
+    if all(variable.declared for variable in types.variables(result)):
+        return []
+    if not _is_checked(wrapper, form):
+        return []
+    if 0 < len(wrapper.own_calls) < len(wrapper.inspected):
+        return _to_any(wrapper.own_calls)
+    return _to_any(wrapper.inspected)
+
+
+def for_forwarder(forwarder: Wrapper, form: Form, result: Type) -> Iterator[Cast]:
+    """`result` is its new return annotation, under which strict checks let it return no `Any`."""
     if form.param_spec:
         yield from _to_any(forwarder.peeks)
+    loosened = for_results(forwarder, form)
+    yield from loosened
+    if ANY in types.members(result) or not types.variables(result):
+        return
+    scope, untyped = forwarder.scope, {cast.node for cast in loosened}
+    for node in scope.returned:
+        if checked_uses.is_any(node, scope, forwarder.trace, untyped):
+            yield Cast(node, scope, result)
 
 
 def for_attributes(uses: Iterable[Use]) -> list[Cast]:
     """Uses of a function's attributes that `Callable` lacks."""
-    return _to_any(_attribute_holders(uses, standard.FUNCTION_ATTRIBUTES))
+    return _to_any(_attribute_holders(uses, standard.FUNCTION_ATTRIBUTES - {"__call__"}))
 
 
-def _for_function(uses: Iterable[Use], wrappers: list[Wrapper], form: Form) -> Iterator[Cast]:
-    """Uses of the function, and of its result, that their new types would reject."""
+def for_function(uses: Iterable[Use], wrappers: list[Wrapper], form: Form) -> Iterator[Cast]:
+    """Uses of the function that its new type would reject."""
     uses = list(uses)
     yield from for_attributes(uses)
     if form.is_whole:
         return
     is_open = not _has_param_spec(form)
-    clean = [w for w in wrappers if (is_open or _calls_cleanly(w, form)) and not asks_more(w, form)]
-    fine = {call for wrapper in clean for call in wrapper.calls}
+    fine = {call for wrapper in wrappers if _is_checked(wrapper, form) for call in wrapper.calls}
     unclean = {call for wrapper in wrappers for call in wrapper.calls} - fine
     for use, scope in uses:
         call = scope.parents[use]
         if isinstance(call, ast.Call) and call.func is use:
-            if call in unclean or not (is_open or call in fine):
+            if call in unclean or not (is_open or call in fine or _passes_untyped(call, scope)):
                 yield Cast(use, scope, _loosened(form, scope))
-        elif not (is_open or call in fine) and _is_bound_in_part(use, call, scope):
-            yield Cast(use, scope, ANY)
-    if any(not variable.declared for variable in types.variables(forms.halves(form.takes)[1])):
-        yield from _to_any(use for wrapper in clean for use in wrapper.inspected)
+        elif not is_open and _is_bound_in_part(use, call, scope):
+            assert isinstance(call, ast.Call)
+            if call not in fine or not _is_given_everything(call.args[1:], call.keywords):
+                yield Cast(use, scope, ANY)
+
+
+def _is_checked(wrapper: Wrapper, form: Form) -> bool:
+    """Return True if a checker accepts the wrapper's calls of the function without a cast."""
+    is_accepted = not _has_param_spec(form) or _calls_cleanly(wrapper, form)
+    return is_accepted and not asks_more(wrapper, form)
+
+
+def _is_given_everything(args: list[ast.expr], keywords: list[ast.keyword]) -> bool:
+    match args, keywords:
+        case [ast.Starred(ast.Name())], [ast.keyword(None, ast.Name())]:
+            return True
+    return False
+
+
+def _passes_untyped(call: ast.Call, scope: Scope) -> bool:
+    """Return True for `return fn(*args, **kwargs)` in a function without annotations."""
+    if not (scope.is_function and scope.arguments.vararg and scope.arguments.kwarg):
+        return False
+    variadics = scope.arguments.vararg, scope.arguments.kwarg
+    is_untyped = not any(annotations.parameter_type(scope, variadic) for variadic in variadics)
+    is_whole = _is_given_everything(call.args, call.keywords)
+    is_own = is_whole and tree.names_in(call) >= {variadic.arg for variadic in variadics}
+    return is_untyped and is_own and suits_any_object(call, scope)
 
 
 def _is_bound_in_part(use: ast.expr, call: ast.AST, scope: Scope) -> bool:

@@ -9,9 +9,9 @@ from paramspec_lint.analysis.code.scopes import Scope, Use
 from paramspec_lint.analysis.decorating.classes import instance_parameter, is_self
 from paramspec_lint.analysis.decorating.stored import StoredFunction
 from paramspec_lint.analysis.interpreter.machine import Trace
-from paramspec_lint.model import standard, types
+from paramspec_lint.model import forms, standard, types
 from paramspec_lint.model.types import ANY, NONE, Type
-from paramspec_lint.planning.casts import Cast
+from paramspec_lint.planning.casts import Cast, for_attributes
 from paramspec_lint.planning.function_attributes import plan_stored_function
 from paramspec_lint.planning.plan import Plan
 from paramspec_lint.planning.signature import RETURN, Signature, declared_on
@@ -33,6 +33,23 @@ def plan_class(plan: Plan, stored: StoredFunction, metadata: tuple[str, ...], tr
     if "__call__" not in stored.cls.bindings:
         plan.casts += _copied_to(constructor)
     plan_stored_function(plan, stored, trace)
+
+
+def loosen_stored_function(plan: Plan, stored: StoredFunction) -> list[Use]:
+    """Declare the attribute to take any arguments, and return the uses that still need casts."""
+    uses = stored.uses
+    stores = [
+        node.targets[0]
+        for node in stored.constructor.nodes(ast.Assign)
+        if len(node.targets) == 1 and tree.is_name(node.value, stored.subject.arg)
+        if tree.last_name(node.targets[0]) in stored.attributes
+    ]
+    if len(stores) != 1 or len(stored.attributes) != 1 or plan.attribute_annotations:
+        return uses
+    loose = types.function(types.ELLIPSIS, forms.halves(plan.form.takes)[1])
+    plan.new_annotations.append(Cast(stores[0], stored.constructor, loose))
+    plan.casts += for_attributes(uses)
+    return [use for use in uses if not isinstance(use[0], ast.Attribute)]
 
 
 def plan_getter(plan: Plan, getter: Scope, on_class: Type | None, on_instance: Type) -> None:

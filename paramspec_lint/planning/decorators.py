@@ -10,22 +10,12 @@ from paramspec_lint.analysis.decorating.wrappers import Wrapper
 from paramspec_lint.model import types
 from paramspec_lint.model.forms import Form
 from paramspec_lint.model.options import WrapperAnnotations
-from paramspec_lint.model.types import (
-    ANY,
-    P,
-    R,
-    Type,
-    Variable,
-)
+from paramspec_lint.model.types import ANY, P, R, Type, Variable
 from paramspec_lint.planning import casts, hazards
 from paramspec_lint.planning.function_attributes import plan_function_attributes
 from paramspec_lint.planning.narrowed import plan_rejoined_returns, plan_tested_arguments
 from paramspec_lint.planning.plan import Plan
-from paramspec_lint.planning.signature import (
-    RETURN,
-    declared_on,
-    variadics,
-)
+from paramspec_lint.planning.signature import RETURN, Signature, declared_on, variadics
 from paramspec_lint.planning.stores import plan_stores
 from paramspec_lint.planning.wrapper_types import wrapper_types
 from paramspec_lint.source import tree
@@ -40,16 +30,30 @@ def plan_decorator(plan: Plan, decorator: Decorator) -> None:
     plan_body(plan, decorator, form)
 
 
+def plan_inner_decorator(plan: Plan, decorator: Decorator) -> None:
+    """For one whose type callers learn from elsewhere: a factory, or overloads."""
+    if not plan.is_loose:
+        plan_decorator(plan, decorator)
+        return
+    scope = decorator.scope
+    names = (decorator.subject.arg, RETURN)
+    plan.annotate(scope, {name: ANY for name in names if not declared_on(scope, name)})
+    plan_wrappers(plan, decorator, None)
+    plan_body(plan, decorator, None)
+
+
 def plan_body(plan: Plan, decorator: Decorator, form: Form | None) -> None:
     """Without a form, the function itself stays untyped."""
+    planned = plan.signatures.get(decorator.scope, Signature()).annotations
+    returns = planned.get(RETURN) or declared_on(decorator.scope, RETURN)
+    plan.casts += casts.for_loosened_wrappers(decorator, returns)
     plan.casts += casts.for_body(decorator, form)
     if form:
-        scope, holders = decorator.scope, sorted(decorator.holders)
-        plan_function_attributes(
-            plan, (use for name in holders for use in scope.uses(name)), decorator.trace
-        )
+        plan_function_attributes(plan, decorator.uses, decorator.trace)
         plan_tested_arguments(plan, decorator.wrappers)
-        plan_stores(plan, scope, {*holders, *_generic_wrappers(plan, decorator)})
+        plan_stores(
+            plan, decorator.scope, {*decorator.holders, *_generic_wrappers(plan, decorator)}
+        )
 
 
 def _generic_wrappers(plan: Plan, decorator: Decorator) -> list[str]:
@@ -104,5 +108,6 @@ def plan_wrappers(plan: Plan, decorator: Decorator, form: Form | None) -> set[Sc
             if not declared_on(scope, p.arg)
         }
         plan.annotate(scope, wanted, frozenset(quoted if mode is WrapperAnnotations.QUOTED else ()))
-        typed |= {scope} if param_spec else set()
+        if param_spec:
+            typed.add(scope)
     return typed

@@ -6,13 +6,8 @@ from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.decorating.wrappers import Wrapper
 from paramspec_lint.model import forms, types
 from paramspec_lint.model.options import WrapperAnnotations
-from paramspec_lint.model.types import (
-    ANY,
-    NONE,
-    Local,
-    Type,
-    Variable,
-)
+from paramspec_lint.model.types import ANY, NONE, Local, Type, Variable
+from paramspec_lint.planning import casts
 from paramspec_lint.planning.narrowed import plan_tested_arguments
 from paramspec_lint.planning.plan import Plan
 from paramspec_lint.planning.signature import (
@@ -37,6 +32,7 @@ def plan_forwarder(plan: Plan, forwarder: Wrapper, others: dict[str, Type]) -> N
     if forwarder.needs_bare_return and types.is_loose(declared_on(scope, RETURN)):
         wanted = _plan_result_overloads(plan, scope, wanted, quoted)
     plan.annotate(scope, wanted, quoted)
+    plan.casts += casts.for_forwarder(forwarder, form, wanted[RETURN])
     plan_tested_arguments(plan, [forwarder])
 
 

@@ -22,8 +22,11 @@ _KWARGS = types.generic("dict", types.Standard("str"), OBJECT)
 def plan_tested_arguments(plan: Plan, wrappers: Iterable[Wrapper]) -> None:
     """Once narrowed, `*args` and `**kwargs` no longer fit a ParamSpec. A cast narrows nothing."""
     _, rest = types.split_parameters(forms.halves(plan.form.takes)[0])
-    for wrapper in wrappers if isinstance(rest, Variable) and plan.checkers else ():
-        plan.casts += _for_tests(plan, wrapper) if wrapper.calls else ()
+    if not (isinstance(rest, Variable) and plan.checkers):
+        return
+    for wrapper in wrappers:
+        if wrapper.calls:
+            plan.casts += _for_tests(plan, wrapper)
 
 
 def _for_tests(plan: Plan, wrapper: Wrapper) -> Iterator[Cast]:
@@ -68,12 +71,9 @@ def plan_rejoined_returns(plan: Plan, decorator: Decorator) -> None:
     whole, scope = plan.form.gives, decorator.scope
     if not (plan.checkers & PYRIGHTS and isinstance(whole, Variable) and whole.bound):
         return
-    for node in (value.node for value in decorator.returned):
-        if (
-            isinstance(node, ast.Name)
-            and node.id in decorator.holders
-            and _is_rejoined(node, decorator)
-        ):
+    names = (value.node for value in decorator.returned if isinstance(value.node, ast.Name))
+    for node in names:
+        if node.id in decorator.holders and _is_rejoined(node, decorator):
             # To mypy it is still an `F`, and a direct cast would be redundant.
             plan.casts.append(Cast(node, scope, whole, is_for_mypy=False, by_way_of=OBJECT))
 

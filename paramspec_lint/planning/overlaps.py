@@ -51,6 +51,14 @@ def kept_apart(
     return [*_as_whole(plan, function, subject, given), without]
 
 
+def for_a_class(plan: Plan, function: Scope, subject: ast.arg, without: Signature) -> Signature:
+    """Return the overload for a class among the options, which would pass for the function."""
+    if not plan.form.is_whole or plan.checkers - {"mypy"}:
+        phrase = "may hold a class, which no type tells from a function"
+        plan.obstacle = obstacle_at(subject, function, phrase)
+    return replace(_with(without, {subject.arg: types.Written("type")}), required=(subject.arg,))
+
+
 def unknown_option(plan: Plan, function: Scope) -> Type:
     """The type of such an option, in the overload that returns a decorator."""
     # mypy gives up on a function with an `Any` in it that fits two overloads, unless both take it

@@ -9,19 +9,10 @@ from paramspec_lint.analysis.code.tracking import only_value
 from paramspec_lint.model import types
 from paramspec_lint.model.forms import Form
 from paramspec_lint.model.options import PYRIGHTS
-from paramspec_lint.model.types import (
-    ANY,
-    NONE,
-    Type,
-)
+from paramspec_lint.model.types import ANY, NONE, Type
 from paramspec_lint.planning.casts import Cast
 from paramspec_lint.planning.plan import Plan
-from paramspec_lint.planning.signature import (
-    RETURN,
-    Signature,
-    declared_on,
-    from_type_comment,
-)
+from paramspec_lint.planning.signature import RETURN, Signature, declared_on, from_type_comment
 from paramspec_lint.source import tree
 
 
@@ -44,6 +35,19 @@ def ways_to_call(
         if defaulted:
             yield Signature(present, required=(subject.arg,), keyword_from=subject.arg)
     yield Signature(absent | {RETURN: types.decorator(made.takes, made.gives)})
+
+
+def plan_by_position_and_keyword(plan: Plan, function: Scope, subject: ast.arg) -> None:
+    """Let overloads carry the form, so that the body can stay loose. There must be two."""
+    arguments = function.arguments
+    own = [parameter for parameter in arguments.args if parameter is not function.receiver]
+    if own[:1] != [subject] or arguments.vararg or len(function.outer.bindings[function.name]) > 1:
+        return
+    wanted = from_type_comment(function) | {subject.arg: plan.form.takes, RETURN: plan.form.gives}
+    plan.overloads[function] = [
+        Signature(wanted, positional_to=subject.arg),
+        Signature(wanted, keyword_from=subject.arg),
+    ]
 
 
 def plan_passed_defaults(plan: Plan, function: Scope, subjects: tuple[ast.arg, ...]) -> None:

@@ -30,6 +30,8 @@ class Plan:
     """Its type variables are declared as in PEP 695."""
     lacks_param_spec: bool = False
     """`ParamSpec` can be imported only for checkers."""
+    is_loose: bool = False
+    """The function stays untyped inside the body, which would otherwise need too many casts."""
     signatures: dict[Scope, Signature] = field(default_factory=dict)
     overloads: dict[Scope, list[Signature]] = field(default_factory=dict)
     casts: list[Cast] = field(default_factory=list)

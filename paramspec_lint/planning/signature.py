@@ -5,11 +5,7 @@ from dataclasses import dataclass, field
 from paramspec_lint.analysis.code import annotations
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.model import types
-from paramspec_lint.model.types import (
-    ANY,
-    Type,
-    Variable,
-)
+from paramspec_lint.model.types import ANY, Type, Variable
 from paramspec_lint.source import tree
 
 RETURN = "return"

@@ -5,13 +5,7 @@ import ast
 from paramspec_lint.analysis.decorating.wrappers import Wrapper
 from paramspec_lint.model import forms, types
 from paramspec_lint.model.forms import Form
-from paramspec_lint.model.types import (
-    ANY,
-    NEVER,
-    R,
-    Type,
-    Variable,
-)
+from paramspec_lint.model.types import ANY, NEVER, R, Type, Variable
 from paramspec_lint.planning import casts
 
 
@@ -28,17 +22,12 @@ def _stays_inside(wrapper: Wrapper) -> bool:
 
 def wrapper_types(wrapper: Wrapper, plain: Form, form: Form) -> tuple[Variable | None, Type]:
     _, rest = types.split_parameters(forms.halves(form.takes)[0])
-    fits = (
-        plain.param_spec
-        and casts.takes_anything(wrapper)
-        and casts.passes_as_declared(wrapper, form)
-    )
-    param_spec = (
-        rest
-        if fits and not wrapper.peeks and _stays_inside(wrapper) and isinstance(rest, Variable)
-        else None
-    )
-    is_direct = (bool(fits) or not plain.param_spec) and not casts.asks_more(wrapper, form)
+    is_passed_on = casts.takes_anything(wrapper) and casts.passes_as_declared(wrapper, form)
+    fits = bool(plain.param_spec) and is_passed_on
+    param_spec = None
+    if fits and isinstance(rest, Variable) and not wrapper.peeks and _stays_inside(wrapper):
+        param_spec = rest
+    is_direct = (fits or not plain.param_spec) and not casts.asks_more(wrapper, form)
     if not (wrapper.is_checkable and form.follows_effect and is_direct) or wrapper.returns == NEVER:
         return param_spec, ANY
     result = types.substitute(wrapper.returns, {R: form.value})

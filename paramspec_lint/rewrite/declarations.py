@@ -2,12 +2,12 @@
 
 import ast
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import libcst as cst
 
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.model import types
+from paramspec_lint.model import forms, types
 from paramspec_lint.model.effects import Attribute
 from paramspec_lint.model.forms import Form
 from paramspec_lint.model.types import ANY, NONE, Local, P, Type, Variable
@@ -21,7 +21,13 @@ from paramspec_lint.source import tree
 from paramspec_lint.source.text import Edit, first_line, last_line
 
 R_CO = Variable("R_co", covariant=True)
-PROTOCOL_VARIABLES = [P, R_CO, Q]
+
+
+def protocol_variables(attributes: Iterable[Attribute]) -> list[Variable]:
+    """Only the function loses `self` when it is bound, so with a second signature none is kept."""
+    if any(types.variables(attribute.type) for attribute in attributes):
+        return [P, R_CO]
+    return [P, R_CO, Q]
 
 
 def _is_preamble(node: ast.stmt) -> bool:
@@ -90,7 +96,7 @@ def bracketed(variables: Iterable[Variable], speller: Speller, scope: Scope) -> 
 
 
 def protocol(
-    name: str, attributes: Iterable[Attribute], speller: Speller, lines: Layout, brackets: bool
+    name: str, attributes: Sequence[Attribute], speller: Speller, lines: Layout, brackets: bool
 ) -> str:
     """A function with attributes. It needs `__get__`, or it could not be a method."""
     scope, unit = speller.style.module.scope, lines.unit
@@ -106,32 +112,36 @@ def protocol(
         header = f"class {name}[{', '.join(bracketed([P, R_CO], speller, scope))}]({base}):"
     else:
         header = f"class {name}({base}[{speller.names[P]}, {speller.names[R_CO]}]):"
-    own = f"[**{speller.names[Q]}]" if brackets else ""
     variadics = (
         f"*args: {spell(types.generic('.args', P))}, **kwargs: {spell(types.generic('.kwargs', P))}"
     )
     owner = f"owner: {spell(ANY)} = ..., /"
-    method = types.concatenate((ANY,), Q)
-    # pyrefly matches only the second, and pyright only the first.
-    receivers = [itself(method)]
-    if "pyrefly" in speller.style.options.checkers:
-        receivers.append(spell(types.function(method, R_CO)))
     overload = f"{unit}@{speller.runtime_word('overload', scope)}"
-    found = [
-        header,
-        f"{unit}__name__: str",
-        f"{unit}__qualname__: str",
-        *(f"{unit}{attribute.name}: {spell(attribute.type)}" for attribute in attributes),
-        "",
-        *headers.laid_out_stub(f"def __call__(self, {variadics}) -> {spell(R_CO)}", unit, lines),
-        overload,
-        *headers.laid_out_stub(
-            f"def __get__(self, instance: {spell(NONE)}, {owner}) -> {itself(P)}", unit, lines
-        ),
-    ]
-    for receiver in receivers:
-        bound = f"def __get__{own}(self: {receiver}, instance: object, {owner}) -> {itself(Q)}"
-        found += [overload, *headers.laid_out_stub(bound, unit, lines)]
+    methods = {"__call__": spell(R_CO)}
+    found = [header, f"{unit}__name__: str", f"{unit}__qualname__: str"]
+    for attribute in attributes:
+        if types.variables(attribute.type):
+            result = forms.halves(attribute.type)[1]
+            methods[attribute.name] = spell(types.substitute(result, {types.R: R_CO}))
+        else:
+            found.append(f"{unit}{attribute.name}: {spell(attribute.type)}")
+    found.append("")
+    for method, returns in methods.items():
+        found += headers.laid_out_stub(f"def {method}(self, {variadics}) -> {returns}", unit, lines)
+    getters = [f"def __get__(self, instance: {spell(NONE)}, {owner}) -> {itself(P)}"]
+    rest = f"instance: object, {owner}"
+    if Q in protocol_variables(attributes):
+        own = f"[**{speller.names[Q]}]" if brackets else ""
+        unbound = types.concatenate((ANY,), Q)
+        # pyrefly matches only the second, and pyright only the first.
+        receivers = [itself(unbound)]
+        if "pyrefly" in speller.style.options.checkers:
+            receivers.append(spell(types.function(unbound, R_CO)))
+        getters += [f"def __get__{own}(self: {each}, {rest}) -> {itself(Q)}" for each in receivers]
+    else:
+        getters.append(f"def __get__(self, {rest}) -> {itself(types.ELLIPSIS)}")
+    for getter in getters:
+        found += [overload, *headers.laid_out_stub(getter, unit, lines)]
     return "".join(f"{line}\n" for line in found)
 
 

@@ -11,6 +11,7 @@ from paramspec_lint.model.types import Local, Type
 from paramspec_lint.planning import hazards
 from paramspec_lint.planning.plan import Plan
 from paramspec_lint.rewrite.style import Style
+from paramspec_lint.sites.plans import plan_for
 
 
 def suited_to_target(site: Kind, style: Style) -> Kind:
@@ -18,8 +19,7 @@ def suited_to_target(site: Kind, style: Style) -> Kind:
     if is_modern or site.edit_obstacle or not site.can_improve:
         return site
     options = style.options
-    plan = Plan(site.form, site.form, options.wrapper_annotations, options.checkers, False)
-    site.plan(plan)
+    plan = plan_for(site, options)
     classes = _made_generic(site.scope, plan)
     if style.target < (3, 9) and any("__new__" not in cls.bindings for cls in classes):
         phrase = "needs a `Generic` base, whose `__new__` changes its signature on Python 3.8"

@@ -11,14 +11,13 @@ from paramspec_lint.analysis.code import annotations
 from paramspec_lint.analysis.code.imports import without_cast
 from paramspec_lint.analysis.code.scopes import Module, Scope
 from paramspec_lint.kinds.kind import Kind
-from paramspec_lint.model import forms, types
+from paramspec_lint.model import types
 from paramspec_lint.model.effects import Attribute
 from paramspec_lint.model.forms import Form
-from paramspec_lint.model.options import LintRule, Options, WrapperAnnotations
+from paramspec_lint.model.options import LintRule, Options
 from paramspec_lint.model.types import Type, Variable
 from paramspec_lint.planning import hazards
-from paramspec_lint.planning.casts import Cast, can_be_cast
-from paramspec_lint.planning.decorators import with_authors_variables
+from paramspec_lint.planning.casts import Cast, outermost_statement
 from paramspec_lint.planning.plan import MADE_DECORATOR, Plan
 from paramspec_lint.planning.signature import RETURN, Signature
 from paramspec_lint.rewrite import declarations, headers, imports, statements
@@ -29,6 +28,7 @@ from paramspec_lint.rewrite.style import Style
 from paramspec_lint.rewrite.unused import newly_unused
 from paramspec_lint.rewrite.variables import Variables
 from paramspec_lint.rewrite.vocabulary import Vocabulary
+from paramspec_lint.sites.plans import plan_for
 from paramspec_lint.source import tree
 from paramspec_lint.source.text import Edit, first_line, last_line, with_newlines
 
@@ -66,7 +66,6 @@ class _Rewriter:
         self._spelled: list[str] = []
         self._replaced: set[ast.expr] = set()
         self._cast_names: set[str] = set()
-        self._cast_nodes: set[ast.expr] = set()
         self._in_statements: dict[ast.stmt, list[Edit]] = defaultdict(list)
 
     def _top_line(self, site: Kind) -> int:
@@ -86,17 +85,8 @@ class _Rewriter:
         )
 
     def _plan(self, site: Kind, brackets: bool) -> Plan:
-        mode = self._options.wrapper_annotations
-        if site.name in self._options.any_wrappers:
-            mode = WrapperAnnotations.ANY
-        form = with_authors_variables(site.form, site.wrappers)
-        if site.effect.attributes:
-            protocol = types.Local(self._protocol(site, brackets), forms.halves(form.gives))
-            form = replace(form, gives=protocol)
-        plan = Plan(form, site.form, mode, self._options.checkers, brackets)
-        plan.lacks_param_spec = self._style.lacks_param_spec
-        site.plan(plan)
-        return plan
+        protocol = self._protocol(site, brackets) if site.effect.attributes else ""
+        return plan_for(site, self._options, protocol, brackets, self._style.lacks_param_spec)
 
     def add(self, site: Kind) -> None:
         brackets = self._variables.uses_brackets(site.scope, site.claims)
@@ -134,7 +124,7 @@ class _Rewriter:
             self._spelled.append(speller.lazily(target.type, target.scope))
             end = self._source.end(target.node)
             edit = Edit(end, end, f": {self._spelled[-1]}")
-            self._in_statements[_outermost(target.node, target.scope)].append(edit)
+            self._in_statements[outermost_statement(target.node, target.scope)].append(edit)
         # Of two casts that start at one place, the wider must open first.
         for cast in sorted(plan.casts, key=lambda cast: -self._source.end(cast.node)):
             self._cast(cast, speller)
@@ -238,7 +228,7 @@ class _Rewriter:
         attributes = site.effect.attributes
         if attributes not in self._protocols:
             name = self._protocols[attributes] = self._class_name(site, "function")
-            speller = self._speller(declarations.PROTOCOL_VARIABLES, site, brackets)
+            speller = self._speller(declarations.protocol_variables(attributes), site, brackets)
             text = declarations.protocol(name, attributes, speller, self._lines, brackets)
             self._declare_above(site, text)
         return self._protocols[attributes]
@@ -270,18 +260,7 @@ class _Rewriter:
 
     def _cast(self, cast: Cast, speller: Speller) -> None:
         source, node = self._source, cast.node
-        statement = _outermost(node, cast.scope)
-        if node in self._cast_nodes or not can_be_cast(node, cast.scope):
-            return
-        # An ignore comment already covers the error, and would become unused.
-        lines = [
-            node.lineno,
-            *(() if hasattr(statement, "body") else (statement.lineno, last_line(statement))),
-        ]
-        is_ignored = any(re.search(r"#\s*type:\s*ignore", source.line(line)) for line in lines)
-        if is_ignored and cast.is_for_mypy:
-            return
-        self._cast_nodes.add(node)
+        statement = outermost_statement(node, cast.scope)
         strings = [each for each in cast.scope.ancestors(node) if isinstance(each, ast.JoinedStr)]
         in_string = "".join(map(source.segment, strings))
         target = speller.cast_target(cast.type, cast.scope, in_string)
@@ -351,13 +330,3 @@ def _own_variables(signature: Signature, around: set[Variable]) -> list[Variable
     found = types.variables(*signature.annotations.values())
     own = [variable for variable in found if not variable.declared and variable not in around]
     return sorted(own, key=lambda variable: not variable.is_param_spec)
-
-
-def _outermost(node: ast.expr, scope: Scope) -> ast.stmt:
-    """The statement that holds an expression, which for a lambda's body lies outside it."""
-    inner: ast.AST = node
-    while isinstance(scope.node, ast.Lambda):
-        inner, scope = scope.node, scope.outer
-    statement = scope.statement_of(inner)
-    assert statement is not None
-    return statement

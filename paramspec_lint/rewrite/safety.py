@@ -52,12 +52,23 @@ def first_difference(old: Version, new: Version, cast_names: frozenset[str]) -> 
             if len(left) != len(right):
                 return line
             stack += [(first, second, line) for first, second in zip(left, right, strict=True)]
+        elif _only_drops_unused_names(left, right, new.node):
+            continue
         elif isinstance(left, ast.AST) and isinstance(right, ast.AST):
             if not _has_same_text(left, right, old.source, new.source):
                 stack += [(_field(left, name), _field(right, name), line) for name in left._fields]
         elif left != right:
             return line
     return None
+
+
+def _only_drops_unused_names(left: object, right: object, module: ast.Module) -> bool:
+    if not (isinstance(left, ast.ImportFrom) and isinstance(right, ast.ImportFrom)):
+        return False
+    before, after = ({(a.name, a.asname) for a in _program_names(side)} for side in (left, right))
+    if (left.module, left.level) != (right.module, right.level) or not after < before:
+        return False
+    return {asname or name for name, asname in before - after}.isdisjoint(tree.names_in(module))
 
 
 def _has_same_text(left: ast.AST, right: ast.AST, old: SourceText, new: SourceText) -> bool:

@@ -1,4 +1,4 @@
-"""Find the `typing` imports whose last use a rewrite takes away."""
+"""Find the imports of types whose last use a rewrite takes away."""
 
 import ast
 import os
@@ -19,7 +19,7 @@ def newly_unused(module: Module, replaced: set[ast.expr], new_texts: Iterable[st
     return {
         name
         for name in gone
-        if _is_typing_import(name, module)
+        if _can_be_dropped(name, gone, module)
         and not _is_used(name, module, replaced)
         and not module.index.is_needed_elsewhere(module.path, name)
     }
@@ -29,7 +29,8 @@ def _words(text: str) -> list[str]:
     return re.findall(r"(?<![.\w])\w+|(?<=\.\.\.)\w+", text)
 
 
-def _is_typing_import(name: str, module: Module) -> bool:
+def _can_be_dropped(name: str, gone: set[str], module: Module) -> bool:
+    """Any module but `typing` must still be imported afterwards, as that may have effects."""
     bindings = module.scope.bindings.get(name, [])
     if len(bindings) != 1:
         return False
@@ -37,7 +38,9 @@ def _is_typing_import(name: str, module: Module) -> bool:
     if not (isinstance(statement, ast.ImportFrom) and isinstance(alias, ast.alias)):
         return False
     is_exported = alias.asname == alias.name or "noqa" in module.source.line(alias.lineno)
-    return statement.module in TYPING_MODULES and not statement.level and not is_exported
+    is_typing = statement.module in TYPING_MODULES and not statement.level
+    keeps_a_name = any((other.asname or other.name) not in gone for other in statement.names)
+    return (is_typing or keeps_a_name) and not is_exported
 
 
 def _is_used(name: str, module: Module, replaced: set[ast.expr]) -> bool:

@@ -67,11 +67,9 @@ def _keeps_parameters(decorator: ast.expr, scope: Scope) -> bool:
     """Whether it does so as far as checkers can tell."""
     run = Run(scope, Interpreter(scope))
     value = run.guard(lambda: run.machine.force(run.machine.evaluate(decorator)))
-    found = (
-        [returned_decorators.applied(run, atom, decorator, SITES) for atom in value.atoms]
-        if value
-        else [[]]
-    )
+    if not value:
+        return False
+    found = [returned_decorators.applied(run, atom, decorator, SITES) for atom in value.atoms]
     return all(found) and all(
         outcome.seen is not Seen.OTHER and not outcome.effect.parameters.obstacle
         for outcomes in found

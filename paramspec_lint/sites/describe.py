@@ -20,7 +20,7 @@ from paramspec_lint.source import tree
 def describe(site: Kind, path: str) -> Finding | None:
     """None for a site that already has its strongest true type."""
     lie = site.false_param_spec
-    if not (lie or site.can_improve or site.loses_everything):
+    if not (lie or site.can_improve or site.loses_everything or site.hides_annotations):
         return None
     node = site.statements[0]
     finding = _finding(path, site.scope.module, node, site.name, site.applications)
@@ -39,15 +39,32 @@ def describe(site: Kind, path: str) -> Finding | None:
             suggestion=_signature(site, honest),
         )
     if site.can_improve:
-        fixability = Fixability.UNSAFE if site.is_unsafe else Fixability.SAFE
-        fixability = Fixability.MANUAL if site.edit_obstacle else fixability
-        return replace(finding, fixability=fixability, suggestion=_signature(site, site.form))
+        finding = replace(finding, reason=reason or _shortfall(site))
+        suggestion = _signature(site, site.form)
+        return replace(finding, fixability=_fixability(site), suggestion=suggestion)
     if site.verb == "decorates" and (builder := _builder_of(site.scope)):
         obstacle = obstacle_at(builder, site.scope, "builds the decorator from this function")
         suggestion = f"cast(<the type of the decorator>, {site.scope.name}), after its definition"
         return replace(finding, reason=obstacle.text, suggestion=suggestion)
     reason = reason or f"its annotations on line {node.lineno} leave no place for a ParamSpec"
     return replace(finding, reason=reason, suggestion=_signature(site, _outline(site)))
+
+
+def _fixability(site: Kind) -> Fixability:
+    if site.edit_obstacle:
+        return Fixability.MANUAL
+    if site.is_unsafe:
+        return Fixability.UNSAFE
+    return Fixability.SAFE
+
+
+def _shortfall(site: Kind) -> str | None:
+    """Say what a decorator's fix leaves out where no single line is to blame."""
+    if not site.form.keeps_parameters:
+        return "the parameters stay `...`"
+    if site.verb == "decorates" and not forms.keeps_all_of_the_result(site.form.gives):
+        return f"its callers get `{forms.shown(forms.halves(site.form.gives)[1])}`"
+    return None
 
 
 def describe_alias(alias: Alias, module: Module, path: str) -> Finding:
@@ -70,7 +87,7 @@ def _finding(
 
 
 def _loss(site: Kind) -> str:
-    halves = {"parameters": forms.keeps_parameters, "result": forms.keeps_result}
+    halves = {"parameters": forms.keeps_parameters, "result": forms.keeps_all_of_the_result}
     lost = " and the ".join(half for half, keeps in halves.items() if not keeps(site.seen.gives))
     return _loses(site.name, lost, site.verb)
 

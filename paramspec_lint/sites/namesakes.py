@@ -32,17 +32,14 @@ def other_binding(scope: Scope) -> Obstacle | None:
         phrase = "may return only an instance under mypy; make the class a function"
         return obstacle_at(scope.definition, scope, phrase)
     for binding in scope.outer.bindings.get(scope.name, []):
-        statement = binding.statement
-        is_visible = not scope.module.hidden_from_checkers(statement)
-        if (
-            is_visible
-            and isinstance(statement, ast.Import | ast.ImportFrom | ast.Assign | ast.ClassDef)
-            and statement is not scope.node
-        ):
-            if not isinstance(statement, ast.Assign) or scope.name not in tree.names_in(
-                statement.value
-            ):
-                return obstacle_at(statement, scope, "gives the same name another value")
+        if scope.module.hidden_from_checkers(binding.statement):
+            continue
+        match binding.statement:
+            case ast.Assign(_, value) if scope.name in tree.names_in(value):
+                pass
+            case ast.Import() | ast.ImportFrom() | ast.Assign() | ast.ClassDef() as other:
+                if other is not scope.node:
+                    return obstacle_at(other, scope, "gives the same name another value")
     return None
 
 

@@ -10,11 +10,14 @@ from paramspec_lint import kinds
 from paramspec_lint.analysis.code import annotations, usage
 from paramspec_lint.analysis.code.scopes import Module, Scope, once_per_scope, position
 from paramspec_lint.analysis.code.signatures import overloads_of
+from paramspec_lint.analysis.decorating.classes import is_self
 from paramspec_lint.analysis.decorating.evidence import is_handed_out
 from paramspec_lint.kinds.kind import KINDS, Kind
 from paramspec_lint.model import forms
 from paramspec_lint.model.effects import Obstacle
 from paramspec_lint.sites import namesakes
+from paramspec_lint.sites.callers import suited_to_callers
+from paramspec_lint.source import tree
 
 for _module in pkgutil.iter_modules(kinds.__path__):
     importlib.import_module(f"{kinds.__name__}.{_module.name}")
@@ -65,9 +68,29 @@ def _is_stub(scope: Scope) -> bool:
 def _is_seen(scope: Scope) -> bool:
     """An inner function's type does not matter if the one that returns it declares its own."""
     if not is_handed_out(scope):
-        return True
+        return not _only_makes_a_patch(scope)
     declared = annotations.return_type(scope.outer)
     return not (overloads_of(scope.outer) or forms.keeps_parameters(declared))
+
+
+def _only_makes_a_patch(inner: Scope) -> bool:
+    """Return True if what a local decorator makes is only put in another object's attribute."""
+    if not (inner.is_function and inner.outer.is_function) or usage.applications_of(inner):
+        return False
+    uses = inner.outer.uses(inner.name)
+    return bool(uses) and all(_is_patched_in(use, scope) for use, scope in uses)
+
+
+def _is_patched_in(decorator: ast.Name, scope: Scope) -> bool:
+    made = scope.parents[decorator]
+    if not (isinstance(made, ast.Call) and made.func is decorator):
+        return False
+    match scope.parents[made]:
+        case ast.Assign([ast.Attribute(owner)]):
+            return not is_self(owner, scope)
+        case ast.Call(_, [*_, name, value]):  # As `setattr` and `patch` take them.
+            return value is made and tree.string_value(name) is not None
+    return False
 
 
 def _has_certain_namesakes(scope: Scope) -> bool:
@@ -87,7 +110,9 @@ def _site_at(scope: Scope) -> Kind | None:
     if clash := namesakes.overridden(site, SITES):
         site = replace(site, effect=replace(site.effect, obstacle=clash))
     others = [other for other in namesakes.namesakes(scope) if other is not scope]
-    return namesakes.agreeing_with(site, others, SITES) if others else site
+    if others:
+        site = namesakes.agreeing_with(site, others, SITES)
+    return suited_to_callers(site)
 
 
 @once_per_scope

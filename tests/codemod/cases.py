@@ -15,11 +15,10 @@ import re
 import shutil
 
 from codemod.helpers import ROOT, run
-from pending import settled
 
 FOLDER = ROOT / "fixtures" / "cases"
-MODULES = settled(sorted(FOLDER.glob("*.py")))
-PROJECTS = settled(sorted(path.parent for path in FOLDER.glob("*/main.py")))
+MODULES = sorted(FOLDER.glob("*.py"))
+PROJECTS = sorted(path.parent for path in FOLDER.glob("*/main.py"))
 PYPROJECT = '[project]\nname = "cases"\nrequires-python = ">=3.10"\n'
 
 

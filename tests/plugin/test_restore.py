@@ -10,7 +10,6 @@ import sys
 
 import pytest
 
-from pending import settled
 from plugin.projects import FIXTURES, needs_workers
 
 CASES = FIXTURES.parent / "restore"
@@ -81,7 +80,7 @@ def check(request, shop):
 
 
 def test_the_cases_run_and_hold(project):
-    names = sorted(path.name for path in settled(CASES.glob("*.py")))
+    names = sorted(path.name for path in CASES.glob("*.py"))
     for name in names:
         project.write(name, (CASES / name).read_text())
     imports = "; ".join(f"import {name.removesuffix('.py')}" for name in names)

@@ -5,7 +5,7 @@ import builtins
 import re
 from dataclasses import dataclass, replace
 
-from paramspec_lint.analysis.code.imports import imported_definition, is_imported_class
+from paramspec_lint.analysis.code.imports import imported, imported_definition, is_imported_class
 from paramspec_lint.analysis.code.names import (
     Defined,
     External,
@@ -15,16 +15,9 @@ from paramspec_lint.analysis.code.names import (
     resolve,
 )
 from paramspec_lint.analysis.code.scopes import Scope, once_per_scope
+from paramspec_lint.index.imports import Symbol
 from paramspec_lint.model import types
-from paramspec_lint.model.types import (
-    ANY,
-    ELLIPSIS,
-    NONE,
-    Standard,
-    Type,
-    Variable,
-    Written,
-)
+from paramspec_lint.model.types import ANY, ELLIPSIS, NONE, Standard, Type, Variable, Written
 from paramspec_lint.source import tree
 
 # The generics that the analysis looks inside, with the arguments that a bare one has.
@@ -155,7 +148,8 @@ def _read(node: ast.expr, place: _Context, own: _Own) -> Type:
     found = _standard(node, place, own) if place.depth < 8 else None
     written = _written(node, place, own)
     if isinstance(found, Standard):
-        return replace(found, written=written if written.portable else None)
+        is_at_home = written.portable and place.scope.module.is_home
+        return replace(found, written=written if is_at_home else None)
     if found:
         return found
     head = node.value if isinstance(node, ast.Subscript) else node
@@ -175,12 +169,9 @@ def class_named(node: ast.expr, scope: Scope, args: tuple[Type, ...] = ()) -> St
 
 
 def _full_name(cls: Scope, args: tuple[Type, ...] = ()) -> Standard | None:
-    module = cls.module
-    return (
-        None
-        if cls.outer.parent
-        else Standard(f"{module.index.dotted_name(module.path)}.{cls.name}", args)
-    )
+    if cls.outer.parent:
+        return None
+    return Standard(f"{cls.module.index.dotted_name(cls.module.path)}.{cls.name}", args)
 
 
 def class_spelling(cls: Scope, call: object, scope: Scope) -> str | None:
@@ -327,10 +318,19 @@ def _written(node: ast.expr, place: _Context, own: _Own) -> Written:
     if module is home.module:
         portable = owners <= {None, module.scope}
     else:
-        at_home = not any(home.owner(name) for name in names)
-        portable = at_home and not variables and owners <= {None} and names <= vars(builtins).keys()
+        portable = not variables and all(_is_shared(name, place.scope, home) for name in names)
     lazy = place.quoted or postpones_annotations(module.scope) or module is not home.module
     return Written(text, names, variables, bool(lazy), portable)
+
+
+def _is_shared(name: str, scope: Scope, home: Scope) -> bool:
+    """Return True if a name of another module means the same in the one being analysed."""
+    owner = scope.owner(name)
+    if owner is None:
+        return hasattr(builtins, name) and home.owner(name) is None
+    word = ast.Name(name, ast.Load())
+    theirs = imported(word, scope) or Symbol(scope.module.path, name)
+    return owner.parent is None and theirs == imported(word, home)
 
 
 def _unquoted(node: ast.expr) -> list[ast.expr]:

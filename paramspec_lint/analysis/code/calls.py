@@ -2,13 +2,7 @@
 
 import ast
 
-from paramspec_lint.analysis.code.names import (
-    Defined,
-    Instance,
-    decorator_names,
-    member,
-    resolve,
-)
+from paramspec_lint.analysis.code.names import Defined, Instance, decorator_names, member, resolve
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.model import standard
 from paramspec_lint.source import tree

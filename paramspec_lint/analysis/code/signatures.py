@@ -34,18 +34,16 @@ def overloads_of(function: Scope) -> list[Scope]:
 
 
 def _is_precise(form: Form) -> bool:
-    is_function = types.arguments_of(form.takes, "Callable") and types.arguments_of(
-        form.gives, "Callable"
-    )
-    return form.is_whole or bool(is_function and types.variables(form.gives))
+    are_functions = all(types.arguments_of(side, "Callable") for side in (form.takes, form.gives))
+    return form.is_whole or bool(are_functions and types.variables(form.gives))
 
 
 def form_when_given(function: Scope, parameter: str) -> Form | None:
     """For a function in this parameter, by the first overload that takes one there."""
     for stub in overloads_of(function) or [function]:
-        for found in tree.named_parameters(stub.arguments):
-            form = Form(*_sides(declared_by(stub, found))) if found.arg == parameter else None
-            if form and _is_precise(form) and not annotations.is_constrained(form.takes, stub):
+        named = (p for p in tree.named_parameters(stub.arguments) if p.arg == parameter)
+        for form in (declared_by(stub, found).form for found in named):
+            if _is_precise(form) and not annotations.is_constrained(form.takes, stub):
                 return form
     return None
 
@@ -57,7 +55,7 @@ def form_made_by(factory: Scope) -> Form | None:
 
 
 def made_by_overload(stub: Scope) -> Form | None:
-    form = Form(*_sides(forms.made_by(annotations.return_type(stub))))
+    form = forms.made_by(annotations.return_type(stub)).form
     return form if _is_precise(form) and not annotations.is_constrained(form.takes, stub) else None
 
 
@@ -112,7 +110,3 @@ def param_spec_of(function: Scope) -> types.Variable | None:
     vararg = function.arguments.vararg
     declared = annotations.parameter_type(function, vararg) if vararg else None
     return next((v for v in types.variables(declared or types.ANY) if v.is_param_spec), None)
-
-
-def _sides(declared: Declared) -> tuple[types.Type, types.Type]:
-    return declared.takes or types.ANY, declared.gives or types.ANY

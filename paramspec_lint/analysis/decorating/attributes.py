@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from paramspec_lint.analysis.code import annotations, calls, usage
 from paramspec_lint.analysis.code.imports import without_cast
-from paramspec_lint.analysis.code.names import Defined, is_call_to, resolve
+from paramspec_lint.analysis.code.names import Defined, decorator_names, is_call_to, resolve
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.experiments.runs import type_of
@@ -56,6 +56,16 @@ def stores_on(name: str, owner: Scope, on_wrapper: bool, depth: int = 0) -> list
     return [store for store in found if store.name.isidentifier()]
 
 
+def only_value_of(name: str, decorator: Scope) -> ast.expr | None:
+    """Return what a decorator assigns to an attribute, if it does so just once."""
+    values = [
+        node.value
+        for node in decorator.nodes(ast.Assign)
+        if isinstance(node.targets[0], ast.Attribute) and node.targets[0].attr == name
+    ]
+    return values[0] if len(values) == 1 else None
+
+
 def hidden_attribute(
     decorator: Scope, holders: Iterable[str], kept: Iterable[Attribute]
 ) -> Obstacle | None:
@@ -88,8 +98,9 @@ def _value_type(value: ast.expr, scope: Scope) -> Type:
     if not (owner and isinstance(value, ast.Name)):
         return ANY
     found = resolve(value, scope)
-    if isinstance(found, Defined) and found.scope.is_function and calls.is_faithful(found.scope):
-        return ANY_FUNCTION
+    if isinstance(found, Defined) and found.scope.is_function:
+        if set(decorator_names(found.scope)) <= {*standard.FAITHFUL, *standard.COPIES_METADATA}:
+            return ANY_FUNCTION
     annotation = owner.bindings[value.id][0].annotation
     declared = annotations.read_annotation(annotation, owner) if annotation else ANY
     return ANY if types.variables(declared) else types.portable_part(declared)

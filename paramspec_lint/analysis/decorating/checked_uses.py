@@ -8,15 +8,17 @@ from collections.abc import Callable, Container, Iterator, Sequence
 
 from paramspec_lint.analysis.code import annotations, calls
 from paramspec_lint.analysis.code.imports import is_cast, without_cast
-from paramspec_lint.analysis.code.names import Defined, callee_name, resolve
+from paramspec_lint.analysis.code.names import Defined, callee_name, decorator_names, resolve
 from paramspec_lint.analysis.code.scopes import Scope, Use, position
 from paramspec_lint.analysis.code.tracking import suits_any_object
+from paramspec_lint.analysis.decorating import containers
 from paramspec_lint.analysis.interpreter.machine import Trace
 from paramspec_lint.analysis.interpreter.values import (
     NOTHING,
     Constant,
     Function,
     Instance,
+    Origin,
     Outcome,
     Reference,
     Typed,
@@ -25,6 +27,7 @@ from paramspec_lint.analysis.interpreter.values import (
     is_the_function,
 )
 from paramspec_lint.model import standard, types
+from paramspec_lint.model.types import ANY
 from paramspec_lint.source import tree
 
 _HANDING_ON = (ast.Await, ast.YieldFrom, ast.For, ast.AsyncFor, ast.comprehension, ast.withitem)
@@ -41,20 +44,23 @@ def peeked_arguments(wrapper: Scope, forwarding: Container[object], trace: Trace
     for variadic in filter(None, (signature.vararg, signature.kwarg)):
         for use, scope in wrapper.uses(variadic.arg):
             holder = scope.parents[use]
-            if (
-                isinstance(holder, ast.Starred | ast.keyword)
-                and scope.parents[holder] in forwarding
-            ):
-                continue
+            if isinstance(holder, ast.Starred | ast.keyword):
+                outer = scope.parents[holder]
+                if outer in forwarding and not _is_cached(outer, scope):
+                    continue
             call = calls.receiving_call(use, scope)
-            counts = tree.last_name(call) in (
-                "len",
-                *(["sorted"] if variadic is signature.kwarg else []),
-            )
+            name = tree.last_name(call)
+            counts = name == "len" or (name == "sorted" and variadic is signature.kwarg)
             asks = isinstance(holder, ast.Compare) and isinstance(holder.ops[0], ast.In | ast.NotIn)
             is_free = suits_any_object(use, scope) or _is_unchecked_argument(use, scope, trace)
             if not (counts or asks or is_cast(call, scope) or is_free):
                 yield use, scope
+
+
+def _is_cached(call: ast.AST, scope: Scope) -> bool:
+    """Return True for the call of a function that typeshed lets take only what is hashable."""
+    callee = calls.function_behind(call.func, scope) if isinstance(call, ast.Call) else None
+    return callee is not None and not standard.CACHES.isdisjoint(decorator_names(callee.scope))
 
 
 def inspected_results(wrapper: Scope, forwarding: Container[object], trace: Trace) -> Iterator[Use]:
@@ -90,7 +96,7 @@ def _takes_any_result(target: ast.expr, scope: Scope, trace: Trace) -> bool:
     match target:
         case ast.Name(name):
             # A checker gives a variable the type of its first value.
-            others = (_value(b.value, trace) for b in scope.bindings.get(name, ()) if b.value)
+            others = (_value(b.value, trace) for b in scope.all_bindings_of(name) if b.value)
             return not any(_is_of_an_evident_type(value) for value in others)
         case ast.Subscript(ast.Attribute() as cache) if _value(cache, trace).only(Reference):
             return True
@@ -136,7 +142,7 @@ def _is_unchecked_argument(use: ast.expr, scope: Scope, trace: Trace) -> bool:
     if is_untyped(call.func, scope, trace):
         return True
     callee = calls.function_behind(call.func, scope)
-    if callee is None or _may_be_rewritten(callee.scope):
+    if callee is None or _is_cached(call, scope) or _may_be_rewritten(callee.scope):
         return False
     parameter = calls.parameter_for(use, call, callee)
     reached = [parameter] if parameter else _beyond_named(call, callee)
@@ -190,15 +196,17 @@ def are_plain(wrapper: Scope, forwarding: Container[object], trace: Trace) -> bo
     seen: set[ast.AST] = set()
 
     def is_plain(node: ast.expr | None) -> bool:
-        node = node and without_cast(node, wrapper)
         if node is None or node in seen:
             return True
+        if _is_cast_to_any(node, wrapper):
+            return False
         seen.add(node)
+        node = without_cast(node, wrapper)
         match node:
-            case ast.Name(name):
-                return name == "NotImplemented" or _is_a_plain_variable(
-                    node, wrapper, trace, is_plain
-                )
+            case ast.Name("NotImplemented"):
+                return True
+            case ast.Name():
+                return _is_a_plain_variable(node, wrapper, trace, is_plain)
             case ast.Call() if node in forwarding:
                 return _is_a_typed_route(node, wrapper, trace)
             case ast.Call(_, arguments) if callee_name(node, wrapper) in standard.RELAYS:
@@ -215,12 +223,17 @@ def are_plain(wrapper: Scope, forwarding: Container[object], trace: Trace) -> bo
                 return is_plain(inner)
             case ast.Subscript() | ast.Attribute() | ast.BoolOp():
                 return False
-        return True
+        return all(
+            is_plain(call)
+            for call in ast.walk(node)
+            if isinstance(call, ast.Call) and call in forwarding
+        )
 
-    yielded = [p.value for p in wrapper.nodes(ast.Yield)] + [
-        p.value for p in wrapper.nodes(ast.YieldFrom)
-    ]
-    return all(map(is_plain, yielded if wrapper.is_generator else wrapper.return_values))
+    if not wrapper.is_generator:
+        return all(map(is_plain, wrapper.return_values))
+    yielded = [node.value for node in wrapper.nodes(ast.Yield)]
+    yielded += [node.value for node in wrapper.nodes(ast.YieldFrom)]
+    return all(map(is_plain, yielded))
 
 
 def _is_a_plain_variable(
@@ -244,8 +257,12 @@ def _is_a_plain_variable(
 
 
 def _is_a_typed_route(call: ast.Call, scope: Scope, trace: Trace) -> bool:
+    if _is_cast_to_any(call.func, scope) or tree.last_name(call.func) == "__call__":
+        return False
+    if callee_name(call, scope) in _SEEN_THROUGH:
+        return any(is_the_function(_value(given, trace)) for given in call.args[:1])
     callee = _value(without_cast(call.func, scope), trace)
-    if callee.only(Function) or callee_name(call, scope) in _SEEN_THROUGH:
+    if callee.only(Function):
         return isinstance(without_cast(call.func, scope), ast.Name | ast.Attribute)
     if is_the_function(callee):
         return isinstance(call.func, ast.Name)
@@ -264,3 +281,40 @@ def _has_a_declared_result(call: ast.Call, scope: Scope) -> bool:
     return callee_name(call, scope) in standard.CALL_RESULTS or (
         isinstance(call.func, ast.Attribute) and (tree.string_value(call.func.value) is not None)
     )
+
+
+def _is_cast_to_any(node: ast.expr, scope: Scope) -> bool:
+    if not (isinstance(node, ast.Call) and is_cast(node, scope)):
+        return False
+    return ANY in types.parts(annotations.read_annotation(node.args[0], scope))
+
+
+def is_any(node: ast.expr, scope: Scope, trace: Trace, loosened: Container[ast.AST]) -> bool:
+    """Return True if a checker surely takes a value for `Any`, as it does those in `loosened`."""
+    if node in loosened or _value(node, trace).has(Origin.RECORD):
+        return True
+    match node:
+        case ast.Await(inner):
+            return is_any(inner, scope, trace, loosened)
+        case ast.Name(name) if scope.owner(name) is scope:
+            first = scope.bindings[name][0]
+            if first.annotation or isinstance(first.value, ast.Name):
+                return False
+            if first.value is None:
+                return _holds_any(first.statement, loosened)
+            return is_any(first.value, scope, trace, loosened)
+        case ast.Subscript(ast.Name(name)) if scope.owner(name) is scope:
+            stores = (scope.statement_of(use) for use, _ in scope.uses(name))
+            return any(_holds_any(store, loosened) for store in stores)
+        case ast.Subscript(ast.Attribute() as cache):
+            return containers.holds_anything(cache, scope)
+        case ast.Call(called) if _is_cast_to_any(node, scope) or _is_cast_to_any(called, scope):
+            return True
+        case ast.Call(called) if callee := calls.function_behind(called, scope):
+            is_helper = callee.scope.arguments.vararg and _may_be_rewritten(callee.scope)
+            return not (is_helper or annotations.return_type(callee.scope))
+    return False
+
+
+def _holds_any(statement: ast.AST | None, loosened: Container[ast.AST]) -> bool:
+    return statement is not None and any(node in loosened for node in ast.walk(statement))

@@ -7,6 +7,7 @@ from paramspec_lint.analysis.code import signatures, usage
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope, Use
 from paramspec_lint.analysis.decorating import attributes
+from paramspec_lint.analysis.decorating.deferred import keeps_its_call
 from paramspec_lint.analysis.decorating.outcomes import Outcome, OutcomeReader
 from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.decorating.wrappers import Wrapper
@@ -22,9 +23,16 @@ from paramspec_lint.analysis.interpreter.values import (
     of,
 )
 from paramspec_lint.model import effects, standard, types
-from paramspec_lint.model.effects import IDENTITY, Effect, Instantiation, Obstacle
+from paramspec_lint.model.effects import (
+    IDENTITY,
+    Attribute,
+    Effect,
+    Instantiation,
+    Obstacle,
+    Result,
+)
 from paramspec_lint.model.forms import Declared
-from paramspec_lint.model.types import R
+from paramspec_lint.model.types import ANY, ANY_FUNCTION, P, R
 from paramspec_lint.source import tree
 
 _MANAGERS = ("ContextManager", "AsyncContextManager")
@@ -65,6 +73,11 @@ class Decorator:
         return {self.scope, *(wrapper.scope for wrapper in self.wrappers)}
 
     @property
+    def uses(self) -> list[Use]:
+        """Every read of the function."""
+        return [use for name in sorted(self.holders) for use in self.scope.uses(name)]
+
+    @property
     def outcomes(self) -> list[Outcome]:
         return [outcome for value in self.returned for outcome in value.outcomes]
 
@@ -90,6 +103,8 @@ def analyse_decorator(run: Run, subject: ast.arg, nodes: list[ast.expr], sites: 
     elif not effect.obstacle:
         wrappers = _wrapper_variables(run, outcomes) - holders
         effect = _with_attributes(effect, function, outcomes, holders, wrappers)
+        typed = (_with_signature(found, effect, subject, reader) for found in effect.attributes)
+        effect = replace(effect, attributes=tuple(typed))
     if _keeps_classes(run, outcomes):
         phrase = "returns functions of different types, and classes"
         clash = None if effect.transparent else obstacle_at(function.definition, function, phrase)
@@ -149,27 +164,16 @@ def _wrapper_variables(run: Run, outcomes: list[Outcome]) -> set[str]:
 
 def _siblings(reader: OutcomeReader, outcomes: list[Outcome]) -> list[Wrapper]:
     function, machine = reader.run.function, reader.run.machine
-    wrappers = [outcome.wrapper for outcome in outcomes if outcome.wrapper]
-    passed = {
-        scope for w in wrappers for forward in w.probe.log.forwards for scope in forward.scopes
-    }
+    wrappers = {outcome.wrapper.scope: outcome.wrapper for outcome in outcomes if outcome.wrapper}
+    forwards = (forward for wrapper in wrappers.values() for forward in wrapper.probe.log.forwards)
+    passed = {scope for forward in forwards for scope in forward.scopes} - wrappers.keys()
     closures = {a.scope: a for value in machine.trace.values.values() for a in value.each(Closure)}
-    found = []
+    found: list[Outcome] = []
     for scope in function.definitions:
-        is_sibling = (
-            scope in passed and scope.outer is function and scope not in {w.scope for w in wrappers}
-        )
-        if (
-            is_sibling
-            and scope in closures
-            and scope.arguments.vararg
-            and not tree.named_parameters(scope.arguments)
-        ):
-            assert isinstance(scope.node, tree.Function)
-            found += [
-                o.wrapper for o in reader.outcomes(of(closures[scope]), scope.node) if o.wrapper
-            ]
-    return found
+        is_sibling = scope in passed and scope in closures and scope.outer is function
+        if is_sibling and scope.arguments.vararg and not tree.named_parameters(scope.arguments):
+            found += reader.outcomes(of(closures[scope]), scope.definition)
+    return [outcome.wrapper for outcome in found if outcome.wrapper]
 
 
 def _missing_member(function: Scope, instance: Instantiation) -> Obstacle | None:
@@ -203,13 +207,8 @@ def _keeps_classes(run: Run, outcomes: list[Outcome]) -> bool:
 
 def _tests(function: Scope, subject: ast.arg) -> bool:
     """Whether a condition calls something on the function."""
-    calls = (
-        node
-        for test in function.conditions
-        for node in ast.walk(test)
-        if isinstance(node, ast.Call)
-    )
-    return any(subject.arg in tree.names_in(call) for call in calls)
+    nodes = (node for test in function.conditions for node in ast.walk(test))
+    return any(isinstance(node, ast.Call) and subject.arg in tree.names_in(node) for node in nodes)
 
 
 def _with_attributes(
@@ -232,3 +231,34 @@ def _with_attributes(
         changed = obstacle_at(function.definition, function, "sets attributes and adds parameters")
         obstacle = effect.parameters.obstacle or (changed if effect.parameters.gives else None)
     return replace(effect, attributes=found, obstacle=obstacle)
+
+
+def _with_signature(
+    attribute: Attribute, effect: Effect, subject: ast.arg, reader: OutcomeReader
+) -> Attribute:
+    """Type an attribute that is itself a wrapper, as in `fn.later = later`."""
+    function = reader.run.function
+    # Through a bound method it would still take `self`.
+    is_plain = effect.transparent and not any(a.is_method for a in usage.applications_of(function))
+    if types.variables(attribute.type) and not is_plain:
+        return Attribute(attribute.name, ANY_FUNCTION)
+    node = attributes.only_value_of(attribute.name, function)
+    if attribute.type != ANY_FUNCTION or node is None:
+        return attribute
+    match reader.outcomes(reader.run.trace.values.get(node, NOTHING), node):
+        case [Outcome(wrapper=Wrapper() as wrapper) as outcome] if wrapper.scope.arguments.vararg:
+            found = outcome.effect
+        case _:
+            return attribute
+    if keeps_its_call(wrapper.scope, subject.arg):
+        found = Effect(result=Result(ANY, wrapper.returns))
+    elif not (wrapper.calls or wrapper.hands_its_call_over):
+        return attribute
+    if wrapper.named or not (is_plain and found.parameters.unchanged) or found.obstacle:
+        reason = obstacle_at(node, function, "still takes any arguments")
+        return replace(attribute, obstacle=reason)
+    gives = found.result.gives
+    # The Protocol is covariant in `R`.
+    if found.result.takes != R or gives not in (R, types.coroutine(R)):
+        gives = types.absorbed(types.substitute(gives, dict.fromkeys(types.variables(gives), ANY)))
+    return Attribute(attribute.name, types.function(P, gives))

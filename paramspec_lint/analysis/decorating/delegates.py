@@ -32,6 +32,8 @@ class Delegate(NamedTuple):
     """Its own body makes it `F -> F`."""
     veto: Obstacle | None = None
     """A use of it that rules out the parameters, whatever its body does."""
+    obstacle: Obstacle | None = None
+    """What rules out any form that is built on it."""
 
 
 def delegate(through: Scope | str, asking: Scope, sites: Sites) -> Delegate:
@@ -45,6 +47,8 @@ def delegate(through: Scope | str, asking: Scope, sites: Sites) -> Delegate:
     # `super()` reaches one method, whatever the subclasses do.
     is_super = through.receiver and any(scope.name == through.name for scope in asking.chain())
     site = sites.alone(through) if is_super else sites.at(through)
+    if site and site.constrained_variable:
+        return Delegate(is_typed=False, obstacle=site.constrained_variable)
     if site and not site.is_overloaded and (site.can_improve or not site.effect.obstacle):
         return _of_a_site(site, asking)
     named = (p.arg for p in tree.named_parameters(through.arguments))

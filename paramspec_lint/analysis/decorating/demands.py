@@ -24,11 +24,9 @@ class Demand(Enum):
 
 
 def demands_of(decorator: Decorator, sites: Sites) -> dict[Use, Demand]:
-    function = decorator.scope
-    uses = (use for name in sorted(decorator.holders) for use in function.uses(name))
     return {
         (use, scope): _demand(use, scope, decorator, sites)
-        for use, scope in uses
+        for use, scope in decorator.uses
         if not is_narrowed_to_a_class((use, scope), decorator)
     }
 
@@ -63,9 +61,9 @@ def _demand(use: ast.expr, scope: Scope, decorator: Decorator, sites: Sites) -> 
         return Demand.UNKNOWN
     applied = delegates.delegates_in(decorator.trace.values.get(call, NOTHING), scope, sites)
     if applied and all(found.is_certain for found in applied):
-        return (
-            Demand.FUNCTION if any(found.is_for_functions for found in applied) else Demand.ANYTHING
-        )
+        if any(found.is_for_functions for found in applied):
+            return Demand.FUNCTION
+        return Demand.ANYTHING
     callee = calls.function_behind(call.func, scope)
     parameter = calls.parameter_for(use, call, callee) if callee else None
     if callee and parameter:

@@ -1,6 +1,7 @@
 """A function that is given the decorated function, and returns what takes its place."""
 
 import ast
+from collections.abc import Sized
 from dataclasses import replace
 
 from paramspec_lint.analysis.code import annotations, usage
@@ -20,12 +21,10 @@ from paramspec_lint.analysis.decorating.evidence import (
 )
 from paramspec_lint.analysis.decorating.outcomes import Seen
 from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.decorating.wrappers import MOST_CASTS
 from paramspec_lint.analysis.experiments import runs
 from paramspec_lint.index import shapes
 from paramspec_lint.model import types
 from paramspec_lint.model.effects import IDENTITY
-from paramspec_lint.model.forms import Form
 from paramspec_lint.source import tree
 
 _FEW_STATEMENTS = 9
@@ -88,13 +87,19 @@ def _decorator(
         is_known |= Demand.FUNCTION in demands.values()
         is_cast = any(outcome.seen is not Seen.FUNCTION for outcome in decorator.outcomes)
         is_likely = is_handed_out(function) or shapes.sounds_like_a_decorator(function.name)
-        is_bearable = is_likely and not is_known and len(unsuited) <= MOST_CASTS
-        if is_bearable or not (unsuited or (is_cast and not is_known)):
+        if _suits_any_type(is_known, is_likely, is_cast, unsuited):
             return replace(
                 decorator, effect=replace(effect, takes_anything=True), unsuited=unsuited
             )
     effect = replace(effect, obstacle=effect.obstacle or other_values(function, subject))
     return replace(decorator, effect=effect, is_certain=is_known)
+
+
+def _suits_any_type(is_known: bool, is_likely: bool, is_cast: bool, unsuited: Sized) -> bool:
+    """Return True if `T -> T` is the form to write, even at the price of some casts."""
+    if is_known:
+        return not unsuited
+    return is_likely or not (unsuited or is_cast)
 
 
 def _is_one_value_of_several(function: Scope, subject: ast.arg) -> bool:
@@ -144,7 +149,7 @@ def _is_decorator(decorator: Decorator, evidence: Evidence) -> bool:
     if evidence is Evidence.DECORATOR:
         is_used = decorator.scope.outer.is_function or usage.applications_of(decorator.scope)
         return any(o.related for o in outcomes) or bool(outcomes and is_used)
-    promised = Form(decorator.declared.takes or types.ANY, decorator.declared.gives or types.ANY)
+    promised = decorator.declared.form
     if (promised.param_spec or promised.is_whole) and any(w.calls for w in decorator.wrappers):
         return True
     if wrappers := decorator.wrappers:

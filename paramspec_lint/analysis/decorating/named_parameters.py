@@ -50,7 +50,10 @@ def _other_names(
     by_position = {wrapper.receiver, *wrapper.scope.arguments.posonlyargs}
     own = {parameter.arg for parameter in wrapper.named if parameter not in by_position}
     for application in applications:
-        if not (own <= set(application.parameters) or application.below):
+        theirs = set(application.parameters)
+        if application.parameters[:1] in (("self",), ("cls",)):
+            theirs.add(wrapper.named[0].arg)
+        if not (own <= theirs or application.below):
             yield usage.obstacle_in(application, decorator, _OTHER_PARAMETERS)
 
 

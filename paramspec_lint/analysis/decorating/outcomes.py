@@ -161,4 +161,5 @@ def _as_its_sites_say(effect: Effect, used: list[delegates.Delegate]) -> Effect:
         result=portable(effect.result),
         whole=effect.whole or all(each.is_whole for each in used),
         attributes=tuple(dict.fromkeys(attributes)),
+        obstacle=next(filter(None, (effect.obstacle, *(each.obstacle for each in used))), None),
     )

@@ -3,6 +3,7 @@
 import ast
 from dataclasses import dataclass, field, replace
 
+from paramspec_lint.analysis.code import usage
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.decorating import delegates
@@ -23,6 +24,7 @@ from paramspec_lint.analysis.interpreter.values import (
     of,
     unwrapped,
 )
+from paramspec_lint.index.chains import is_call, keywords_of
 from paramspec_lint.model import effects, standard, types
 from paramspec_lint.model.effects import Effect, Obstacle
 from paramspec_lint.model.forms import Declared
@@ -57,7 +59,10 @@ class ReturnedDecorators:
         return self._borrowed(run, atom, node)
 
     def _unknown(self, node: ast.expr | tree.Definition) -> Outcome:
-        reason = obstacle_at(node, self.function, "is not a decorator whose effect is known")
+        phrase = "is not a decorator whose effect is known"
+        if isinstance(node, ast.expr) and (package := delegates.unread_module(node, self.function)):
+            phrase = f"is from `{package}`, whose code was not found"
+        reason = obstacle_at(node, self.function, phrase)
         return Outcome(Effect(obstacle=reason), related=False)
 
     def _inner(self, inner: Scope, atom: Atom) -> Outcome:
@@ -71,7 +76,7 @@ class ReturnedDecorators:
         self.is_certain |= decorator.is_certain
         effect = decorator.effect
         is_changed = isinstance(atom, Wrapped) and not atom.effect.transparent
-        if len(parameters) > 1 or is_changed or self._has_attributes(inner):
+        if self._takes_more(decorator) or is_changed or self._has_attributes(inner):
             reason = obstacle_at(inner.definition, inner, "is more than a one-argument decorator")
             effect = replace(effect, obstacle=reason)
         if isinstance(inner.node, ast.Lambda):
@@ -82,6 +87,22 @@ class ReturnedDecorators:
         above = delegates.delegates_in(of(atom), self.function, self.sites)
         is_seen = all(found.is_typed and found.is_whole for found in above)
         return Outcome(effect, Seen.FUNCTION if is_seen else Seen.OTHER)
+
+    def _takes_more(self, decorator: Decorator) -> bool:
+        """Return True if callers may pass it more than the function, which `Callable` forbids."""
+        inner = decorator.scope
+        first, *others = tree.all_parameters(inner.arguments)
+        if not others:
+            return False
+        named = tree.named_parameters(inner.arguments)
+        is_required = any(not tree.default_of(inner.arguments, p) for p in named[1:])
+        if first is not decorator.subject or is_required:
+            return True
+        second_calls = (rest[1] for _, rest, _ in usage.mentions_of(self.function) if rest[1:])
+        if any(is_call(step) and keywords_of(step) for step in second_calls):
+            return True
+        is_read = any(inner.uses(parameter.arg) for parameter in others)
+        return is_read and not usage.applied_to_functions(self.function, calls=2)
 
     def _has_attributes(self, inner: Scope) -> bool:
         holders = (scope.parents[use] for use, scope in self.function.uses(inner.name))
@@ -98,20 +119,15 @@ class ReturnedDecorators:
         used = [delegates.delegate(each, self.function, self.sites) for each in through]
         self.is_certain |= bool(effect.instance) or any(each.is_certain for each in used)
         # What `wraps` makes has a type of its own in typeshed.
-        is_typed = all(outcome.seen is not Seen.OTHER for outcome in found) and not isinstance(
-            atom, Partial
-        )
-        takes_anything = (
-            effect.is_identity and bool(used) and not any(each.is_for_functions for each in used)
-        )
-        seen = (
-            Seen.FUNCTION if effect.is_identity or found[0].seen is Seen.FUNCTION else Seen.CALLABLE
-        )
-        return Outcome(
-            replace(effect, takes_anything=takes_anything),
-            seen if is_typed else Seen.OTHER,
-            through=through,
-        )
+        if isinstance(atom, Partial) or any(outcome.seen is Seen.OTHER for outcome in found):
+            seen = Seen.OTHER
+        elif effect.is_identity or found[0].seen is Seen.FUNCTION:
+            seen = Seen.FUNCTION
+        else:
+            seen = Seen.CALLABLE
+        is_for_any_object = bool(used) and not any(each.is_for_functions for each in used)
+        effect = replace(effect, takes_anything=effect.is_identity and is_for_any_object)
+        return Outcome(effect, seen, through=through)
 
 
 def applied(run: Run, decorator: Atom, node: ast.expr, sites: Sites) -> list[Outcome]:

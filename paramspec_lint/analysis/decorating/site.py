@@ -1,11 +1,12 @@
 """A definition that can lose types, as every kind of decorator has it."""
 
 import ast
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
 
-from paramspec_lint.analysis.code import usage
+from paramspec_lint.analysis.code import annotations, usage
+from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.index.applications import Application
 from paramspec_lint.model import forms, types
@@ -17,9 +18,9 @@ from paramspec_lint.model.forms import Declared, Form
 class Site:
     scope: Scope
     effect: Effect
-    seen: Declared
+    seen: Declared = field(default_factory=Declared)
     """What its own signature tells its users today."""
-    declared: Declared
+    declared: Declared = field(default_factory=Declared)
     """The most that it and the decorators inside it declare."""
     edit_obstacle: Obstacle | None = None
     """Why it cannot be rewritten, though its type is known."""
@@ -112,6 +113,28 @@ class Site:
         )
 
     @property
+    def hides_annotations(self) -> bool:
+        """Whether a function under it declares a half that it loses, as the plugin would report."""
+        gives = self.seen.gives
+        if self.is_overloaded and gives is None:
+            return False
+        applied = [found for found in self.applications if found.is_direct and not found.is_class]
+        if not forms.keeps_parameters(gives) and any(a.has_typed_parameters for a in applied):
+            return True
+        has_results = any(found.returns not in ("", "Any") for found in applied)
+        is_whole = forms.keeps_parameters(gives) and forms.keeps_all_of_the_result(gives)
+        return has_results and not is_whole
+
+    @property
+    def constrained_variable(self) -> Obstacle | None:
+        """Such a variable turns a subclass into one of its own types, and is no `F`."""
+        takes = self.declared.takes or types.ANY
+        for scope in sorted(self.claims, key=lambda scope: scope.definition.lineno):
+            if annotations.is_constrained(takes, scope):
+                return obstacle_at(scope.definition, scope, "takes a constrained type variable")
+        return None
+
+    @property
     def is_unsafe(self) -> bool:
         """Pyright infers a signature for a bare decorator, and `...` would take it away."""
         return not self.form.keeps_parameters and self.declared == Declared()
@@ -119,7 +142,7 @@ class Site:
     @property
     def false_param_spec(self) -> Obstacle | None:
         """Why the signature that its annotations promise is surely not the real one."""
-        promised = Form(self.declared.takes or types.ANY, self.declared.gives or types.ANY)
+        promised = self.declared.form
         found = self.effect.parameters
         if not (promised.param_spec or promised.is_whole):
             return None
@@ -135,9 +158,13 @@ class Site:
     def obstacle(self) -> Obstacle | None:
         """What keeps the site from its whole signature."""
         effect, form = self.effect, self.form
-        lost_parameters = None if form.keeps_parameters else effect.parameters.obstacle
-        lost_result = None if form.keeps_result else effect.result.obstacle
-        return self.edit_obstacle or effect.obstacle or lost_parameters or lost_result
+        reasons = [self.edit_obstacle, effect.obstacle]
+        if not form.keeps_parameters:
+            reasons.append(effect.parameters.obstacle)
+        if not forms.keeps_all_of_the_result(form.gives):
+            reasons.append(effect.result.obstacle)
+        reasons += (attribute.obstacle for attribute in effect.attributes)
+        return next(filter(None, reasons), None)
 
 
 class Sites(Protocol):

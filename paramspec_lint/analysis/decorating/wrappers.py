@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from paramspec_lint.analysis.code import annotations, signatures
-from paramspec_lint.analysis.code.obstacles import obstacle_around, obstacle_at
+from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope, Use
 from paramspec_lint.analysis.decorating import checked_uses
 from paramspec_lint.analysis.experiments.parameters import receiver_of
@@ -15,9 +15,6 @@ from paramspec_lint.analysis.interpreter.values import Value
 from paramspec_lint.model import effects, types
 from paramspec_lint.model.effects import Effect, Parameters, Result
 from paramspec_lint.model.types import ANY, NONE, OBJECT, R, Type
-
-# Each look at an argument or the result needs one, and more would bury the code.
-MOST_CASTS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +36,12 @@ class Wrapper:
     def calls(self) -> frozenset[object]:
         """The calls through which it reaches the function."""
         return frozenset(call for forward in self.probe.log.forwards for call in forward.calls)
+
+    @property
+    def own_calls(self) -> tuple[Use, ...]:
+        """Those of them that stand in its own body."""
+        found = ((call, scope) for scope in self.scope.family for call in scope.nodes(ast.Call))
+        return tuple(use for use in found if use[0] in self.calls)
 
     @property
     def passes_its_call_on(self) -> bool:
@@ -64,12 +67,6 @@ class Wrapper:
         return tuple(checked_uses.inspected_results(self.scope, self.calls, self.trace))
 
     @property
-    def _relies_on_the_result(self) -> bool:
-        found = self.probe.effect
-        is_generic = R in types.variables(found.result.gives)
-        return is_generic and len(self._inspections) > MOST_CASTS and not found.transparent
-
-    @property
     def inspected(self) -> tuple[Use, ...]:
         """Results of the function that it uses in ways that a type variable does not allow."""
         return self._inspections if R in types.variables(self.effect.result.gives) else ()
@@ -79,9 +76,7 @@ class Wrapper:
         """As far as annotations in its own module can say it, and its body can bear it."""
         found = self.probe.effect
         result = portable(found.result)
-        if self._relies_on_the_result:
-            result = relied_on(self._inspections)
-        elif self._inspections and R not in types.variables(result.gives):
+        if self._inspections and R not in types.variables(result.gives):
             result = replace(result, takes=_demanding_anything(result.takes))
         is_inspected = bool(self._inspections) and R in types.variables(result.gives)
         return replace(found, result=result, whole=found.whole or is_inspected)
@@ -89,7 +84,7 @@ class Wrapper:
     @property
     def returns(self) -> Type:
         """Its own return annotation."""
-        gives = ANY if self._relies_on_the_result else types.portable_part(self.probe.gives)
+        gives = types.portable_part(self.probe.gives)
         if self.scope.is_suspended and not self.scope.is_generator:
             return next(reversed(types.arguments_of(gives, "Coroutine")), ANY)
         return gives
@@ -106,7 +101,7 @@ class Wrapper:
     @property
     def is_checkable(self) -> bool:
         """Whether a checker will come to `returns` for the body too."""
-        if self.needs_bare_return or ANY in types.members(self.returns)[1:]:
+        if self.needs_bare_return or self.inspected or ANY in types.members(self.returns)[1:]:
             return False
         return checked_uses.are_plain(self.scope, self.calls, self.trace)
 
@@ -124,10 +119,6 @@ def portable(result: Result) -> Result:
     )
 
 
-def relied_on(inspected: tuple[Use, ...]) -> Result:
-    return effects.unknown_result(obstacle_around(inspected[0], "relies on the type of the result"))
-
-
 def outer_effect(wrapper: Wrapper) -> Effect:
     """The effect of a helper or a `__call__`, whose own signature is the one that callers see."""
     scope, effect = wrapper.scope, replace(wrapper.effect, whole=False)
@@ -135,8 +126,6 @@ def outer_effect(wrapper: Wrapper) -> Effect:
     reason = None
     if arguments.kwonlyargs:
         reason = obstacle_at(arguments.kwonlyargs[0], scope, "cannot stand beside a ParamSpec")
-    elif len(wrapper.peeks) > MOST_CASTS:
-        reason = obstacle_around(wrapper.peeks[0], "looks inside the arguments")
     for variadic in filter(None, (arguments.vararg, arguments.kwarg)):
         is_annotated = not types.is_loose(annotations.parameter_type(scope, variadic))
         if is_annotated and not signatures.param_spec_of(scope):
@@ -149,6 +138,4 @@ def outer_effect(wrapper: Wrapper) -> Effect:
         return replace(
             effect, result=effects.unknown_result(obstacle_at(scope.definition, scope, phrase))
         )
-    if len(wrapper.inspected) > MOST_CASTS:
-        return replace(effect, result=relied_on(wrapper.inspected))
     return effect

@@ -118,7 +118,7 @@ def by_annotations(
     """The call of a decorator or a factory whose annotations say all there is to say."""
     function = closure.scope
     subjects = _subjects(function, arguments)
-    made = None if subjects else signatures.form_made_by(function)
+    made = signatures.form_made_by(function)
     if made and _is_enough(made, function) and not _may_decorate_at_once(function, arguments):
         escape_all(machine, arguments.values, place)
         return of(Promised(made, function))

@@ -19,9 +19,10 @@ from paramspec_lint.rewrite import safety
 from paramspec_lint.rewrite.old_pythons import suited_to_target
 from paramspec_lint.rewrite.style import Style
 from paramspec_lint.sites.aliases import find_aliases
+from paramspec_lint.sites.assuming import assumed_transparent
 from paramspec_lint.sites.describe import describe, describe_alias
+from paramspec_lint.sites.plans import suited_to_checkers
 from paramspec_lint.sites.search import find_sites
-from paramspec_lint.sites.suitability import suited_to_checkers
 from paramspec_lint.source import ignores
 from paramspec_lint.source.parsing import room_to_recurse
 from paramspec_lint.source.text import Edit, SourceText
@@ -106,7 +107,8 @@ class _Run:
     def _places(self, module: Module) -> Iterator[_Place]:
         style = Style(module, self._options)
         for found in find_sites(module):
-            site = suited_to_target(suited_to_checkers(found, self._options), style)
+            site = assumed_transparent(found) if self._options.assume_transparent else found
+            site = suited_to_target(suited_to_checkers(site, self._options), style)
             yield _Place(site.name, site.statements, describe(site, self._name), site)
         for alias in find_aliases(module):
             yield _Place(alias.name, [alias.statement], describe_alias(alias, module, self._name))
