@@ -10,7 +10,7 @@ from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.decorating import evidence, generic_classes
 from paramspec_lint.analysis.decorating.classes import body_of
 from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.decorating.stored import (
+from paramspec_lint.analysis.decorating.stored_functions import (
     StoredFunction,
     is_new_instance,
     stored_functions,

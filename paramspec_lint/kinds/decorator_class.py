@@ -13,7 +13,7 @@ from paramspec_lint.analysis.decorating import generic_classes
 from paramspec_lint.analysis.decorating.classes import member_names, method_of
 from paramspec_lint.analysis.decorating.evidence import Evidence, evidence_for
 from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.decorating.stored import (
+from paramspec_lint.analysis.decorating.stored_functions import (
     Made,
     StoredFunction,
     stored_functions,

@@ -9,7 +9,7 @@ from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.tracking import only_value
 from paramspec_lint.analysis.decorating import delegates
 from paramspec_lint.analysis.decorating.decorators import Decorator, Returned
-from paramspec_lint.analysis.decorating.direct import may_return_a_function
+from paramspec_lint.analysis.decorating.plain_decorators import may_return_a_function
 from paramspec_lint.analysis.decorating.returned_decorators import (
     ReturnedDecorators,
     joined,

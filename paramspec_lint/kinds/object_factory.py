@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from paramspec_lint.analysis.code import annotations, usage
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.decorating.direct import may_return_a_function
 from paramspec_lint.analysis.decorating.outcomes import Outcome, Seen
+from paramspec_lint.analysis.decorating.plain_decorators import may_return_a_function
 from paramspec_lint.analysis.decorating.returned_decorators import applied, joined
 from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.experiments import runs

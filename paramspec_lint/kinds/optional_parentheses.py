@@ -10,13 +10,13 @@ from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.tracking import only_value
 from paramspec_lint.analysis.decorating import delegates
 from paramspec_lint.analysis.decorating.decorators import Decorator, Returned, analyse_decorator
-from paramspec_lint.analysis.decorating.direct import (
+from paramspec_lint.analysis.decorating.evidence import Evidence, evidence_for, is_handed_out
+from paramspec_lint.analysis.decorating.outcomes import Outcome
+from paramspec_lint.analysis.decorating.plain_decorators import (
     direct_decorator,
     may_return_a_function,
     open_parameters,
 )
-from paramspec_lint.analysis.decorating.evidence import Evidence, evidence_for, is_handed_out
-from paramspec_lint.analysis.decorating.outcomes import Outcome
 from paramspec_lint.analysis.decorating.returned_decorators import (
     ReturnedDecorators,
     applied,

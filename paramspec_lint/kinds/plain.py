@@ -7,7 +7,7 @@ from paramspec_lint.analysis.code import usage
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.decorating import delegates
 from paramspec_lint.analysis.decorating.decorators import Decorator
-from paramspec_lint.analysis.decorating.direct import direct_decorator
+from paramspec_lint.analysis.decorating.plain_decorators import direct_decorator
 from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.decorating.wrappers import Wrapper
 from paramspec_lint.kinds.kind import Kind

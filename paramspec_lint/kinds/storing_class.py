@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.decorating import generic_classes
-from paramspec_lint.analysis.decorating.stored import StoredFunction
+from paramspec_lint.analysis.decorating.stored_functions import StoredFunction
 from paramspec_lint.analysis.interpreter.machine import Trace
 from paramspec_lint.kinds.kind import Kind
 from paramspec_lint.model.types import Type

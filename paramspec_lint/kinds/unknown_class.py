@@ -10,7 +10,7 @@ from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.signatures import declared_call
 from paramspec_lint.analysis.decorating.classes import body_of
 from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.decorating.stored import stored_functions
+from paramspec_lint.analysis.decorating.stored_functions import stored_functions
 from paramspec_lint.kinds.kind import Kind
 from paramspec_lint.model import types
 from paramspec_lint.model.effects import Effect, Obstacle

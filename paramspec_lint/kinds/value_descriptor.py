@@ -12,7 +12,7 @@ from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.decorating import classes, generic_classes
 from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.decorating.stored import (
+from paramspec_lint.analysis.decorating.stored_functions import (
     Made,
     StoredFunction,
     stored_functions,

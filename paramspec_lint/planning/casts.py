@@ -12,7 +12,7 @@ from paramspec_lint.analysis.code.scopes import Scope, Use
 from paramspec_lint.analysis.code.tracking import conditions_over, suits_any_object
 from paramspec_lint.analysis.decorating import checked_uses
 from paramspec_lint.analysis.decorating.decorators import Decorator, Returned
-from paramspec_lint.analysis.decorating.demands import is_narrowed_to_a_class
+from paramspec_lint.analysis.decorating.identity_decorators import is_narrowed_to_a_class
 from paramspec_lint.analysis.decorating.outcomes import Outcome, Seen
 from paramspec_lint.analysis.decorating.wrappers import Wrapper
 from paramspec_lint.model import forms, standard, types

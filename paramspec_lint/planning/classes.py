@@ -7,7 +7,7 @@ from paramspec_lint.analysis.code import annotations, calls
 from paramspec_lint.analysis.code.names import attribute_stores, callee_name
 from paramspec_lint.analysis.code.scopes import Scope, Use
 from paramspec_lint.analysis.decorating.classes import instance_parameter, is_self
-from paramspec_lint.analysis.decorating.stored import StoredFunction
+from paramspec_lint.analysis.decorating.stored_functions import StoredFunction
 from paramspec_lint.analysis.interpreter.machine import Trace
 from paramspec_lint.model import forms, standard, types
 from paramspec_lint.model.types import ANY, NONE, Type

@@ -9,7 +9,7 @@ from paramspec_lint.analysis.code.names import is_call_to
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope, Use
 from paramspec_lint.analysis.decorating.classes import is_self
-from paramspec_lint.analysis.decorating.stored import StoredFunction
+from paramspec_lint.analysis.decorating.stored_functions import StoredFunction
 from paramspec_lint.analysis.interpreter.machine import Trace
 from paramspec_lint.analysis.interpreter.values import Fact
 from paramspec_lint.model import forms, standard, types

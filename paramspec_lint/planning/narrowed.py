@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from paramspec_lint.analysis.code.names import is_call_to
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.decorating.decorators import Decorator
-from paramspec_lint.analysis.decorating.demands import is_narrowed_to_a_class
+from paramspec_lint.analysis.decorating.identity_decorators import is_narrowed_to_a_class
 from paramspec_lint.analysis.decorating.wrappers import Wrapper
 from paramspec_lint.model import forms, types
 from paramspec_lint.model.options import PYRIGHTS

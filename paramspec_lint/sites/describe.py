@@ -6,7 +6,7 @@ from dataclasses import replace
 from paramspec_lint.analysis.code.names import decorator_names
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Module, Scope
-from paramspec_lint.analysis.decorating.direct import open_parameters
+from paramspec_lint.analysis.decorating.plain_decorators import open_parameters
 from paramspec_lint.index.applications import Application
 from paramspec_lint.kinds.kind import Kind
 from paramspec_lint.model import forms, rules, standard, types

@@ -8,8 +8,8 @@ from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.decorating import delegates
 from paramspec_lint.analysis.decorating.decorators import Decorator, Returned
-from paramspec_lint.analysis.decorating.direct import direct_decorator
 from paramspec_lint.analysis.decorating.outcomes import Outcome, OutcomeReader, Seen
+from paramspec_lint.analysis.decorating.plain_decorators import direct_decorator
 from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.experiments.runs import Run
 from paramspec_lint.analysis.interpreter.values import (

@@ -8,17 +8,14 @@ from paramspec_lint.analysis.code import annotations, usage
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.tracking import only_value
 from paramspec_lint.analysis.decorating import delegates
-from paramspec_lint.analysis.decorating.decorators import (
-    Decorator,
-    analyse_decorator,
-)
-from paramspec_lint.analysis.decorating.demands import Demand, demands_of
+from paramspec_lint.analysis.decorating.decorators import Decorator, analyse_decorator
 from paramspec_lint.analysis.decorating.evidence import (
     Evidence,
     evidence_for,
     is_handed_out,
     other_values,
 )
+from paramspec_lint.analysis.decorating.identity_decorators import Demand, demands_of
 from paramspec_lint.analysis.decorating.outcomes import Seen
 from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.experiments import runs
