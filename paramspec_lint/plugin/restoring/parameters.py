@@ -129,14 +129,12 @@ def _type_for_callers(wrapper: Passing, slot: Slot, inner: list[Slot]) -> Type:
     name, typ = slot.name, slot.type
     if name is None:
         return typ
-    is_taken = name in wrapper.keys(Action.TAKES)
-    is_handled = is_taken or _may_be_among(name, wrapper.keys(*_SETTING))
+    is_handled = _may_be_among(name, wrapper.keys(Action.TAKES, *_SETTING))
     if is_handled and _may_be_among(name, wrapper.keys(Action.READS)):
         return unknown()
-    if is_taken:
+    if name in wrapper.keys(Action.TAKES):
         typ = _type_when_taken(wrapper, slot, inner)
-    may_be_dropped = is_handled or _takes_any(wrapper)
-    if may_be_dropped and _may_be_among(name, wrapper.keys(Action.TESTS_FOR_NONE)):
+    if is_handled and _may_be_among(name, wrapper.keys(Action.TESTS_FOR_NONE)):
         return or_none(typ)
     return typ
 
