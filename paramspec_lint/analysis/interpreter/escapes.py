@@ -178,6 +178,8 @@ def escape(machine: Machine, value: Value, place: Place, within: tuple[Address, 
         match atom:
             case Argument(Passed.IN_KWARGS, str() | None as key):
                 machine.note(Action.READS, key)
+            case Entry(address, True) if machine.cell(address).has_keywords:
+                pass  # A keyword's name is a string, and tells nothing of its value.
             case Entry(address) | View(address) if address not in within:
                 escape_contents(machine, machine.cell(address), place, (*within, address))
             case Reference(address) | Instance(_, address) | Object(_, _, address) if address:

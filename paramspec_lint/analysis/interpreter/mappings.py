@@ -138,7 +138,7 @@ def _with_entry(
         is_new = old.may_be_missing and not {keyword, None} & machine.log.looked_up
         is_new &= keyword is not None or KeywordUse(Action.READS, None) not in machine.log.keywords
         cell = cell.edited(Edit(KeywordUse(Action.MAY_SET, keyword), place.statement(), is_new))
-        if _callers(name) in old.atoms and not _fills_in_a_none(machine, keyword):
+        if _callers(name) in old.atoms and not _is_chosen_by_a_keyword(machine):
             # Whatever the caller gave is thrown away, so it may be of any type.
             machine.note(Action.READS, keyword)
     if name is _ANY_KEY:
@@ -146,8 +146,10 @@ def _with_entry(
     return cell.with_field(name, value if is_sure else value | cell.field(name))
 
 
-def _fills_in_a_none(machine: Machine, keyword: Key) -> bool:
-    return any(found.about == _callers(keyword) for found in machine.state.choices)
+def _is_chosen_by_a_keyword(machine: Machine) -> bool:
+    """Return True under a test of some keyword, as when a None is filled in or one is renamed."""
+    tested = (found.about for found in machine.state.choices if found.about)
+    return any(argument.passed is Passed.IN_KWARGS and argument.key for argument in tested)
 
 
 def remove(machine: Machine, address: Address, key: Value, place: Place) -> None:

@@ -129,10 +129,12 @@ def _type_for_callers(wrapper: Passing, slot: Slot, inner: list[Slot]) -> Type:
     name, typ = slot.name, slot.type
     if name is None:
         return typ
-    is_handled = _may_be_among(name, wrapper.keys(Action.TAKES, *_SETTING))
+    is_taken = name in wrapper.keys(Action.TAKES)
+    may_be_dropped = _takes_any(wrapper) and slot.kind.is_optional()
+    is_handled = is_taken or may_be_dropped or _may_be_among(name, wrapper.keys(*_SETTING))
     if is_handled and _may_be_among(name, wrapper.keys(Action.READS)):
         return unknown()
-    if name in wrapper.keys(Action.TAKES):
+    if is_taken:
         typ = _type_when_taken(wrapper, slot, inner)
     if is_handled and _may_be_among(name, wrapper.keys(Action.TESTS_FOR_NONE)):
         return or_none(typ)
