@@ -10,6 +10,8 @@ from paramspec_lint.index.graphs import grouped
 from paramspec_lint.index.locating import Locator, is_package, is_standard
 from paramspec_lint.index.store import Store
 
+_MOST_STARS = 100
+
 
 class Symbol(NamedTuple):
     """A name in a file: a global, a qualified name, or "" for the module itself."""
@@ -90,9 +92,12 @@ class Imports:
                 return self._one_step(symbol.path, chain)
             case [_, *_]:
                 return symbol
+        submodule = self._locator.submodule(*symbol)
+        stars = self.globals_of(symbol.path).get("*", [])
+        if submodule and self._reads_installed and len(stars) > _MOST_STARS:
+            return None  # Any of them may hide the submodule, and to find out would read them all.
         if starred := self.from_star(symbol):
             return starred
-        submodule = self._locator.submodule(*symbol)
         return Symbol(submodule) if submodule else None
 
     def star_sources(self, path: str) -> Iterator[Origin]:

@@ -46,7 +46,8 @@ class Forwarders:
     ) -> SignatureHook | None:
         """Return the hook for calls of a function, of a class, or of a class's method `name`."""
         symbol = lookup_fully_qualified(fullname, modules)
-        if symbol is None:
+        # mypy calls `__init_subclass__` on a base, and Python on the new class.
+        if symbol is None or name == "__init_subclass__":
             return None
         node, owner = symbol.node, None
         if isinstance(node, TypeInfo):
