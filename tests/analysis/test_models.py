@@ -90,6 +90,7 @@ EXAMPLES = [
     *looking("concurrent.futures.thread.ThreadPoolExecutor(1)", "profile.Profile()"),
     *looking("unittest.IsolatedAsyncioTestCase()", "multiprocessing.Process(target=print)"),
     "return fn(*iter(args), **dict(sorted(kwargs.items())))",
+    "return fn(*args, **types.MappingProxyType(kwargs))",
     "return fn(*reversed(args), **kwargs)",
     "return fn(*copy.copy(args), **copy.deepcopy(kwargs))",
     "return fn(*args, **collections.OrderedDict(kwargs))",

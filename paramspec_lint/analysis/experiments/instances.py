@@ -3,6 +3,7 @@
 import ast
 from dataclasses import replace
 from enum import Enum, auto
+from functools import partial
 
 from paramspec_lint.analysis.code import names, usage
 from paramspec_lint.analysis.code.scopes import Scope
@@ -61,7 +62,9 @@ def put_to_use(machine: Machine, instance: Instance, place: Place) -> None:
     calls = {"__set__": given(of(Owner()), of(Outcome(CALLED)))}
     for name in _methods_that_may_change_it(machine, instance):
         machine.state = start
-        _run(machine, instance, name, calls.get(name, any_arguments(place)), place)
+        use = partial(_run, machine, instance, name, calls.get(name, any_arguments(place)), place)
+        machine.loose.append((use, place))
+        use()
         ends.append(machine.state)
     facts, heap = machine.state.facts | {instance}, left_behind(machine, start, ends, place).heap
     machine.state = State(heap, facts=facts)

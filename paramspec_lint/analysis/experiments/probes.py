@@ -65,7 +65,7 @@ def probe(machine: Machine, callee: Value, place: Place, arguments: Arguments = 
     before = machine.state, machine.log, machine.raised, machine.is_calling, machine.handlers
     frame = Frame(place.scope, context=(*machine.frame.context, probe))
     is_related = Source(Origin.FUNCTION) in dependencies(machine, callee, *arguments.values)
-    machine.is_calling, machine.handlers = True, 0
+    machine.is_calling, machine.handlers, loose = True, 0, list(machine.loose)
     try:
         found = machine.within(frame, lambda: _until_settled(machine, callee, arguments, place))
     except GaveUpError as error:
@@ -73,6 +73,7 @@ def probe(machine: Machine, callee: Value, place: Place, arguments: Arguments = 
         return Probe(effect, machine.log, NOTHING, types.ANY, is_related)
     finally:
         machine.state, machine.log, machine.raised, machine.is_calling, machine.handlers = before
+        machine.loose = loose
     effect = replace(found.effect, is_unbound=callee.only(Partial) is not None)
     return replace(found, effect=effect, is_related=is_related or bool(found.log.forwards))
 
@@ -87,8 +88,18 @@ def _until_settled(machine: Machine, callee: Value, arguments: Arguments, place:
         following = left_behind(machine, start, ends, place)
         if following.heap == start.heap:
             return found
-        start = following
+        start = _after_other_code(machine, following, place)
     raise GaveUpError(place, "keeps changing what later calls find")
+
+
+def _after_other_code(machine: Machine, start: State, place: Place) -> State:
+    """What was handed out when the function was decorated may act on all that calls have left."""
+    machine.state, machine.log, machine.is_calling = start, CallLog(), False
+    loose = list(machine.loose)
+    for run, where in loose:
+        machine.perhaps(run, where)
+    machine.is_calling, machine.loose = True, loose
+    return left_behind(machine, start, [machine.state], place)
 
 
 def _call(

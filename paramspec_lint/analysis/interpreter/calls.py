@@ -47,6 +47,7 @@ from paramspec_lint.analysis.interpreter.values import (
     Outcome,
     Owner,
     Partial,
+    Passed,
     Place,
     Promised,
     Reference,
@@ -277,6 +278,8 @@ def _call_partial(machine: Machine, partial: Partial, arguments: Arguments, plac
 
 def _call_function(machine: Machine, closure: Closure, arguments: Arguments, place: Place) -> Value:
     function = closure.scope
+    if _starts_over(machine, function, arguments, place):
+        machine.fail()  # It then ends in one of the ways that are being followed.
     declared = annotations.return_type(function)
     if declared == types.NEVER and not function.is_suspended and not arguments.is_opaque:
         machine.fail()
@@ -313,6 +316,18 @@ def _call_function(machine: Machine, closure: Closure, arguments: Arguments, pla
         return found
     sources = found.sources - source(Origin.UNKNOWN_CALL)
     return Value(tuple(a for a in found.atoms if a not in vague), sources) | promised
+
+
+def _starts_over(machine: Machine, function: Scope, arguments: Arguments, place: Place) -> bool:
+    """Whether a wrapper that has called itself ends by doing so again, with the same arguments."""
+    frame, keywords = machine.frame, arguments.keywords
+    if not (function is machine.log.entry is frame.scope and function in frame.callers):
+        return False
+    own = tuple(of(Argument(Passed.NAMED, parameter.arg)) for parameter in machine.log.named)
+    is_intact = (
+        arguments.positional == (*own, Rest()) and keywords.has_keywords and not keywords.edits
+    )
+    return is_intact and place.node in function.returned
 
 
 def _is_worth_running(machine: Machine, closure: Closure, arguments: Arguments) -> bool:

@@ -268,6 +268,10 @@ def run_loose(machine: Machine, atom: Atom, place: Place) -> None:
             place,
         )
 
+    if machine.is_calling:
+        share(machine, of(atom))  # It may run again, once more has been stored in what it holds.
+    else:
+        machine.loose.append((run, place))
     machine.perhaps(run, place)
 
 

@@ -41,7 +41,7 @@ from paramspec_lint.source import tree
 
 _MOST_NESTED = 5
 _MOST_STATEMENTS = 30
-_FUEL_FOR_A_STATEMENT = 60
+_FUEL_FOR_A_STATEMENT = 40
 _FUEL_FOR_A_HELPER = 400
 
 

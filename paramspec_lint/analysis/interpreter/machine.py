@@ -29,7 +29,7 @@ from paramspec_lint.model.passing import Action, Key, KeywordUse
 from paramspec_lint.model.types import Variable
 from paramspec_lint.source.text import Located
 
-_FUEL = 3_000
+_FUEL = 1_500
 _T = TypeVar("_T")
 
 
@@ -150,6 +150,8 @@ class Machine(ABC):
         """Expressions that an experiment gives a value of its own choosing."""
         self.fuel = _FUEL
         self._addresses: dict[Hashable, int] = {}
+        self.loose: list[tuple[Callable[[], None], Place]] = []
+        """What other code may run at any time between two calls."""
         self.is_applying = False
         """It starts from an `@` line, and what that calls is the subject of the experiment."""
         self.is_calling = False

@@ -101,7 +101,7 @@ def _has_a_say(machine: Machine, manager: Atom) -> bool:
             closers = (names.member(cls, name) for name in ("__exit__", "__aexit__"))
             scopes = [found.scope for found in closers if isinstance(found, names.Defined)]
             may_answer = any(s.return_values or s.module.path.endswith(".pyi") for s in scopes)
-            return may_answer or _holds_something_tracked(machine, manager)
+            return may_answer or not scopes or _holds_something_tracked(machine, manager)
         case Suspended(closure):
             return closure.scope.mentions("except") or closure.scope.mentions("with ")
     return isinstance(manager, Object | Foreign)
@@ -138,7 +138,8 @@ def _doubt(machine: Machine, place: Place) -> None:
 def _exit_with_an_error(machine: Machine, manager: Instance, is_async: bool, place: Place) -> None:
     method = names.member(manager.cls, "__aexit__" if is_async else "__exit__")
     if not isinstance(method, names.Defined):
-        raise DeadEndError
+        _exit_of_a_base(machine, manager, place)
+        return
     scope = method.scope
     declared = annotations.return_type(scope)
     is_stub = scope.module.path.endswith(".pyi")
@@ -159,6 +160,22 @@ def _exit_with_an_error(machine: Machine, manager: Instance, is_async: bool, pla
         machine.fail()
     if all(isinstance(atom, Unknown) for atom in possible):
         _doubt(machine, place)
+
+
+def _exit_of_a_base(machine: Machine, manager: Instance, place: Place) -> None:
+    """For an `__exit__` that is inherited from a class whose code is not read."""
+    bases = [
+        getattr(base, "name", "")
+        for base in names.lineage(manager.cls)
+        if not isinstance(base, names.Defined)
+    ]
+    if standard.SWALLOWS_ERRORS.intersection(bases):
+        return
+    if all(
+        is_standard(name) and standard.MAKERS.get(name) != standard.EXIT_STACK for name in bases
+    ):
+        raise DeadEndError
+    _doubt(machine, place)
 
 
 def _ends_a_handler(machine: Machine, node: _With) -> bool:

@@ -4,7 +4,7 @@ import ast
 from dataclasses import replace
 
 from paramspec_lint.analysis.code import annotations, imports, names
-from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.code.scopes import Binding, Scope
 from paramspec_lint.analysis.interpreter import variables
 from paramspec_lint.analysis.interpreter.escapes import (
     dependencies,
@@ -198,7 +198,7 @@ def store(machine: Machine, holder: Value, name: str, value: Value, place: Place
             case Instance(_, address) | Object(_, _, address) if address:
                 cell = machine.cell(address)
                 machine.update(address, cell.with_field(name, value))
-                if _has_a_setter(atom, name):
+                if _is_intercepted(atom, name):
                     return without_rule(machine, place, of(atom), value)
                 if not cell.is_escaped:
                     return NONE
@@ -212,16 +212,28 @@ def store(machine: Machine, holder: Value, name: str, value: Value, place: Place
     machine.for_each(holder, store_on)
 
 
-def _has_a_setter(holder: Atom, name: str) -> bool:
+def _is_intercepted(holder: Atom, name: str) -> bool:
+    """True unless a store surely just fills the attribute, as it may not with a descriptor."""
     if not isinstance(holder, Instance):
         return False
-    bases = (base.scope for base in names.lineage(holder.cls) if isinstance(base, names.Defined))
-    return any("__setattr__" in base.bindings or _is_a_property(base, name) for base in bases)
+    if name in ("__dict__", "__class__"):
+        return True
+    bases = [base.scope for base in names.lineage(holder.cls) if isinstance(base, names.Defined)]
+    own = (binding for base in bases for binding in base.bindings.get(name, ()))
+    return any("__setattr__" in base.bindings for base in bases) or not all(map(_is_plain, own))
 
 
-def _is_a_property(cls: Scope, name: str) -> bool:
-    nodes = (binding.node for binding in cls.bindings.get(name, ()))
-    return any(isinstance(node, tree.Function) and node.decorator_list for node in nodes)
+def _is_plain(binding: Binding) -> bool:
+    """Whether a name in a class's body is surely no descriptor with a `__set__`."""
+    if isinstance(binding.node, tree.Function):
+        return not binding.scope.child(binding.node).decorators or binding.scope.child(
+            binding.node
+        ).has_decorator("staticmethod")
+    is_a_field = (
+        binding.annotation
+        and names.callee_name(binding.value, binding.scope) == "dataclasses.field"
+    )
+    return bool(is_a_field) or not isinstance(binding.value, ast.Call | ast.Name | ast.Attribute)
 
 
 def allocate(machine: Machine, cls: Scope, place: Place) -> Value:
@@ -232,7 +244,7 @@ def allocate(machine: Machine, cls: Scope, place: Place) -> Value:
 
 def instantiate(machine: Machine, cls: Scope, arguments: Arguments, place: Place) -> Value:
     stack = set(names.decorator_names(cls))
-    if stack - standard.PLAIN_CLASS_DECORATORS:
+    if stack - standard.PLAIN_CLASS_DECORATORS or _has_a_say_in_calls(cls):
         return unknown_call(machine, of(Class(cls)), arguments, place)
     maker = _member(machine, cls, "__new__", None, place)
     if maker and maker.only(Closure):
@@ -249,17 +261,37 @@ def instantiate(machine: Machine, cls: Scope, arguments: Arguments, place: Place
     instances = of(*(atom for atom in made.each(Instance) if atom.cls is cls))
     if not instances.atoms:
         return made
-    if "__init__" not in cls.bindings and "dataclasses.dataclass" in stack:
+    if "__init__" not in cls.bindings and (
+        "dataclasses.dataclass" in stack or _is_a_named_tuple(cls)
+    ):
         _fill_in_fields(machine, cls, instances, arguments, place)
     elif initialiser := _member(machine, cls, "__init__", instances, place):
         machine.call_now(initialiser, arguments, place)
     return made
 
 
+def _has_a_say_in_calls(cls: Scope) -> bool:
+    """Whether a metaclass may decide what a call of the class does."""
+    bases = (base.scope for base in names.lineage(cls) if isinstance(base, names.Defined))
+    for base in bases:
+        assert isinstance(base.node, ast.ClassDef)
+        for keyword in (found for found in base.node.keywords if found.arg == "metaclass"):
+            meta = names.resolve(keyword.value, base.outer)
+            if isinstance(meta, names.Defined) and not names.member(meta.scope, "__call__"):
+                continue
+            if meta != names.External("abc.ABCMeta"):
+                return True
+    return False
+
+
+def _is_a_named_tuple(cls: Scope) -> bool:
+    return names.lineage(cls)[1:] == [names.External("typing.NamedTuple")]
+
+
 def _fill_in_fields(
     machine: Machine, cls: Scope, instance: Value, arguments: Arguments, place: Place
 ) -> None:
-    """The constructor that `dataclass` writes."""
+    """The constructor that `dataclass` or `NamedTuple` writes."""
     assert isinstance(cls.node, ast.ClassDef)
     fields = [
         n.target.id
@@ -268,13 +300,16 @@ def _fill_in_fields(
     ]
     is_plain = len(arguments.plain) == len(arguments.positional) <= len(fields)
     keywords = arguments.keywords
-    if cls.node.bases or not is_plain or keywords.has_keywords or keywords.others.atoms:
+    inherits = cls.node.bases and not _is_a_named_tuple(cls)
+    if inherits or not is_plain or keywords.has_keywords or keywords.others.atoms:
         unknown_call(machine, instance, arguments, place)
         return
     for name, value in (*zip(fields, arguments.plain, strict=False), *keywords.fields.items()):
         store(machine, instance, str(name), value, place)
-    if after := _member(machine, cls, "__post_init__", instance, place):
-        machine.call_now(after, Arguments(), place)
+    if "__post_init__" in cls.bindings:
+        machine.call_now(
+            attribute_now(machine, instance, "__post_init__", place), Arguments(), place
+        )
 
 
 def _is_private(machine: Machine, key: Value) -> bool:

@@ -6,6 +6,7 @@ from paramspec_lint.analysis.interpreter import (
 )
 from paramspec_lint.analysis.interpreter.escapes import (
     dependencies_of_call,
+    escape,
     escape_contents,
     reading,
 )
@@ -33,7 +34,12 @@ from paramspec_lint.model import standard, types
 def shows(call: Call) -> Value:
     """It turns any object into text or a number, and keeps and changes none."""
     found = of_type(standard.CALL_RESULTS.get(call.name, types.NONE))
-    return found.depending_on(dependencies_of_call(call.machine, call.arguments))
+    sources = dependencies_of_call(call.machine, call.arguments)
+    if call.name.endswith("format"):
+        call.machine.may_raise(sources)  # For a missing name, or a value of the wrong type.
+    if extra := call.arguments.keywords.fields.get("extra"):
+        escape(call.machine, extra, call.place)  # A logger's filters are meant to work on it.
+    return found.depending_on(sources)
 
 
 def reads(call: Call) -> Value:

@@ -116,6 +116,7 @@ MODELS: dict[str, Model] = {
     **dict.fromkeys(
         (*standard.MAKES_OBJECT, *standard.SWALLOWS_ERRORS, "builtins.object"), containers.makes
     ),
+    "types.MappingProxyType": functions.gives_back(0),
     "typing.cast": functions.gives_back(1),
     **dict.fromkeys(standard.IDENTITIES, functions.decorator(IDENTITY)),
     **dict.fromkeys(standard.IDENTITY_FACTORIES, functions.factory(_IDENTITY)),
