@@ -46,6 +46,10 @@ LOSES_PARAMETERS = {
     "it gets what holds them": (f"unread.hook([{{'a': kwargs}}])\n{FORWARD}", "unread.hook("),
     "it gets a closure": (f"unread.hook(lambda: kwargs.pop('a'))\n{FORWARD}", "kwargs.pop('a')"),
     "it can find them": (f"LOG.append(kwargs)\nunread.hook()\n{FORWARD}", "LOG.append(kwargs)"),
+    "it gets what a closure shares": (
+        f"unread.hook(lambda: len(kwargs))\nunread.edit(kwargs)\n{FORWARD}",
+        "unread.edit(kwargs)",
+    ),
     "an operator with no rule": (f"kwargs -= unread.x\n{FORWARD}", "kwargs"),
     "a class in between": (f"class C:\n    x = kwargs.pop('a')\n{FORWARD}", "def wrapper"),
     "a skip by a flag": (f"dry = 'a' in kwargs\nif dry:\n    return\n{FORWARD}", "dry"),

@@ -86,19 +86,21 @@ def _until_settled(machine: Machine, callee: Value, arguments: Arguments, place:
         found = _call(machine, start, callee, arguments, place)
         ends = [machine.state, *(raised.state for raised in machine.raised)]
         following = left_behind(machine, start, ends, place)
+        if machine.loose:
+            following = _after_other_code(machine, following, place)
         if following.heap == start.heap:
             return found
-        start = _after_other_code(machine, following, place)
+        start = following
     raise GaveUpError(place, "keeps changing what later calls find")
 
 
 def _after_other_code(machine: Machine, start: State, place: Place) -> State:
     """What was handed out when the function was decorated may act on all that calls have left."""
+    loose, log = list(machine.loose), machine.log
     machine.state, machine.log, machine.is_calling = start, CallLog(), False
-    loose = list(machine.loose)
     for run, where in loose:
         machine.perhaps(run, where)
-    machine.is_calling, machine.loose = True, loose
+    machine.is_calling, machine.loose, machine.log = True, loose, log
     return left_behind(machine, start, [machine.state], place)
 
 

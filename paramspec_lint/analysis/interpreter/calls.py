@@ -16,6 +16,7 @@ from paramspec_lint.analysis.interpreter.escapes import (
     address_in,
     escape,
     is_tracked,
+    is_unwieldy,
     publish,
     reachable,
     share,
@@ -82,6 +83,8 @@ _MOST_NESTED_EAGER = 2
 
 def call(machine: Machine, callee: Value, arguments: Arguments, place: Place) -> Value:
     """A call that can change nothing tracked waits until its result is needed."""
+    if is_unwieldy([callee, *arguments.values]):
+        return unknown_call(machine, callee, arguments, place)
     if not _can_wait(machine, callee, arguments):
         return call_now(machine, callee, arguments, place)
     sources = callee.sources | sources_of_unknown_call(machine, arguments)
@@ -127,6 +130,8 @@ def _needs_following(
         is_empty = cell and not (cell.items or cell.fields or cell.is_escaped)
         # An empty container is there to be filled.
         if cell and (cell.has_keywords or (is_empty and _is_shallow(machine))):
+            return True
+        if cell and any(value.each(Outcome) for value in cell.contents):
             return True
         for atom in held.atoms:
             if isinstance(atom, Lazy) and (holds(atom, Outcome) or holds(atom, Function)):

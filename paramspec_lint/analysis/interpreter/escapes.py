@@ -20,6 +20,7 @@ from paramspec_lint.analysis.interpreter.values import (
     Frames,
     Function,
     Instance,
+    Lazy,
     Many,
     Method,
     Object,
@@ -53,6 +54,7 @@ from paramspec_lint.model.passing import Action, KeywordUse
 from paramspec_lint.source import tree
 
 _IMMUTABLE = ("tuple", "frozenset")
+_MOST_NESTED_VALUES = 100
 ANY_CHANGE = tuple(
     KeywordUse(action, None) for action in (Action.TAKES, Action.READS, Action.MAY_SET)
 )
@@ -77,6 +79,21 @@ def _parts(atom: Atom) -> list[Value]:
         case Super(_, receiver):
             return [receiver]
     return []
+
+
+def is_unwieldy(values: Iterable[Value]) -> bool:
+    """Whether waiting calls hold so many others that each new one would double the work."""
+    waiting = list(values)
+    for _ in range(_MOST_NESTED_VALUES):
+        if not waiting:
+            return False
+        for atom in waiting.pop().atoms:
+            waiting += _parts(atom)
+            if isinstance(atom, Lazy):
+                waiting.append(atom.operand)
+            if isinstance(atom, Lazy) and isinstance(atom.step, Arguments):
+                waiting += atom.step.values
+    return True
 
 
 def _captured_names(node: ast.AST, scope: Scope, frames: Frames) -> list[tuple[Address, str]]:
@@ -227,13 +244,13 @@ def escape_contents(
 
 def _escape_cell(machine: Machine, address: Address, place: Place) -> None:
     cell = machine.cell(address)
-    if not cell.is_escaped:
+    if not cell.is_given_away:
         machine.write(address, _changed_at_will(cell, place))
         escape_contents(machine, cell, place)
 
 
 def _changed_at_will(cell: Cell, place: Place) -> Cell:
-    cell, anything = cell._replace(is_escaped=True), unknown(place)
+    cell, anything = cell._replace(is_escaped=True, is_given_away=True), unknown(place)
     if cell.kind in _IMMUTABLE:
         return cell
     cell = cell._replace(is_record=False)

@@ -201,7 +201,7 @@ class Machine(ABC):
             raise GaveUpError(self.place(node), "is where the analysis gave up, for its length")
 
     def cell(self, address: Address) -> Cell:
-        return self.state.heap.get(address) or Cell(is_escaped=True)
+        return self.state.heap.get(address) or Cell(is_escaped=True, is_given_away=True)
 
     def write(self, address: Address, cell: Cell) -> None:
         self.state = self.state.with_cell(address, cell)

@@ -210,7 +210,7 @@ def _as_edits(cell: Cell, place: Place, action: Action) -> list[Edit]:
 
 
 def copy_of(cell: Cell) -> Cell:
-    return cell._replace(is_escaped=False, is_many=False, exposed_at=None)
+    return cell._replace(is_escaped=False, is_given_away=False, is_many=False, exposed_at=None)
 
 
 def as_mapping(machine: Machine, value: Value, place: Place) -> Cell:

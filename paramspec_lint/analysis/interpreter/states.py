@@ -125,6 +125,7 @@ def joined_cells(first: Cell, second: Cell, sources: Sources = _NO_SOURCES) -> C
         first.is_of_a_subclass or second.is_of_a_subclass,
         first.is_record and second.is_record,
         first.watched | second.watched,
+        first.is_given_away and second.is_given_away,
         first.exposed_at or second.exposed_at,
     ).edited(*second.edits)
     if first.has_keywords == second.has_keywords:

@@ -488,6 +488,8 @@ class Cell(NamedTuple):
     """It is filled only after the function has accepted a call, so a hit shows a valid one."""
     watched: frozenset[str] = frozenset()
     """The variables that an escaped closure uses."""
+    is_given_away: bool = False
+    """Unknown code has it, and the cell allows for whatever that may do."""
     exposed_at: Place | None = None
     """Where it was stored for others to find. It escapes once unknown code runs."""
 

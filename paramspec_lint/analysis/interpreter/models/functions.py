@@ -10,6 +10,7 @@ from paramspec_lint.analysis.interpreter import (
 )
 from paramspec_lint.analysis.interpreter.escapes import (
     dependencies_of_call,
+    is_unwieldy,
 )
 from paramspec_lint.analysis.interpreter.models import inspecting
 from paramspec_lint.analysis.interpreter.models.call import Call, Model
@@ -84,7 +85,7 @@ def update_wrapper(call: Call) -> Value | None:
 
 
 def partial(call: Call) -> Value | None:
-    if not call.values:
+    if not call.values or is_unwieldy(call.arguments.values):
         return None
     return of(Partial(call.values[0], call.arguments.after(1), call.place))
 
