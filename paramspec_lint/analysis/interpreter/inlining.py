@@ -41,7 +41,6 @@ from paramspec_lint.source import tree
 
 _MOST_NESTED = 5
 _MOST_STATEMENTS = 30
-_FUEL_FOR_A_STATEMENT = 40
 _FUEL_FOR_A_HELPER = 400
 
 
@@ -77,9 +76,9 @@ def run(
         return None
     frame = machine.inner_frame(scope, (place.node, scope, is_thrown_into, machine.partials))
     frame.is_thrown_into = is_thrown_into
-    is_the_subject = scope is machine.root or (machine.is_applying and not machine.frame.frames)
+    is_the_subject = not machine.frame.frames and (scope is machine.root or machine.is_applying)
     if is_the_subject or arguments.is_opaque:
-        machine.fuel += _FUEL_FOR_A_STATEMENT * len(scope.statements)
+        machine.refuel(scope)
     if arguments.is_opaque or closure.frames or is_the_subject:
         return _run(machine, frame, closure, arguments, place), frame.yielded
     if _is_too_long(scope, arguments):

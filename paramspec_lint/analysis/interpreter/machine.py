@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, NoReturn, TypeVar
@@ -29,7 +30,9 @@ from paramspec_lint.model.passing import Action, Key, KeywordUse
 from paramspec_lint.model.types import Variable
 from paramspec_lint.source.text import Located
 
-_FUEL = 1_500
+_FUEL = 1_000
+_FUEL_FOR_A_STATEMENT = 30
+_MOST_REFUELS = 8
 _T = TypeVar("_T")
 
 
@@ -149,6 +152,7 @@ class Machine(ABC):
         self.stand_ins: dict[ast.AST, Value] = {}
         """Expressions that an experiment gives a value of its own choosing."""
         self.fuel = _FUEL
+        self._refuels: Counter[Scope] = Counter()
         self._addresses: dict[Hashable, int] = {}
         self.loose: list[tuple[Callable[[], None], Place]] = []
         """What other code may run at any time between two calls."""
@@ -199,6 +203,12 @@ class Machine(ABC):
         self.fuel -= 1
         if self.fuel < 0:
             raise GaveUpError(self.place(node), "is where the analysis gave up, for its length")
+
+    def refuel(self, subject: Scope) -> None:
+        """The code under study is followed whatever its length, but only so many times."""
+        self._refuels[subject] += 1
+        if self._refuels[subject] <= _MOST_REFUELS:
+            self.fuel += _FUEL_FOR_A_STATEMENT * len(subject.statements)
 
     def cell(self, address: Address) -> Cell:
         return self.state.heap.get(address) or Cell(is_escaped=True, is_given_away=True)
