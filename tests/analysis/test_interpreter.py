@@ -159,7 +159,7 @@ def test_code_that_lies_too_deep_is_unknown(effect_of):
 
 def test_running_out_of_fuel_is_an_obstacle(effect_of, monkeypatch):
     monkeypatch.setattr("paramspec_lint.analysis.interpreter.machine._FUEL", 5)
-    monkeypatch.setattr("paramspec_lint.analysis.interpreter.inlining._FUEL_FOR_A_STATEMENT", 0)
+    monkeypatch.setattr("paramspec_lint.analysis.interpreter.machine._FUEL_FOR_A_STATEMENT", 0)
     assert effect_of(decorator(FORWARD)) is None
 
 
