@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from paramspec_lint.analysis.code import annotations, calls, usage
 from paramspec_lint.analysis.code.names import callee_name, decorator_names
-from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.signatures import declared_call
 from paramspec_lint.analysis.code.tracking import suits_any_object
@@ -131,9 +130,14 @@ def _plan_deferred(plan: Plan, function: Scope, subject: ast.arg) -> None:
     plan.annotate(function, wanted | variadics(function, form.param_spec))
     plan.casts += casts.for_attributes(uses)
     plan_function_attributes(plan, uses, Trace())
-    if function.name == "__init__" and plan.checkers - {"mypy"}:
-        phrase = "keeps a ParamSpec in attributes, which only mypy is known to accept"
-        plan.obstacle = obstacle_at(function.definition, function, phrase)
+    if function.name == "__init__" and "pyrefly" in plan.checkers:
+        # It lets no attribute depend on a variable that the class lacks.
+        stored = (use for use in uses if _is_stored(*use))
+        plan.casts += (casts.Cast(*use, types.ANY_FUNCTION, is_for_mypy=False) for use in stored)
+
+
+def _is_stored(use: ast.expr, scope: Scope) -> bool:
+    return isinstance(scope.parents[use], ast.Assign | ast.Tuple)
 
 
 def _is_called_or_passed(function: Scope, subject: ast.arg) -> bool:

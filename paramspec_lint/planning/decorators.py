@@ -13,7 +13,11 @@ from paramspec_lint.model.options import WrapperAnnotations
 from paramspec_lint.model.types import ANY, P, R, Type, Variable
 from paramspec_lint.planning import casts, hazards
 from paramspec_lint.planning.function_attributes import plan_function_attributes
-from paramspec_lint.planning.narrowed import plan_rejoined_returns, plan_tested_arguments
+from paramspec_lint.planning.narrowed import (
+    plan_inferred_wrappers,
+    plan_rejoined_returns,
+    plan_tested_arguments,
+)
 from paramspec_lint.planning.plan import Plan
 from paramspec_lint.planning.signature import RETURN, Signature, declared_on, variadics
 from paramspec_lint.planning.stores import plan_stores
@@ -27,6 +31,7 @@ def plan_decorator(plan: Plan, decorator: Decorator) -> None:
     typed = plan_wrappers(plan, decorator, form)
     plan.casts += casts.for_returns(decorator, form, typed)
     plan_rejoined_returns(plan, decorator)
+    plan_inferred_wrappers(plan, decorator)
     plan_body(plan, decorator, form)
 
 

@@ -66,6 +66,19 @@ def _splits_paths(test: ast.expr, scope: Scope, wrapper: Wrapper) -> bool:
     return any(node in wrapper.calls or isinstance(node, leaving) for node in ast.walk(holder))
 
 
+def plan_inferred_wrappers(plan: Plan, decorator: Decorator) -> None:
+    """They infer None for a wrapper without annotations that only seems to run off its end."""
+    if not plan.checkers & {*PYRIGHTS, "pyrefly"}:
+        return
+    for value in decorator.returned:
+        for wrapper in filter(None, (outcome.wrapper for outcome in value.outcomes)):
+            is_bare = not (wrapper.scope in plan.signatures or wrapper.scope.return_annotation)
+            if is_bare and wrapper.needs_bare_return:
+                plan.casts.append(
+                    Cast(value.node, decorator.scope, plan.form.gives, is_for_mypy=False)
+                )
+
+
 def plan_rejoined_returns(plan: Plan, decorator: Decorator) -> None:
     """To pyright, `fn` is a union below `if isinstance(fn, type): ...`, and no longer an `F`."""
     whole, scope = plan.form.gives, decorator.scope

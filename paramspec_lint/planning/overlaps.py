@@ -53,7 +53,7 @@ def kept_apart(
 
 def for_a_class(plan: Plan, function: Scope, subject: ast.arg, without: Signature) -> Signature:
     """Return the overload for a class among the options, which would pass for the function."""
-    if not plan.form.is_whole or plan.checkers - {"mypy"}:
+    if not plan.form.is_whole:
         phrase = "may hold a class, which no type tells from a function"
         plan.obstacle = obstacle_at(subject, function, phrase)
     return replace(_with(without, {subject.arg: types.Written("type")}), required=(subject.arg,))

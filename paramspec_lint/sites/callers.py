@@ -23,7 +23,7 @@ def suited_to_callers(site: Kind) -> Kind:
     # Only `F -> F` carries the narrowing of a predicate.
     if any(found.returns in ("TypeGuard", "TypeIs") for found in site.applications):
         effect = replace(effect, whole=True)
-    if not (effect.transparent or effect.instance) and (rebinding := _rebinding(site.scope)):
+    if not (effect.transparent or effect.instance) and (rebinding := rebinding_by(site.scope)):
         if effect.parameters.takes or effect.parameters.gives:
             effect = replace(effect, parameters=Parameters(obstacle=rebinding))
         if not (effect.result.unchanged or effect.result == AWAITED_RESULT):
@@ -31,7 +31,7 @@ def suited_to_callers(site: Kind) -> Kind:
     return replace(site, effect=effect)
 
 
-def _rebinding(decorator: Scope) -> Obstacle | None:
+def rebinding_by(decorator: Scope) -> Obstacle | None:
     """After `name = decorator(name)`, a checker holds the new value to the old type."""
     module = decorator.module
     for symbol in module.index.rebound_by(module.path, decorator.qualified_name):

@@ -10,6 +10,7 @@ from paramspec_lint.model.types import Local
 from paramspec_lint.planning import casts
 from paramspec_lint.planning.decorators import with_authors_variables
 from paramspec_lint.planning.plan import Plan
+from paramspec_lint.sites.callers import rebinding_by
 
 MOST_CASTS = 2
 """More would bury the code."""
@@ -44,4 +45,7 @@ def plan_for(
 def suited_to_checkers(site: Kind, options: Options) -> Kind:
     if site.edit_obstacle or not site.can_improve:
         return site
+    # To ty, nothing but the very same function fits the name of a `def`.
+    if "ty" in options.checkers and not site.form.is_whole and (found := rebinding_by(site.scope)):
+        return replace(site, edit_obstacle=found)
     return replace(site, edit_obstacle=plan_for(site, options).obstacle)

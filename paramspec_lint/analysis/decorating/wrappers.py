@@ -101,8 +101,10 @@ class Wrapper:
     @property
     def is_checkable(self) -> bool:
         """Whether a checker will come to `returns` for the body too."""
-        if self.needs_bare_return or self.inspected or ANY in types.members(self.returns)[1:]:
+        if self.needs_bare_return or ANY in types.members(self.returns)[1:]:
             return False
+        if self.inspected and not self.scope.is_generator:
+            return False  # What is cast to `Any` may be returned.
         return checked_uses.are_plain(self.scope, self.calls, self.trace)
 
 
