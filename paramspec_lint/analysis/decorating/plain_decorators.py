@@ -25,6 +25,8 @@ from paramspec_lint.model.effects import IDENTITY
 from paramspec_lint.source import tree
 
 _FEW_STATEMENTS = 9
+_FEW_DEMANDS = 2
+"""What asks more of its argument is an ordinary function, whatever its name."""
 _CALLED_BY_AT = ("__call__", "__new__")
 
 
@@ -96,7 +98,9 @@ def _suits_any_type(is_known: bool, is_likely: bool, is_cast: bool, unsuited: Si
     """Return True if `T -> T` is the form to write, even at the price of some casts."""
     if is_known:
         return not unsuited
-    return is_likely or not (unsuited or is_cast)
+    if is_likely:
+        return len(unsuited) <= _FEW_DEMANDS
+    return not (unsuited or is_cast)
 
 
 def _is_one_value_of_several(function: Scope, subject: ast.arg) -> bool:
