@@ -16,7 +16,7 @@ from mypy.nodes import (
     Var,
 )
 from mypy.plugins.common import add_method_to_class
-from mypy.typeops import get_all_type_vars
+from mypy.typeops import get_all_type_vars, make_simplified_union
 from mypy.types import (
     CallableType,
     FunctionLike,
@@ -80,6 +80,21 @@ def restored_overload(
     if isinstance(get_proper_type(seen), Instance):
         found = found.copy_modified(fallback=_fallback(seen, checker))
     return found
+
+
+def merged(overloads: list[CallableType]) -> CallableType | None:
+    """Return one signature that accepts what any overload does, if all have the same parameters."""
+    first, rows = overloads[0], list(map(slots_of, overloads))
+    shapes = {tuple((s.name, s.kind.is_positional(star=True)) for s in row) for row in rows}
+    stars = {tuple(slot.kind.is_star() for slot in row) for row in rows}
+    if len(shapes) > 1 or len(stars) > 1 or any(map(is_variadic, overloads)):
+        return None
+    own = {variable.id for each in overloads for variable in each.variables}
+    slots = []
+    for column in zip(*rows, strict=True):
+        typ = make_simplified_union([erase_typevars(slot.type, own) for slot in column])
+        slots.append(max(column, key=lambda slot: slot.kind.is_optional())._replace(type=typ))
+    return with_slots(first, slots).copy_modified(ret_type=unknown(), variables=[])
 
 
 def _with_receiver(method: CallableType) -> CallableType:

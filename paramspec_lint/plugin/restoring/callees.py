@@ -6,13 +6,14 @@ from typing import NamedTuple
 from mypy.checker import TypeChecker
 from mypy.expandtype import expand_type_by_instance
 from mypy.maptype import map_instance_to_supertype
-from mypy.nodes import Decorator, FuncDef, MypyFile, SymbolNode, TypeInfo, Var
+from mypy.nodes import Decorator, FuncDef, MypyFile, OverloadedFuncDef, SymbolNode, TypeInfo, Var
 from mypy.subtypes import find_member
-from mypy.typeops import bind_self, type_object_type
-from mypy.types import CallableType, Instance, Type, get_proper_type
+from mypy.typeops import bind_self
+from mypy.types import CallableType, Instance, Overloaded, Type, get_proper_type
 from mypy.typevars import fill_typevars_with_any
 
 from paramspec_lint.model.forwarding import STORES, Callee, Root
+from paramspec_lint.plugin.restoring.callables import merged
 from paramspec_lint.plugin.restoring.dependencies import Dependencies
 from paramspec_lint.project.locations import is_standard_library
 
@@ -51,6 +52,12 @@ def function_in(node: SymbolNode | None) -> FuncDef | None:
         case Decorator(func=function) if not node.var.is_property:
             return function
     return None
+
+
+def _method_in(node: SymbolNode | None) -> FuncDef | OverloadedFuncDef | None:
+    if isinstance(node, OverloadedFuncDef) and not node.is_property:
+        return node
+    return function_in(node)
 
 
 def class_object(info: TypeInfo) -> Class | None:
@@ -109,14 +116,13 @@ class Callees:
 
     def constructor(self, instance: Instance) -> Target | None:
         """Return `__init__`, unless other code gets the arguments first."""
-        info = instance.type
-        earlier = [(info.mro, "__new__")]
-        if info.metaclass_type:
-            earlier.append((info.metaclass_type.type.mro, "__call__"))
-        for classes, name in earlier:
-            owner = self._owner(classes, name)
-            if owner and not self._is_standard(owner):
-                return None
+        info, metaclass = instance.type, instance.type.metaclass_type
+        caller = metaclass and self._owner(metaclass.type.mro, "__call__")
+        if isinstance(caller, TypeInfo) and not self._is_standard(caller):
+            return None
+        maker = self._owner(info.mro, "__new__")
+        if maker and not (self._is_standard(maker) and "__init__" in maker.names):
+            return None
         return self.method(instance, "__init__", info.mro)
 
     def method(
@@ -129,7 +135,7 @@ class Callees:
         if owner.fullname == "builtins.object" and any(map(self._may_hide_methods, classes)):
             return None
         node = owner.names[name].node
-        function, signature = function_in(node), self._signature(node)
+        function, signature = _method_in(node), self._signature(node)
         if not (function and signature):
             return None
         if not function.is_static:
@@ -163,7 +169,7 @@ class Callees:
         ):
             return None
         found = self.method(receiver, name, base.mro)
-        function = found and function_in(found.node)
+        function = found and _method_in(found.node)
         if not (found and function) or function.is_static or function.is_class:
             return None
         return found._replace(lacks_receiver=True)
@@ -177,11 +183,8 @@ class Callees:
             case Instance():
                 return self.method(found, "__call__", found.type.mro)
             case Class(instance) if target := self.constructor(instance):
-                # A stub may declare the parameters in `__new__` alone.
-                made = type_object_type(instance.type, self._checker.named_type)
-                if isinstance(made, CallableType) and made.arg_kinds == target.signature.arg_kinds:
-                    signature = target.signature.copy_modified(ret_type=instance, name=made.name)
-                    return target._replace(signature=signature)
+                made = target.signature.copy_modified(ret_type=instance, name=instance.type.name)
+                return target._replace(signature=made)
         return None
 
     def _along(self, found: _Found, names: Sequence[str]) -> _Found:
@@ -220,7 +223,7 @@ class Callees:
             return None
         symbol = owner.names[name]
         stores = sum(self._times_stored(each, name) for each in classes)
-        if function_in(symbol.node):
+        if _method_in(symbol.node):
             return None if stores else self.method(holder, name, classes)
         # mypy's type is that of one value, and code that it does not check may store others.
         is_declared = isinstance(symbol.node, Var) and not symbol.node.is_inferred
@@ -245,6 +248,8 @@ class Callees:
                 typ: Type | None = self._checker.function_type(node)
             case Decorator():
                 typ = node.var.type
+            case OverloadedFuncDef(type=Overloaded(items=items)) if not node.is_property:
+                return merged(items)
             case _:
                 return None
         proper = get_proper_type(typ)
