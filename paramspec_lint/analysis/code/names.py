@@ -134,8 +134,8 @@ def is_reassigned_global(node: ast.expr, scope: Scope) -> bool:
 
 def _agreed(bindings: list[Binding], steps: int) -> Referent:
     """What all the bindings of a name agree on."""
-    real = [b for b in bindings if not (tree.is_none(b.value) or _is_overload(b))]
-    real = real or [b for b in bindings if _is_overload(b)][-1:]  # A stub has only these.
+    real = [b for b in bindings if not (tree.is_none(b.value) or is_overload(b))]
+    real = real or [b for b in bindings if is_overload(b)][-1:]  # A stub has only these.
     seen = [b for b in real if not b.scope.module.hidden_from_checkers(b.statement)] or real
     if len(seen) > 4 and not isinstance(seen[0].node, ast.alias):
         return None
@@ -143,7 +143,7 @@ def _agreed(bindings: list[Binding], steps: int) -> Referent:
     return found.pop() if len(found) == 1 else None
 
 
-def _is_overload(binding: Binding) -> bool:
+def is_overload(binding: Binding) -> bool:
     node = binding.node
     return isinstance(node, tree.Function) and binding.scope.child(node).has_decorator("overload")
 

@@ -4,6 +4,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator
 
+from paramspec_lint.analysis.code.names import is_overload
 from paramspec_lint.analysis.code.scopes import Binding, Scope
 from paramspec_lint.analysis.experiments.interpreter import Interpreter
 from paramspec_lint.analysis.experiments.probes import OPAQUE, Probe, probe
@@ -86,7 +87,7 @@ def _is_a_fixed_global(node: ast.Name, function: Scope) -> bool:
     if function.owner(node.id) is not module.scope or node.id in module.reassigned:
         return False
     # `import a.b` and `import a.c` both bind `a`, and to the same module.
-    bindings = module.scope.bindings.get(node.id, [])
+    bindings = [b for b in module.scope.bindings.get(node.id, []) if not is_overload(b)]
     return len(bindings) == 1 or all(isinstance(each.statement, ast.Import) for each in bindings)
 
 
