@@ -1,12 +1,10 @@
 """A function that returns a decorator: `def retry(times)`."""
 
-import ast
 from dataclasses import dataclass, replace
 
 from paramspec_lint.analysis.code import annotations, usage
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.code.tracking import only_value
 from paramspec_lint.analysis.decorating import delegates
 from paramspec_lint.analysis.decorating.decorators import Decorator, Returned
 from paramspec_lint.analysis.decorating.plain_decorators import may_return_a_function
@@ -97,9 +95,7 @@ class Factory(Kind):
 
 
 def _may_be_one(function: Scope) -> bool:
-    """False if it is sure to return no decorator. No other file is parsed to tell."""
-    values = (only_value(node, function)[0] for node in function.returned)
-    return any(not isinstance(v, ast.Call) or delegates.may_decorate(v, function) for v in values)
+    return any(delegates.may_give_a_decorator(node, function) for node in function.returned)
 
 
 def _local_variable(factory: Scope, declared: Declared) -> Obstacle | None:

@@ -168,7 +168,7 @@ def _runs_without_it(function: Scope, subject: ast.arg) -> dict[Type, Run]:
 
 
 def _site(function: Scope, subject: ast.arg, sites: Sites) -> OptionalParentheses | None:
-    if not any(_may_be_a_decorator(node, function, subject) for node in function.returned):
+    if not any(delegates.may_give_a_decorator(node, function) for node in function.returned):
         return None
     is_likely = (
         function.has_closures or function.mentions("partial") or usage.applications_of(function)
@@ -256,18 +256,6 @@ def _chooses_a_decorator(direct: Decorator, sites: Sites) -> bool:
 def _is_surely_for_functions(made: ReturnedDecorators, direct: Decorator) -> bool:
     inner = [d for d in made.decorators if d.is_certain and not d.effect.takes_anything]
     return bool(inner or direct.wrappers) or (made.is_certain and not made.decorators)
-
-
-def _may_be_a_decorator(returned: ast.expr, function: Scope, subject: ast.arg) -> bool:
-    """False if the text alone rules that out, which spares running the function."""
-    match only_value(returned, function)[0]:
-        case ast.Name(name):
-            bindings = function.bindings.get(name, ())
-            return name != subject.arg and not any(isinstance(b.node, ast.arg) for b in bindings)
-        case ast.Call() as call:
-            return tree.last_name(call) == "partial" or delegates.may_decorate(call, function)
-        case other:
-            return isinstance(other, ast.Lambda | ast.Attribute)
 
 
 def _by_calling_itself(run: Run, node: ast.expr, sites: Sites) -> list[Outcome]:

@@ -50,6 +50,8 @@ LOSES_PARAMETERS = {
         f"unread.hook(lambda: len(kwargs))\nunread.edit(kwargs)\n{FORWARD}",
         "unread.edit(kwargs)",
     ),
+    "they may be the one picked": (f"max({{}}, kwargs, key=len).clear()\n{FORWARD}", "max("),
+    "a reflected operator": (f"kwargs | unread.x\n{FORWARD}", "kwargs | unread.x"),
     "an operator with no rule": (f"kwargs -= unread.x\n{FORWARD}", "kwargs"),
     "a class in between": (f"class C:\n    x = kwargs.pop('a')\n{FORWARD}", "def wrapper"),
     "a skip by a flag": (f"dry = 'a' in kwargs\nif dry:\n    return\n{FORWARD}", "dry"),

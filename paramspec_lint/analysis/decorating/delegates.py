@@ -6,6 +6,7 @@ from typing import NamedTuple
 from paramspec_lint.analysis.code import annotations, imports, signatures
 from paramspec_lint.analysis.code.names import Defined, decorator_names, external_name, resolve
 from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.code.tracking import only_value
 from paramspec_lint.analysis.decorating.site import Site, Sites
 from paramspec_lint.analysis.experiments.interpreter import Interpreter
 from paramspec_lint.analysis.interpreter import variables
@@ -104,6 +105,25 @@ def may_decorate(node: ast.expr, scope: Scope) -> bool:
     if symbol is None and isinstance(found := resolve(node, scope), Defined):
         symbol = Symbol(found.scope.module.path, found.scope.qualified_name)
     return symbol is None or scope.module.index.may_decorate(*symbol)
+
+
+def may_give_a_decorator(returned: ast.expr, function: Scope) -> bool:
+    """False unless the text shows where a decorator could come from, which spares running it."""
+    node, scope = only_value(returned, function)
+    if isinstance(node, ast.Lambda):
+        return True
+    if isinstance(node, ast.Call) and tree.last_name(node) == "partial":
+        return True
+    source = node
+    while isinstance(source, ast.Call):
+        source = source.func
+    if isinstance(source, ast.Name) and source.id in function.bindings:
+        bindings = function.bindings[source.id]
+        return any(isinstance(b.node, tree.Function | ast.ClassDef | ast.alias) for b in bindings)
+    if imports.imported_definition(source, scope) or isinstance(resolve(source, scope), Defined):
+        return may_decorate(source, scope)
+    name = external_name(source, scope)
+    return bool(name and (standard.is_decorator(name) or not is_standard(name)))
 
 
 def keeps_its_type(function: Scope) -> bool:

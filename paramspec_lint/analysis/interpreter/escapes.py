@@ -334,9 +334,10 @@ def without_rule(machine: Machine, place: Place, *operands: Value) -> Value:
 def reading(machine: Machine, place: Place, *operands: Value) -> Sources:
     """For an operation that changes no container, but may hand out what one holds."""
     sources = dependencies(machine, *operands)
+    meets_own_code = any(value.each(Instance) for value in operands)
     for value in operands:
         for atom in value.atoms:
-            if isinstance(atom, Reference):
+            if isinstance(atom, Reference) and not meets_own_code:
                 escape_contents(machine, machine.cell(atom.address), place)
             else:
                 escape(machine, of(atom), place)

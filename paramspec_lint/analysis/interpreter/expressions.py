@@ -198,7 +198,7 @@ def operation(machine: Machine, left: Value, op: ast.operator, right: Value, pla
         case ast.Add() if _is_text(left) and _is_text(right):
             # Both sides, since another class may take over with `__radd__`.
             return typed("str").depending_on(sources)
-    return unknown(place, reading(machine, place, left, right))
+    return without_rule(machine, place, left, right)
 
 
 def _cell_of(machine: Machine, value: Value) -> Cell | None:

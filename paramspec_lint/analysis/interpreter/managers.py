@@ -1,6 +1,7 @@
 """`with`, whose manager may end an error and let the code after it run."""
 
 import ast
+from functools import partial
 
 from paramspec_lint.analysis.code import annotations, names
 from paramspec_lint.analysis.interpreter import conditions, errors, inlining
@@ -51,8 +52,8 @@ def execute(machine: Machine, node: _With, items: list[ast.withitem]) -> None:
     if _may_swallow(machine, manager):
         failed = errors.caught(machine, failures, item.context_expr, has_called)
         swallowed = machine.attempt(failed, lambda: swallow(machine, manager, is_async, place))
-    if end and _ends_a_handler(machine, node):
-        end = machine.attempt(end.state, lambda: _close(machine, manager, is_async, place))
+    if end:
+        end = machine.attempt(end.state, lambda: _close(machine, node, manager, place))
     fork.meet([end and End(end.state), swallowed and End(swallowed.state)])
 
 
@@ -183,10 +184,16 @@ def _ends_a_handler(machine: Machine, node: _With) -> bool:
     return isinstance(holder, ast.ExceptHandler) and holder.body[-1] is node
 
 
-def _close(machine: Machine, manager: Value, is_async: bool, place: Place) -> None:
-    """There, a manager may well be one that raises the error again."""
+def _close(machine: Machine, node: _With, manager: Value, place: Place) -> None:
+    """Leave without an error. At the end of a handler, a manager may well raise the old one."""
+    is_async, may_reraise = isinstance(node, ast.AsyncWith), _ends_a_handler(machine, node)
     for atom in manager.atoms:
-        if isinstance(atom, Instance):
+        has_a_stake = _holds_something_tracked(machine, atom)
+        if isinstance(atom, Instance) and (has_a_stake or may_reraise):
             _run(machine, atom, "exit", [NONE] * 3, is_async, place)
-        if isinstance(atom, Unknown) or (isinstance(atom, Instance) and atom.cls.mentions("raise")):
+        if isinstance(atom, Suspended) and has_a_stake:
+            # Entering ran all of it, but what follows its `yield` meets what the block has done.
+            machine.perhaps(partial(machine.resume, of(atom), ENTERED, place), place)
+        raises = isinstance(atom, Instance) and atom.cls.mentions("raise")
+        if may_reraise and (raises or isinstance(atom, Unknown)):
             _doubt(machine, place)

@@ -52,6 +52,11 @@ def reads(call: Call) -> Value:
     return of_type(result).depending_on(sources) if result else unknown(place, sources)
 
 
+def picks(call: Call) -> Value | None:
+    """It gives an item of its one argument. Given several, it may give one of them whole."""
+    return reads(call) if len(call.arguments.positional) == len(call.values) == 1 else None
+
+
 def length(call: Call) -> Value:
     reference = call.values[0].only(Reference) if call.values else None
     cell = call.machine.cell(reference.address) if reference else None
