@@ -186,7 +186,7 @@ def test_an_edit_that_changes_no_fact_rechecks_no_user(shop):
 def test_a_damaged_cache_counts_as_empty(shop, tmp_path):
     assert places(shop.mypy(*FLAGS)) == AT_FIRST
     records = list((tmp_path / "cache" / "paramspec-lint").glob("[0-9a-f]*"))
-    assert len(records) == 2
+    assert len(records) == 4
     for record in records:
         record.write_bytes(record.read_bytes()[:-40] + bytes(40))
     shop.replace("tools.py", "timeout", "retries")
