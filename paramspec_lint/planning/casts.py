@@ -244,6 +244,7 @@ def for_forwarder(forwarder: Wrapper, form: Form, result: Type) -> Iterator[Cast
     """`result` is its new return annotation, under which strict checks let it return no `Any`."""
     if form.param_spec:
         yield from _to_any(forwarder.peeks)
+        yield from _to_any(_new_arguments(forwarder.scope))
     loosened = for_results(forwarder, form)
     yield from loosened
     if ANY in types.members(result) or not types.variables(result):
@@ -252,6 +253,12 @@ def for_forwarder(forwarder: Wrapper, form: Form, result: Type) -> Iterator[Cast
     for node in scope.returned:
         if checked_uses.is_any(node, scope, forwarder.trace, untyped):
             yield Cast(node, scope, result)
+
+
+def _new_arguments(function: Scope) -> Iterator[Use]:
+    """Yield each value that is assigned to `args` or `kwargs`."""
+    for variadic in filter(None, (function.arguments.vararg, function.arguments.kwarg)):
+        yield from ((b.value, function) for b in function.bindings[variadic.arg] if b.value)
 
 
 def for_attributes(uses: Iterable[Use]) -> list[Cast]:

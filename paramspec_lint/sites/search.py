@@ -15,8 +15,10 @@ from paramspec_lint.analysis.decorating.evidence import is_handed_out
 from paramspec_lint.kinds.kind import KINDS, Kind
 from paramspec_lint.model import forms
 from paramspec_lint.model.effects import Obstacle
+from paramspec_lint.model.options import Options
 from paramspec_lint.sites import namesakes
 from paramspec_lint.sites.callers import suited_to_callers
+from paramspec_lint.sites.plans import suited_to_checkers
 from paramspec_lint.source import tree
 
 for _module in pkgutil.iter_modules(kinds.__path__):
@@ -112,7 +114,11 @@ def _site_at(scope: Scope) -> Kind | None:
     others = [other for other in namesakes.namesakes(scope) if other is not scope]
     if others:
         site = namesakes.agreeing_with(site, others, SITES)
-    return suited_to_callers(site)
+    site = suited_to_callers(site)
+    if scope.module.index.is_installed(scope.module.path):
+        return site
+    # What is built on it must know if it is left for its casts.
+    return suited_to_checkers(site, Options())
 
 
 @once_per_scope

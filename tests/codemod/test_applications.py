@@ -117,3 +117,19 @@ def test_a_name_that_another_module_binds_again_keeps_its_type(project):
     project.write({"a.py": source, "b.py": user})
     assert "gives a new value to `one` in b.py" in project.fix().stdout
     assert "-> Callable[_P, Any]:" in project.read("a.py")
+
+
+def test_nothing_names_the_arguments_of_a_class_that_is_left_for_its_casts():
+    source = """\
+        class Wrapped:
+            def __init__(self, fn):
+                self.fn = fn
+
+            def __call__(self, *args, **kwargs):
+                print(args[0].name, args[1].name, args[2].name)
+                return self.fn(*args, **kwargs)
+
+        def wrapped(fn):
+            return Wrapped(fn)
+        """
+    assert fixed(source) == textwrap.dedent(source)

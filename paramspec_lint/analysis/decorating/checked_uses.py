@@ -12,6 +12,7 @@ from paramspec_lint.analysis.code.names import Defined, callee_name, decorator_n
 from paramspec_lint.analysis.code.scopes import Scope, Use, position
 from paramspec_lint.analysis.code.tracking import suits_any_object
 from paramspec_lint.analysis.decorating import containers
+from paramspec_lint.analysis.decorating.classes import is_self
 from paramspec_lint.analysis.interpreter.machine import Trace
 from paramspec_lint.analysis.interpreter.values import (
     NOTHING,
@@ -257,7 +258,7 @@ def _is_a_plain_variable(
 
 
 def _is_a_typed_route(call: ast.Call, scope: Scope, trace: Trace) -> bool:
-    if _is_cast_to_any(call.func, scope) or tree.last_name(call.func) == "__call__":
+    if _is_cast_to_any(call.func, scope) or _loses_the_function(call.func, scope, trace):
         return False
     if callee_name(call, scope) in _SEEN_THROUGH:
         return any(is_the_function(_value(given, trace)) for given in call.args[:1])
@@ -281,6 +282,18 @@ def _has_a_declared_result(call: ast.Call, scope: Scope) -> bool:
     return callee_name(call, scope) in standard.CALL_RESULTS or (
         isinstance(call.func, ast.Attribute) and (tree.string_value(call.func.value) is not None)
     )
+
+
+def _loses_the_function(callee: ast.expr, scope: Scope, trace: Trace) -> bool:
+    """Return True for `fn.__call__`, and for the function in another object that is not generic."""
+    if not isinstance(callee, ast.Attribute) or is_self(callee.value, scope):
+        return False
+    if callee.attr == "__call__":
+        return is_the_function(_value(callee.value, trace))
+    holder = _value(callee.value, trace).only(Instance)
+    if holder is None or not is_the_function(_value(callee, trace)):
+        return False
+    return bool(annotations.instance_type(holder.cls, None)) and not _may_be_rewritten(holder.cls)
 
 
 def _is_cast_to_any(node: ast.expr, scope: Scope) -> bool:
@@ -309,6 +322,8 @@ def is_any(node: ast.expr, scope: Scope, trace: Trace, loosened: Container[ast.A
         case ast.Subscript(ast.Attribute() as cache):
             return containers.holds_anything(cache, scope)
         case ast.Call(called) if _is_cast_to_any(node, scope) or _is_cast_to_any(called, scope):
+            return True
+        case ast.Call(called) if _loses_the_function(called, scope, trace):
             return True
         case ast.Call(called) if callee := calls.function_behind(called, scope):
             is_helper = callee.scope.arguments.vararg and _may_be_rewritten(callee.scope)
