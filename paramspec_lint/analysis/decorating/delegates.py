@@ -119,7 +119,16 @@ def may_give_a_decorator(returned: ast.expr, function: Scope) -> bool:
         source = source.func
     if isinstance(source, ast.Name) and source.id in function.bindings:
         bindings = function.bindings[source.id]
-        return any(isinstance(b.node, tree.Function | ast.ClassDef | ast.alias) for b in bindings)
+        made = (b.value for b in bindings if isinstance(b.value, ast.Call) and b.value is not node)
+        is_defined = any(isinstance(b.node, tree.Function | ast.ClassDef) for b in bindings)
+        if is_defined or any(_is_from_a_decorator(call, function) for call in made):
+            return True
+    return _is_from_a_decorator(source, scope)
+
+
+def _is_from_a_decorator(source: ast.expr, scope: Scope) -> bool:
+    while isinstance(source, ast.Call):
+        source = source.func
     if imports.imported_definition(source, scope) or isinstance(resolve(source, scope), Defined):
         return may_decorate(source, scope)
     name = external_name(source, scope)

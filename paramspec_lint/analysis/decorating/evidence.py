@@ -135,7 +135,8 @@ def _evidence_at(use: ast.Name, scope: Scope, function: Scope, sites: Sites) -> 
     # Following every call that gets a parameter would mean reading most of the project.
     is_returned = isinstance(scope.statement_of(call), ast.Return | ast.Assign)
     if is_returned and scope is function and (standard.is_decorator(name) or not is_standard(name)):
-        if delegates.may_decorate(call, scope) and _is_decorated_by(call, use, scope, sites):
+        may_decorate = delegates.may_give_a_decorator(call, scope)
+        if may_decorate and _is_decorated_by(call, use, scope, sites):
             return Evidence.FUNCTION
     return Evidence.NONE
 

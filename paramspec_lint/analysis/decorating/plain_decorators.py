@@ -126,7 +126,7 @@ def _returns_something_else(function: Scope) -> bool:
     if any(inner.is_function and inner.arguments.vararg for inner in function.family[1:]):
         return False
     for node in (only_value(returned, function)[0] for returned in function.returned):
-        if isinstance(node, ast.Call) and not delegates.may_decorate(node, function):
+        if isinstance(node, ast.Call) and not delegates.may_give_a_decorator(node, function):
             return len(function.statements) > _FEW_STATEMENTS
         if not isinstance(node, ast.Name | ast.Call | ast.Lambda | ast.IfExp):
             return True

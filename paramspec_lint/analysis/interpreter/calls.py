@@ -172,7 +172,7 @@ def _forced(machine: Machine, atom: Atom) -> Value:
 
 
 def call_now(machine: Machine, callee: Value, arguments: Arguments, place: Place) -> Value:
-    machine.spend(place.node)
+    machine.spend(*place)
     callee = force(machine, callee)
     arguments = arguments._replace(
         positional=tuple(_decorated(machine, item) for item in arguments.positional)

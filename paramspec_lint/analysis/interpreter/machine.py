@@ -199,10 +199,11 @@ class Machine(ABC):
     def place(self, node: Located) -> Place:
         return Place(node, self.frame.scope)
 
-    def spend(self, node: Located) -> None:
+    def spend(self, node: Located, scope: Scope | None = None) -> None:
         self.fuel -= 1
         if self.fuel < 0:
-            raise GaveUpError(self.place(node), "is where the analysis gave up, for its length")
+            place = Place(node, scope or self.frame.scope)
+            raise GaveUpError(place, "is where the analysis gave up, for its length")
 
     def refuel(self, subject: Scope) -> None:
         """The code under study is followed whatever its length, but only so many times."""
