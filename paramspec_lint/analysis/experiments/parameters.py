@@ -100,9 +100,11 @@ def _skipped(found: Parameters, deciding: list[Source], log: CallLog, place: Pla
         s.about and (s.about.passed is Passed.IN_KWARGS or s.about.key in own) for s in deciding
     )
     is_in_place = all(layer.leading == _by_position_count(layer) for layer in found.layers or ())
-    return Parameters(
-        obstacle=obstacle, layers=found.layers if is_by_keyword and is_in_place else None
-    )
+    # Callers may not pass what a wrapper supplies, unless the function is then never called.
+    uses = (use for layer in found.layers or () for use in layer.keywords)
+    supplies = any(use.action is passing.Action.SETS for use in uses)
+    is_known = is_by_keyword and is_in_place and not supplies
+    return Parameters(obstacle=obstacle, layers=found.layers if is_known else None)
 
 
 def _by_position_count(layer: Passing) -> int:

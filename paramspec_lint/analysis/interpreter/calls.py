@@ -64,7 +64,7 @@ from paramspec_lint.analysis.interpreter.values import (
     unknown,
 )
 from paramspec_lint.index.imports import Symbol
-from paramspec_lint.model import types
+from paramspec_lint.model import standard, types
 from paramspec_lint.model.effects import (
     AWAITED,
     CALLED,
@@ -79,6 +79,7 @@ from paramspec_lint.source.text import last_line
 
 _LONGEST_EAGER_FUNCTION = 15
 _MOST_NESTED_EAGER = 2
+_STANDARD_DECORATORS = {*standard.FAITHFUL, *standard.PROPERTIES, *MANAGERS}
 
 
 def call(machine: Machine, callee: Value, arguments: Arguments, place: Place) -> Value:
@@ -197,6 +198,7 @@ def _call(machine: Machine, callee: Value, arguments: Arguments, place: Place) -
         case Wrapped(Function(), effect) if not effect.obstacle:
             return _forward(machine, effect, arguments, place)
         case Wrapped(inner, effect) if effect.transparent:
+            _pass_through_a_wrapper(machine, arguments, place)
             return call_now(machine, of(inner), arguments, place)
         case Wrapped(Closure() as closure, effect) if effect in MANAGERS.values():
             return of(Suspended(closure, arguments, place, is_manager=True))
@@ -227,6 +229,12 @@ def _call(machine: Machine, callee: Value, arguments: Arguments, place: Place) -
         case Constant(is_fixed=True):
             machine.fail()
     return unknown_call(machine, callee, arguments, place)
+
+
+def _pass_through_a_wrapper(machine: Machine, arguments: Arguments, place: Place) -> None:
+    """One that keeps a function's type may still edit the containers that it hands on."""
+    for value in arguments.values:
+        escape(machine, of(*value.each(Reference), *value.each(Instance)), place)
 
 
 def _forward(machine: Machine, effect: Effect, arguments: Arguments, place: Place) -> Value:
@@ -285,6 +293,8 @@ def _call_function(machine: Machine, closure: Closure, arguments: Arguments, pla
     function = closure.scope
     if _starts_over(machine, function, arguments, place):
         machine.fail()  # It then ends in one of the ways that are being followed.
+    if function.decorators and not _STANDARD_DECORATORS.issuperset(names.decorator_names(function)):
+        _pass_through_a_wrapper(machine, arguments, place)
     declared = annotations.return_type(function)
     if declared == types.NEVER and not function.is_suspended and not arguments.is_opaque:
         machine.fail()

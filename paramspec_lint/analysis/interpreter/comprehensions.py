@@ -3,6 +3,7 @@
 import ast
 
 from paramspec_lint.analysis.interpreter import conditions, loops, mappings, sequences
+from paramspec_lint.analysis.interpreter.escapes import watch
 from paramspec_lint.analysis.interpreter.machine import Machine
 from paramspec_lint.analysis.interpreter.values import (
     Address,
@@ -18,6 +19,7 @@ from paramspec_lint.analysis.interpreter.values import (
 from paramspec_lint.source import tree
 
 Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
+_HOLDERS = (ast.Assign, ast.AnnAssign, ast.NamedExpr, ast.Return, ast.Tuple, ast.List, ast.Dict)
 _KINDS = {
     ast.ListComp: "list",
     ast.SetComp: "set",
@@ -35,6 +37,8 @@ def evaluate(machine: Machine, node: Comprehension) -> Value:
             return sequences.new_sequence(
                 machine, kind, loops.items_for(machine, source, False), place
             )
+    if kind == "iterator" and isinstance(frame.scope.parents.get(node), _HOLDERS):
+        watch(machine, node, frame.scope, frame.frames)  # It may run once they hold something else.
     address, outer = machine.allocate(node, Cell(kind)), frame.loop_variables
     try:
         _fill(machine, node, node.generators, address)

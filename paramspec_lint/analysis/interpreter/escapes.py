@@ -269,7 +269,7 @@ def run_loose(machine: Machine, atom: Atom, place: Place) -> None:
         return
     machine.state = machine.state.knowing(atom)
     if isinstance(atom, Closure):
-        _watch(machine, atom.scope.node, atom.scope, atom.frames)
+        watch(machine, atom.scope.node, atom.scope, atom.frames)
         if atom.scope in (machine.frame.scope, *machine.frame.callers) or _is_idle(machine, atom):
             return
 
@@ -299,7 +299,7 @@ def _is_idle(machine: Machine, closure: Closure) -> bool:
     return not (has_state or closure.scope.mentions("nonlocal"))
 
 
-def _watch(machine: Machine, node: ast.AST, scope: Scope, frames: Frames) -> None:
+def watch(machine: Machine, node: ast.AST, scope: Scope, frames: Frames) -> None:
     """Code that runs later sees what these variables are given from now on."""
     for address, name in _captured_names(node, scope, frames):
         cell = machine.cell(address)
@@ -311,7 +311,7 @@ def escape_captured(machine: Machine, node: ast.AST, scope: Scope, frames: Frame
     if not frames:
         return
     place = Place(scope.definition, scope)
-    _watch(machine, node, scope, frames)
+    watch(machine, node, scope, frames)
     rebound = {
         n for inner in ast.walk(node) if isinstance(inner, ast.Nonlocal) for n in inner.names
     }
@@ -343,6 +343,12 @@ def reading(machine: Machine, place: Place, *operands: Value) -> Sources:
                 escape(machine, of(atom), place)
     machine.may_raise(sources)
     return sources
+
+
+def show(machine: Machine, place: Place, *values: Value) -> None:
+    """To turn an instance into text is to run its own code."""
+    held = [atom for value, _ in reachable(machine, values) for atom in value.each(Instance)]
+    escape(machine, of(*held), place)
 
 
 def unknown_call(machine: Machine, callee: Value, arguments: Arguments, place: Place) -> Value:

@@ -14,6 +14,7 @@ from paramspec_lint.analysis.interpreter.escapes import (
     dependencies,
     escape,
     reading,
+    show,
     without_rule,
 )
 from paramspec_lint.analysis.interpreter.machine import Machine
@@ -194,7 +195,7 @@ def operation(machine: Machine, left: Value, op: ast.operator, right: Value, pla
             both = mappings.overlaid(machine, mappings.copy_of(first), second, place)
             return mappings.new_dict(machine, both, place).depending_on(sources)
         case ast.Mod() if _is_text(left):
-            return _formatted(machine, [left, right], may_fail=True)
+            return _formatted(machine, [left, right], place, may_fail=True)
         case ast.Add() if _is_text(left) and _is_text(right):
             # Both sides, since another class may take over with `__radd__`.
             return typed("str").depending_on(sources)
@@ -217,10 +218,11 @@ def _text(machine: Machine, node: ast.JoinedStr) -> Value:
     fields = [field for field in node.values if isinstance(field, ast.FormattedValue)]
     parts = (part for field in fields for part in (field.value, field.format_spec) if part)
     values = [machine.evaluate(part) for part in parts]
-    return _formatted(machine, values, may_fail=any(field.format_spec for field in fields))
+    return _formatted(machine, values, machine.place(node), any(f.format_spec for f in fields))
 
 
-def _formatted(machine: Machine, values: list[Value], may_fail: bool) -> Value:
+def _formatted(machine: Machine, values: list[Value], place: Place, may_fail: bool) -> Value:
+    show(machine, place, *values)
     sources = dependencies(machine, *values)
     if may_fail:
         machine.may_raise(sources)

@@ -104,7 +104,7 @@ def _has_a_say(machine: Machine, manager: Atom) -> bool:
             may_answer = any(s.return_values or s.module.path.endswith(".pyi") for s in scopes)
             return may_answer or not scopes or _holds_something_tracked(machine, manager)
         case Suspended(closure):
-            return closure.scope.mentions("except") or closure.scope.mentions("with ")
+            return any(map(closure.scope.mentions, ("except", "with ", "yield from")))
     return isinstance(manager, Object | Foreign)
 
 
@@ -115,6 +115,8 @@ def swallow(machine: Machine, manager: Value, is_async: bool, place: Place) -> N
         match atom:
             case Instance():
                 _exit_with_an_error(machine, atom, is_async, place)
+            case Suspended(closure) if closure.scope.mentions("yield from"):
+                _doubt(machine, place)
             case Suspended() if _has_a_say(machine, atom):
                 inlining.throw_into(machine, atom)
             case Object(cls) if cls in standard.SWALLOWS_ERRORS:

@@ -6,7 +6,13 @@ from collections.abc import Hashable
 
 from paramspec_lint.analysis.code import annotations, imports, names
 from paramspec_lint.analysis.code.scopes import Binding, Scope
-from paramspec_lint.analysis.interpreter.escapes import escape, expose, publish, unfixed
+from paramspec_lint.analysis.interpreter.escapes import (
+    escape,
+    expose,
+    publish,
+    unfixed,
+    unknown_code_runs,
+)
 from paramspec_lint.analysis.interpreter.machine import Machine
 from paramspec_lint.analysis.interpreter.values import (
     NONE,
@@ -171,6 +177,8 @@ def made_earlier(machine: Machine, node: ast.expr, scope: Scope) -> Value:
         machine.state = state
         return unknown(place)
     machine.state = state._replace(heap=end.state.heap)
+    if end.value.each(Reference):
+        unknown_code_runs(machine)  # What was stored for others may have taken its place.
     # Any module may change a global list or dict.
     escape(machine, of(*end.value.each(Reference)), place)
     return unfixed(publish(machine, end.value, place))

@@ -9,6 +9,7 @@ from paramspec_lint.analysis.interpreter.escapes import (
     escape,
     escape_contents,
     reading,
+    show,
 )
 from paramspec_lint.analysis.interpreter.models.call import Call, Model
 from paramspec_lint.analysis.interpreter.values import (
@@ -35,6 +36,7 @@ def shows(call: Call) -> Value:
     """It turns any object into text or a number, and keeps and changes none."""
     found = of_type(standard.CALL_RESULTS.get(call.name, types.NONE))
     sources = dependencies_of_call(call.machine, call.arguments)
+    show(call.machine, call.place, *call.arguments.values)
     if call.name.endswith("format"):
         call.machine.may_raise(sources)  # For a missing name, or a value of the wrong type.
     if extra := call.arguments.keywords.fields.get("extra"):
