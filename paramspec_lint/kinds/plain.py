@@ -30,7 +30,8 @@ class PlainDecorator(Kind):
         if found is None:
             return None
         is_a_factory = usage.applied_to_functions(scope, calls=2)
-        if is_a_factory and found.effect.obstacle and not usage.applied_to_functions(scope, 1):
+        is_unclear = found.effect.obstacle or found.effect.parameters.obstacle
+        if is_a_factory and is_unclear and not usage.applied_to_functions(scope, 1):
             return None
         # Under an unknown decorator it may be anything, such as a test's fixture.
         if not delegates.keeps_its_type(scope) and not usage.applications_of(scope):

@@ -102,7 +102,7 @@ def _skipped(found: Parameters, deciding: list[Source], log: CallLog, place: Pla
     is_in_place = all(layer.leading == _by_position_count(layer) for layer in found.layers or ())
     # Callers may not pass what a wrapper supplies, unless the function is then never called.
     uses = (use for layer in found.layers or () for use in layer.keywords)
-    supplies = any(use.action is passing.Action.SETS for use in uses)
+    supplies = any(use.action in (passing.Action.SETS, passing.Action.ADDS) for use in uses)
     is_known = is_by_keyword and is_in_place and not supplies
     return Parameters(obstacle=obstacle, layers=found.layers if is_known else None)
 

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from paramspec_lint.analysis.code import usage
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.experiments.interpreter import Interpreter
 from paramspec_lint.analysis.experiments.probes import Probe, probe
@@ -32,6 +33,8 @@ from paramspec_lint.model.effects import Obstacle
 from paramspec_lint.model.types import Type
 from paramspec_lint.source import tree
 
+_FUEL_FOR_A_GUESS = 200
+"""For the helpers of code that is not known to decorate anything, as most of it does not."""
 FUNCTION = of(Function())
 Given = Mapping[ast.arg, Value | None]
 """Any other parameter holds an option. None leaves a `*args` empty, or another at its default."""
@@ -111,6 +114,8 @@ def run(function: Scope, given: Given) -> Run:
 
 def _run(function: Scope, given: Given) -> Run:
     machine, place = Interpreter(function), Place(function.definition, function)
+    if not usage.applications_of(function):
+        machine.fuel_for_setting_up = _FUEL_FOR_A_GUESS
     found = Run(function, machine)
     arguments = arguments_for(function, given)
     found.guard(lambda: (inlining.run(machine, Closure(function), arguments, place) or [None])[0])
@@ -156,6 +161,7 @@ def call_of_helper(function: Scope, subject: ast.arg) -> tuple[Probe, Trace]:
 def value_of(node: ast.expr, scope: Scope, stand_ins: Mapping[ast.expr, Value]) -> Value:
     """Evaluate one expression alone, with chosen values for some of its parts."""
     found = Run(scope, Interpreter(scope))
+    found.machine.fuel_for_setting_up = _FUEL_FOR_A_GUESS
     found.machine.stand_ins.update(stand_ins.items())
     return found.guard(lambda: found.machine.evaluate(node)) or NOTHING
 

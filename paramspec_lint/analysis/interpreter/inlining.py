@@ -1,7 +1,7 @@
 """Run the body of a function that is called, with its parameters bound."""
 
 import ast
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 
 from paramspec_lint.analysis.code.scopes import Scope
@@ -83,17 +83,29 @@ def run(
         return _run(machine, frame, closure, arguments, place), frame.yielded
     if _is_too_long(scope, arguments):
         return None
-    undo, spare = machine.snapshot(), max(machine.fuel - _FUEL_FOR_A_HELPER, 0)
-    machine.fuel -= spare
+    found = _run_a_helper(machine, lambda: _run(machine, frame, closure, arguments, place))
+    return found and (found, frame.yielded)
+
+
+def _run_a_helper(machine: Machine, run: Callable[[], Value]) -> Value | None:
+    """None if it takes more than its share of the fuel, which leaves the rest for its caller."""
+    share = min(machine.fuel, _FUEL_FOR_A_HELPER)
+    if not machine.is_calling:
+        share = min(share, machine.fuel_for_setting_up)
+    if share <= 0:
+        return None
+    undo, spare, allowance = machine.snapshot(), machine.fuel - share, machine.fuel_for_setting_up
+    machine.fuel = share
     try:
-        return _run(machine, frame, closure, arguments, place), frame.yielded
+        return run()
     except GaveUpError:
-        if not spare and machine.fuel < 0:
-            raise
         undo()
         return None
     finally:
-        machine.fuel = max(machine.fuel, 0) + spare
+        left = max(machine.fuel, 0)
+        machine.fuel = left + spare
+        if not machine.is_calling:
+            machine.fuel_for_setting_up = allowance - max(share - left, 0)
 
 
 def _is_too_long(helper: Scope, arguments: Arguments) -> bool:

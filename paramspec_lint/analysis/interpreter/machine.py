@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import sys
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -152,6 +153,8 @@ class Machine(ABC):
         self.stand_ins: dict[ast.AST, Value] = {}
         """Expressions that an experiment gives a value of its own choosing."""
         self.fuel = _FUEL
+        self.fuel_for_setting_up = sys.maxsize
+        """How much of it may go on helpers before the function is called."""
         self._refuels: Counter[Scope] = Counter()
         self._addresses: dict[Hashable, int] = {}
         self.loose: list[tuple[Callable[[], None], Place]] = []
