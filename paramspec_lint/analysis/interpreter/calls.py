@@ -412,6 +412,8 @@ def _declared_value(function: Scope, declared: Type | None) -> Value | None:
     match names.instance_of(function.return_annotation, function.outer):
         case names.Instance(cls) if not annotations.is_union(declared):
             return of(Instance(cls, term=declared))
+        case names.Instance(cls) if len(kinds := {*types.members(declared)} - {types.NONE}) == 1:
+            return of(Instance(cls, term=kinds.pop())) | NONE
         case names.ExternalInstance(cls) if not isinstance(declared, types.Standard):
             return of(Object(cls))
     return of_type(declared)
