@@ -9,20 +9,20 @@ from dataclasses import dataclass, replace
 from paramspec_lint.analysis.code.modules import Project, Trees
 from paramspec_lint.analysis.code.scopes import Module
 from paramspec_lint.errors import SourceError
+from paramspec_lint.fix.kinds.kind import Kind
+from paramspec_lint.fix.rewrite import safety
+from paramspec_lint.fix.rewrite.old_pythons import suited_to_target
+from paramspec_lint.fix.rewrite.style import Style
+from paramspec_lint.fix.sites.aliases import find_aliases
+from paramspec_lint.fix.sites.assuming import assumed_transparent
+from paramspec_lint.fix.sites.describe import describe, describe_alias
+from paramspec_lint.fix.sites.plans import suited_to_checkers
+from paramspec_lint.fix.sites.search import find_sites
 from paramspec_lint.index.index import Index
-from paramspec_lint.kinds.kind import Kind
 from paramspec_lint.model import rules
 from paramspec_lint.model.findings import Finding, Fixability
 from paramspec_lint.model.options import Options
 from paramspec_lint.project.backport import with_script_metadata
-from paramspec_lint.rewrite import safety
-from paramspec_lint.rewrite.old_pythons import suited_to_target
-from paramspec_lint.rewrite.style import Style
-from paramspec_lint.sites.aliases import find_aliases
-from paramspec_lint.sites.assuming import assumed_transparent
-from paramspec_lint.sites.describe import describe, describe_alias
-from paramspec_lint.sites.plans import suited_to_checkers
-from paramspec_lint.sites.search import find_sites
 from paramspec_lint.source import ignores
 from paramspec_lint.source.parsing import room_to_recurse
 from paramspec_lint.source.text import Edit, SourceText
@@ -175,7 +175,7 @@ class _Run:
             ]
             return edits, frozenset()
         # Only this needs libcst, which takes longer to import than most runs take in all.
-        from paramspec_lint.rewrite.rewriter import rewrite
+        from paramspec_lint.fix.rewrite.rewriter import rewrite
 
         done = rewrite(module, [place.site for place, _ in chosen if place.site], self._options)
         return done.edits, done.cast_names

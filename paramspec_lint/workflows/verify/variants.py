@@ -49,7 +49,7 @@ class Variants:
         jobs = {path: _narrowed(job, path, selection) for path, job in self._jobs.items()}
         missing = [job for job in jobs.values() if job not in self._made]
         if missing:
-            import paramspec_lint.rewrite.rewriter  # noqa: F401  (once, and not in every worker)
+            import paramspec_lint.fix.rewrite.rewriter  # noqa: F401  (once, and not in every worker)
         for job, report in zip(missing, self._batch.run_jobs(missing), strict=True):
             if report.error:
                 cause = report.error.message

@@ -1,0 +1,1 @@
+"""The codemod: find the sites, plan their types, and rewrite them."""

@@ -1,0 +1,179 @@
+"""Write a type term as this file would, quoting what could fail when it is evaluated."""
+
+import ast
+import builtins
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from paramspec_lint.analysis.code import annotations, imports
+from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.fix.rewrite.bound_names import is_bound_above
+from paramspec_lint.fix.rewrite.style import Style
+from paramspec_lint.fix.rewrite.vocabulary import Vocabulary
+from paramspec_lint.index.imports import Symbol
+from paramspec_lint.model import types
+from paramspec_lint.model.options import LintRule
+from paramspec_lint.model.types import NONE, Local, Standard, Type, Variable, Written
+
+_ALIASES = {
+    "list": "List",
+    "dict": "Dict",
+    "tuple": "Tuple",
+    "set": "Set",
+    "frozenset": "FrozenSet",
+}
+
+
+@dataclass
+class _Attempt:
+    scope: Scope
+    quotes_parts: bool
+    """Quote each name that is not there yet, as in `Callable[_P, "Later"]`."""
+    needs_quotes: bool = False
+
+
+@dataclass(frozen=True)
+class Speller:
+    style: Style
+    vocabulary: Vocabulary
+    names: Mapping[Type, str]
+    """Of the type variables, and of a Protocol, that the rewrite declares."""
+    line: int
+    """Globals that are bound above this line exist when the text is evaluated."""
+    is_resolved: bool = False
+    """Even a quoted name may be looked up when the program runs."""
+    runs_at_each_call: bool = False
+    """What is evaluated inside the site's functions is evaluated again and again."""
+
+    def annotation(self, term: Type, scope: Scope, quoted: bool = False) -> str:
+        if self.style.postponed:
+            return self.lazily(term, scope)
+        is_repeated = self._is_repeated(scope) and not _is_plain_name(term)
+        return self._evaluated(term, scope, quoted or is_repeated)
+
+    def bound(self, term: Type, scope: Scope) -> str:
+        return self._evaluated(term, scope, quoted=False)
+
+    def cast_target(self, term: Type, scope: Scope, in_string: str) -> str:
+        """`in_string` is the text of the f-string that the cast stands in, if any."""
+        wants_quotes = self.style.enforces(LintRule.QUOTED_CASTS)
+        if in_string and wants_quotes and not {'"', "'"} <= set(in_string):
+            return self.style.quoted(self.lazily(term, scope), beside=in_string)
+        is_repeated = self._is_repeated(scope) and isinstance(term, Standard) and bool(term.args)
+        return self._evaluated(term, scope, not in_string and (wants_quotes or is_repeated))
+
+    def _is_repeated(self, scope: Scope) -> bool:
+        return self.runs_at_each_call and any(outer.is_function for outer in scope.chain())
+
+    def lazily(self, term: Type, scope: Scope) -> str:
+        """For a place that is never evaluated."""
+        return self._spell(term, _Attempt(scope, quotes_parts=False))
+
+    def runtime_word(self, name: str, scope: Scope) -> str:
+        return self.vocabulary.word(name, scope, runs=True).text
+
+    def _evaluated(self, term: Type, scope: Scope, quoted: bool) -> str:
+        attempt = _Attempt(scope, quotes_parts=True)
+        text = self._spell(term, attempt)
+        if quoted or attempt.needs_quotes:
+            return self.style.quoted(self.lazily(term, scope))
+        self.vocabulary.evaluated.update(re.findall(r"\w+", text))
+        return text
+
+    def _spell(self, term: Type, attempt: _Attempt) -> str:
+        if isinstance(term, Variable):
+            name = self.names.get(term, term.name)
+            attempt.needs_quotes |= term.declared and not self._evaluates(name)
+            attempt.needs_quotes |= term.is_param_spec and self.style.lacks_param_spec
+            return name
+        if term in self.names:
+            return self.names[term]
+        if isinstance(term, Written):
+            return self._written(term, attempt)
+        if term.written and term.args and term.name != "[]":
+            return self._written(term.written, attempt)
+        if term.name == "|":
+            return self._union(term, attempt)
+        args = ", ".join(self._spell(argument, attempt) for argument in term.args)
+        if term.name == "[]":
+            return f"[{args}]"
+        if term.name in (".args", ".kwargs"):
+            return args + term.name
+        return self._head(term, attempt) + (f"[{args}]" if args else "")
+
+    def _head(self, term: Standard, attempt: _Attempt) -> str:
+        name = term.name
+        if isinstance(term, Local):
+            # Older Pythons refuse `...` and `Concatenate` as a class's arguments.
+            is_plain = isinstance(term.args[0], Variable) and self.style.target >= (3, 10)
+            attempt.needs_quotes |= not (term.is_defined and is_plain)
+            return name
+        if name in ("None", "..."):
+            return name
+        if name in _ALIASES and self._prefers_alias(name, attempt.scope):
+            name = _ALIASES[name]
+        elif name in annotations.SIMPLE_BUILTINS or name in _ALIASES:
+            is_hidden = any(name in scope.bindings for scope in attempt.scope.chain())
+            return self.vocabulary.word("Any", attempt.scope, runs=True).text if is_hidden else name
+        # `Any` ends up on wrappers, whose annotations other libraries evaluate.
+        # It and `FunctionType` also stand in f-strings, which may have no room for quotes.
+        runs = self.is_resolved or term in (types.ANY, types.FUNCTION_TYPE)
+        word = self.vocabulary.word(name, attempt.scope, runs=runs)
+        attempt.needs_quotes |= not word.evaluates
+        return word.text
+
+    def _prefers_alias(self, name: str, scope: Scope) -> bool:
+        is_hidden = any(name in outer.bindings for outer in scope.chain())
+        return self.style.target < (3, 9) or is_hidden or self.style.prefers_list_alias
+
+    def _union(self, term: Standard, attempt: _Attempt) -> str:
+        if self.style.uses_bars:
+            inner = _Attempt(attempt.scope, quotes_parts=False)
+            text = " | ".join(self._spell(member, inner) for member in term.args)
+            attempt.needs_quotes |= inner.needs_quotes or self.style.target < (3, 10)
+            return text
+        others = [member for member in term.args if member != NONE]
+        if len(others) == 1:
+            return self._spell(types.generic("Optional", *others), attempt)
+        return self._spell(types.generic("Union", *term.args), attempt)
+
+    def _written(self, term: Written, attempt: _Attempt) -> str:
+        names = [*term.names, *(variable.name.partition(".")[0] for variable in term.variables)]
+        is_simple = not any(character in term.text for character in "[|.")
+        if self.is_resolved and any(map(self._is_only_for_checkers, names)):
+            return self.vocabulary.word("Any", attempt.scope, runs=True).text
+        dotted = re.findall(r"(?<![\w.'\"])[^\W\d]\w*(?:\.\w+)+", term.text)
+        if all(map(self._evaluates, (*names, *dotted))) and (is_simple or not term.lazy):
+            return term.text
+        if attempt.quotes_parts and is_simple:
+            return self.style.quoted(term.text)
+        attempt.needs_quotes = True
+        return term.text
+
+    def _is_only_for_checkers(self, name: str) -> bool:
+        module = self.style.module
+        bindings = module.scope.bindings.get(name, [])
+        return bool(bindings) and all(module.only_for_checkers(b.statement) for b in bindings)
+
+    def _evaluates(self, dotted: str) -> bool:
+        """Whether a name is sure to be there when the module has run as far as the site."""
+        module, (name, *attributes) = self.style.module, dotted.split(".")
+        if name not in module.scope.bindings:
+            return hasattr(builtins, name) or name in self.style.type_parameter_names
+        if not is_bound_above(name, self.line, module):
+            return False
+        if not attributes:
+            return True
+        holder = imports.imported(ast.Name(name, ast.Load()), module.scope)
+        if not isinstance(holder, Symbol) or holder.name or module.index.is_installed(holder.path):
+            return True
+        # A submodule may not have been imported yet, and a module in a circle only in part.
+        return len(attributes) == 1 and not module.index.may_be_half_imported(
+            holder.path, module.path
+        )
+
+
+def _is_plain_name(term: Type) -> bool:
+    """Return True for `Any`, `None` and the like, which leave a tracer nothing to follow."""
+    return isinstance(term, Standard) and not term.args

@@ -1,0 +1,141 @@
+"""Find every site in a module, by asking each kind in turn."""
+
+import ast
+import importlib
+import pkgutil
+from collections.abc import Iterator
+from dataclasses import replace
+
+from paramspec_lint.analysis.code import annotations, usage
+from paramspec_lint.analysis.code.scopes import Module, Scope, once_per_scope, position
+from paramspec_lint.analysis.code.signatures import overloads_of
+from paramspec_lint.analysis.decorating.classes import is_self
+from paramspec_lint.analysis.decorating.evidence import is_handed_out
+from paramspec_lint.fix import kinds
+from paramspec_lint.fix.kinds.kind import KINDS, Kind
+from paramspec_lint.fix.sites import namesakes
+from paramspec_lint.fix.sites.callers import suited_to_callers
+from paramspec_lint.fix.sites.plans import suited_to_checkers
+from paramspec_lint.model import forms
+from paramspec_lint.model.effects import Obstacle
+from paramspec_lint.model.options import Options
+from paramspec_lint.source import tree
+
+for _module in pkgutil.iter_modules(kinds.__path__):
+    importlib.import_module(f"{kinds.__name__}.{_module.name}")
+
+
+class _SiteSearch:
+    def at(self, scope: Scope) -> Kind | None:
+        return _site_at(scope)
+
+    def alone(self, scope: Scope) -> Kind | None:
+        return _own_site(scope)
+
+
+SITES = _SiteSearch()
+
+
+def candidates_in(module: Module) -> list[Scope]:
+    found = (s for name in module.index.candidates(module.path) for s in module.find_all(name))
+    return sorted(found, key=lambda scope: position(scope.node))
+
+
+def find_sites(module: Module) -> Iterator[Kind]:
+    """Outer sites first. A function that one site annotates is never the start of another."""
+    claimed: set[Scope] = set()
+    for scope in candidates_in(module):
+        if scope in claimed or _is_stub(scope):
+            continue
+        site = _site_at(scope)
+        if site and (site.is_certain or _has_certain_namesakes(scope)) and _is_seen(scope):
+            claimed |= site.claims
+            if site.loses_everything:  # One finding speaks for the decorator inside it too.
+                claimed.update(inner for inner in scope.definitions if _is_part_of(site, inner))
+            yield site
+
+
+def _is_part_of(outer: Kind, inner: Scope) -> bool:
+    """Whether an inner function has nothing of its own to fix, and no other use."""
+    targets = {application.target for application in outer.applications}
+    applied = {application.target for application in usage.applications_of(inner)}
+    site = _site_at(inner) if applied <= targets and (applied or is_handed_out(inner)) else None
+    return site is not None and not (site.can_improve or site.false_param_spec)
+
+
+def _is_stub(scope: Scope) -> bool:
+    return scope.has_decorator("overload") or scope.module.hidden_from_checkers(scope.node)
+
+
+def _is_seen(scope: Scope) -> bool:
+    """An inner function's type does not matter if the one that returns it declares its own."""
+    if not is_handed_out(scope):
+        return not _only_makes_a_patch(scope)
+    declared = annotations.return_type(scope.outer)
+    return not (overloads_of(scope.outer) or forms.keeps_parameters(declared))
+
+
+def _only_makes_a_patch(inner: Scope) -> bool:
+    """Return True if what a local decorator makes is only put in another object's attribute."""
+    if not (inner.is_function and inner.outer.is_function) or usage.applications_of(inner):
+        return False
+    uses = inner.outer.uses(inner.name)
+    return bool(uses) and all(_is_patched_in(use, scope) for use, scope in uses)
+
+
+def _is_patched_in(decorator: ast.Name, scope: Scope) -> bool:
+    made = scope.parents[decorator]
+    if not (isinstance(made, ast.Call) and made.func is decorator):
+        return False
+    match scope.parents[made]:
+        case ast.Assign([ast.Attribute(owner)]):
+            return not is_self(owner, scope)
+        case ast.Call(_, [*_, name, value]):  # As `setattr` and `patch` take them.
+            return value is made and tree.string_value(name) is not None
+    return False
+
+
+def _has_certain_namesakes(scope: Scope) -> bool:
+    return any((site := _own_site(s)) and site.is_certain for s in namesakes.namesakes(scope))
+
+
+@once_per_scope
+def _site_at(scope: Scope) -> Kind | None:
+    """The site that starts at a function or class, in the light of others with its name."""
+    site = _own_site(scope)
+    if site is None or isinstance(scope.node, ast.Lambda):
+        return site
+    if overloads := overloads_of(scope):
+        return namesakes.as_overloaded(site, overloads)
+    unfit = site.edit_obstacle or _type_comment(site) or namesakes.other_binding(scope)
+    site = replace(site, edit_obstacle=unfit)
+    if clash := namesakes.overridden(site, SITES):
+        site = replace(site, effect=replace(site.effect, obstacle=clash))
+    others = [other for other in namesakes.namesakes(scope) if other is not scope]
+    if others:
+        site = namesakes.agreeing_with(site, others, SITES)
+    site = suited_to_callers(site)
+    if scope.module.index.is_installed(scope.module.path):
+        return site
+    # What is built on it must know if it is left for its casts.
+    return suited_to_checkers(site, Options())
+
+
+@once_per_scope
+def _own_site(scope: Scope) -> Kind | None:
+    found = []
+    for kind in KINDS:
+        if site := kind.detect(scope, SITES):
+            if site.is_settled:
+                return site
+            found.append(site)
+    return max(found, key=lambda site: site.is_certain, default=None)
+
+
+def _type_comment(site: Kind) -> Obstacle | None:
+    """One on a line of its own becomes annotations. Others are woven into the signature."""
+    for scope in sorted(site.claims, key=lambda scope: scope.definition.lineno):
+        line = annotations.type_comment_line(scope)
+        if line and not annotations.is_convertible(scope, line):
+            return Obstacle(line, f"the type comment on line {line} must become annotations first")
+    return None

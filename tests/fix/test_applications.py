@@ -1,0 +1,135 @@
+"""What a maintainer of a half-typed application needs: few casts, and the truth about the rest."""
+
+import ast
+import json
+import textwrap
+
+from fix import expected
+from fix.helpers import POPS, fixed
+
+HANDS_OVER = """\
+import vendor
+
+
+def traced(fn):
+    def wrapper(*args, **kwargs):
+        return vendor.run(fn, args, kwargs)
+
+    return wrapper
+
+
+def retried(times):
+    return vendor.retry(times)
+
+
+@traced
+@retried(3)
+def area(width: int) -> int:
+    return width
+"""
+SUPPLIES_A_KEYWORD = """\
+from collections.abc import Callable
+
+
+def with_user(view: Callable[..., str]) -> Callable[..., str]:
+    def wrapper(*args, **kwargs) -> str:
+        return view(*args, user="me", **kwargs)
+
+    return wrapper
+"""
+JOB = """\
+import vendor
+
+
+class Job:
+    def __init__(self, fn):
+        self.fn = fn
+
+    def __call__(self, *args, **kwargs):
+        return self.fn(*args, **kwargs)
+
+    def delay(self, *args, **kwargs):
+        return vendor.enqueue(self.fn, args, kwargs)
+"""
+
+
+def casts_in(definition):
+    calls = (node for node in ast.walk(definition) if isinstance(node, ast.Call))
+    return sum(ast.unparse(call.func).endswith("cast") for call in calls)
+
+
+def test_no_expected_rewrite_has_more_than_two_casts():
+    modules = (ast.parse(path.read_bytes()) for path in expected.FOLDER.glob("*.py"))
+    counts = [casts_in(node) for module in modules for node in module.body]
+    assert max(counts) == 2
+
+
+def test_a_site_that_cannot_be_loosened_is_left(project):
+    source = """\
+        def run(fn, *args, **kwargs):
+            print(args[0].name, args[1].name, kwargs["key"].name)
+            return fn(*args, **kwargs)
+        """
+    project.write({"a.py": source})
+    assert "on line 1 would need 3 casts in its body" in project.fix().stdout
+    assert project.read("a.py") == textwrap.dedent(source)
+
+
+def test_assume_transparent_keeps_the_signature_past_unread_code(project):
+    project.write({"a.py": HANDS_OVER})
+    assert "`vendor`, whose code was not found" in project.fix().stdout
+    result = project.fix("--only", "traced", "--only", "retried", "--assume-transparent")
+    assert "Fixed 2 sites in 1 file. " in result.stdout
+    assert "def traced(fn: _F) -> _F:" in project.read("a.py")
+    assert "def retried(times) -> Callable[[_F], _F]:" in project.read("a.py")
+
+
+def test_assume_transparent_refuses_a_proved_change(project):
+    project.write({"a.py": POPS})
+    result = project.fix("--only", "timed", "--assume-transparent", "--unsafe-fixes")
+    assert "left `timed`: it is not transparent: `kwargs.pop" in result.stdout
+    assert project.read("a.py") == POPS
+
+
+def test_assume_transparent_needs_a_name(project):
+    result = project.fix("--assume-transparent")
+    assert (result.returncode, "needs --only" in result.stderr) == (2, True)
+
+
+def test_lost_parameters_are_a_finding_once_a_function_declares_some(project):
+    project.write({"a.py": SUPPLIES_A_KEYWORD})
+    assert project.check().returncode == 0
+    project.write({"b.py": "from a import with_user\n@with_user\ndef page(user: str): ...\n"})
+    (finding,) = json.loads(project.check("--output-format=json").stdout)
+    assert (finding["name"], finding["fixability"]) == ("with_user", "manual")
+    assert 'user="me"' in finding["reason"]
+
+
+def test_a_second_method_without_a_signature_makes_a_fix_partial(project):
+    project.write({"a.py": JOB})
+    assert "fixed `Job` in part: `def delay(" in project.fix().stdout
+
+
+def test_a_name_that_another_module_binds_again_keeps_its_type(project):
+    source = "def listed(fn):\n    return lambda *args, **kwargs: [fn(*args, **kwargs)]\n"
+    assert "list[_R]" in fixed(source)
+    user = "from a import listed\ndef one() -> int: ...\none = listed(one)\n"
+    project.write({"a.py": source, "b.py": user})
+    assert "gives a new value to `one` in b.py" in project.fix().stdout
+    assert "-> Callable[_P, Any]:" in project.read("a.py")
+
+
+def test_nothing_names_the_arguments_of_a_class_that_is_left_for_its_casts():
+    source = """\
+        class Wrapped:
+            def __init__(self, fn):
+                self.fn = fn
+
+            def __call__(self, *args, **kwargs):
+                print(args[0].name, args[1].name, args[2].name)
+                return self.fn(*args, **kwargs)
+
+        def wrapped(fn):
+            return Wrapped(fn)
+        """
+    assert fixed(source) == textwrap.dedent(source)
