@@ -35,6 +35,9 @@ from paramspec_lint.model import effects
 from paramspec_lint.model.effects import IDENTITY, Effect
 from paramspec_lint.model.types import Variable
 
+_FUEL_FOR_ONE_USE = 300
+"""For a decorator's helpers, which would otherwise be run in full for each `@` line."""
+
 
 class Interpreter(Machine):
     def evaluate(self, node: ast.expr) -> Value:
@@ -88,6 +91,7 @@ class Interpreter(Machine):
     def effect_of_decorator(self, decorator: Place) -> Effect | None:
         machine = Interpreter(decorator.scope)
         machine.is_applying, node = True, decorator.node
+        machine.fuel_for_setting_up = _FUEL_FOR_ONE_USE
         assert isinstance(node, ast.expr)
         try:
             made = machine.attempt(machine.state, lambda: machine.evaluate(node))

@@ -24,6 +24,7 @@ from paramspec_lint.analysis.interpreter.values import (
     Atom,
     Cell,
     Closure,
+    Function,
     Origin,
     Passed,
     Place,
@@ -76,7 +77,8 @@ def run(
         return None
     frame = machine.inner_frame(scope, (place.node, scope, is_thrown_into, machine.partials))
     frame.is_thrown_into = is_thrown_into
-    is_the_subject = not machine.frame.frames and (scope is machine.root or machine.is_applying)
+    is_first = not machine.frame.frames and (scope is machine.root or machine.is_applying)
+    is_the_subject = is_first or (not machine.is_calling and _gives_it_back(scope, arguments))
     if is_the_subject or arguments.is_opaque:
         machine.refuel(scope)
     if arguments.is_opaque or closure.frames or is_the_subject:
@@ -87,9 +89,16 @@ def run(
     return found and (found, frame.yielded)
 
 
+def _gives_it_back(helper: Scope, arguments: Arguments) -> bool:
+    """Whether it gets the function and looks like a decorator that leaves that as it is."""
+    names = {parameter.arg for parameter in tree.named_parameters(helper.arguments)}
+    is_given = any(value.only(Function) for value in arguments.values)
+    return is_given and any(isinstance(v, ast.Name) and v.id in names for v in helper.returned)
+
+
 def _run_a_helper(machine: Machine, run: Callable[[], Value]) -> Value | None:
     """None if it takes more than its share of the fuel, which leaves the rest for its caller."""
-    share = min(machine.fuel, _FUEL_FOR_A_HELPER)
+    share = min(machine.fuel // 2, _FUEL_FOR_A_HELPER)
     if not machine.is_calling:
         share = min(share, machine.fuel_for_setting_up)
     if share <= 0:
