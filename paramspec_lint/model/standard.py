@@ -87,6 +87,7 @@ CALL_RESULTS: dict[str, Type] = {
     **dict.fromkeys(_in("builtins", "len hash id"), Standard("int")),
     **dict.fromkeys(_in("builtins", "isinstance hasattr all any"), Standard("bool")),
     **dict.fromkeys(_in("inspect", "isawaitable iscoroutine isgenerator"), Standard("bool")),
+    "reprlib.repr": Standard("str"),
     "threading.Thread.is_alive": Standard("bool"),
 }
 

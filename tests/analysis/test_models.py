@@ -27,7 +27,7 @@ HEADER = """
 import abc, argparse, asyncio, atexit, collections, concurrent.futures, concurrent.futures.thread
 import contextlib, contextvars, copy, cProfile, functools, inspect, io, itertools, json, logging
 import multiprocessing, operator, optparse, os, pickle, pprint, profile, queue, sys, threading
-import types, typing, typing_extensions, unittest, warnings, weakref, _thread
+import reprlib, types, typing, typing_extensions, unittest, warnings, weakref, _thread
 LOGGER = logging.getLogger("example")
 class Quiet(contextlib.ContextDecorator):
     def __enter__(self): return self
@@ -71,6 +71,8 @@ EXAMPLES = [
         *(f"{log}.{level}('%s', kwargs)" for log in ("logging", "LOGGER") for level in LEVELS)
     ),
     *looking("logging.log(10, '%s', kwargs)", "LOGGER.log(10, '%s', kwargs)", "print(kwargs)"),
+    *giving("reprlib.repr(kwargs)"),
+    *looking("reprlib.repr(kwargs)"),
     *looking("pprint.pprint(kwargs)", "warnings.warn(str(kwargs))", "type(kwargs)"),
     *looking("min(kwargs)", "max(kwargs)", "sum(args)", "map(str, kwargs)", "filter(None, kwargs)"),
     *looking("json.dump(kwargs, io.StringIO())", "pickle.dump(kwargs, io.BytesIO())"),

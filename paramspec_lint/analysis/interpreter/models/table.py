@@ -55,6 +55,7 @@ MODELS: dict[str, Model] = {
     **_all(inspecting.shows, "logging", _LEVELS),
     **_all(inspecting.shows, standard.LOGGER, _LEVELS),
     **_all(inspecting.shows, "pprint", "pprint pformat"),
+    "reprlib.repr": inspecting.shows,
     **_all(inspecting.reads, "builtins", "hash int float bytes all any map filter"),
     **_all(inspecting.picks, "builtins", "min max sum"),
     **_all(inspecting.reads, "builtins.str", "join upper lower strip lstrip rstrip title replace"),
