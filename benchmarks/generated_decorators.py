@@ -50,10 +50,13 @@ def main():
     warnings.filterwarnings("ignore", "coroutine .* was never awaited")
     parser = reporting.parser(__doc__, count=10_000)
     parser.add_argument("--mode", choices=MODES, help="judge only the fix, or only restore-types")
+    parser.add_argument("--everyday", action="store_true", help="leave out the readers' fragments")
     arguments = parser.parse_args()
     modes = [mode for mode in MODES if arguments.mode in (None, mode)]
     try:
         known = fragments.load()
+        if arguments.everyday:
+            known = fragments.everyday(known)
         only = fragments.named(known, arguments.only)
         found = reporting.judge_in_batches(
             lambda number: generate(known, arguments.seed, number, only), arguments, modes

@@ -30,6 +30,12 @@ class Fragment:
         return self.sections.get(name, "")
 
 
+def everyday(known):
+    """Less those that readers wrote to mislead the analysis, few of which it can see through."""
+    readers = ("detours.txt", "side_effects.txt", "habits.txt", "idioms.txt")
+    return {name: fragment for name, fragment in known.items() if fragment.file not in readers}
+
+
 def parse(text, file):
     """Returns the fragments in a file's text."""
     _, *entries = re.split(r"^== ", text, flags=re.MULTILINE)

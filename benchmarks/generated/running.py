@@ -253,7 +253,12 @@ class Observations:
 
 def observe(decorator):
     """Returns None if the decorator does not load, or no call reaches through it."""
-    with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
+    output = io.StringIO()
+    with (
+        warnings.catch_warnings(),
+        contextlib.redirect_stdout(output),
+        contextlib.redirect_stderr(output),
+    ):
         warnings.simplefilter("ignore")
         try:
             seen = Observations(decorator)

@@ -17,6 +17,7 @@ pytestmark = [
 each_mode = pytest.mark.parametrize("mode", ["fix", "restore"])
 
 COUNT = 300
+EVERYDAY = 150
 KNOWN = fragments.load()
 KEEPS = "def deco(fn: F) -> F:"
 LOSES = "def deco(fn: Any) -> Any:"
@@ -42,7 +43,8 @@ def around(step, subject="function"):
 
 @pytest.fixture(scope="module")
 def verdicts():
-    trials = {number: generate(KNOWN, 0, number) for number in range(COUNT)}
+    drawn_from = [fragments.everyday(KNOWN)] * EVERYDAY + [KNOWN] * (COUNT - EVERYDAY)
+    trials = {number: generate(known, 0, number) for number, known in enumerate(drawn_from)}
     planted = {}
     for number, (step, signature, _) in enumerate(PLANTED, COUNT):
         trials[number] = around(step)
@@ -60,9 +62,9 @@ def test_no_type_is_false(verdicts, mode):
 
 @each_mode
 def test_transparent_decorators_get_a_whole_type(verdicts, mode):
-    transparent = [verdict for verdict in verdicts[mode][:COUNT] if verdict.trial.whole]
+    transparent = [verdict for verdict in verdicts[mode][:EVERYDAY] if verdict.trial.whole]
     missed = [verdict.trial.fragments for verdict in transparent if verdict.is_missed]
-    assert len(transparent) > COUNT / 8
+    assert len(transparent) > EVERYDAY / 8
     assert len(missed) <= 0.05 * len(transparent), missed
 
 

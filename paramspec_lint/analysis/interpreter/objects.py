@@ -92,12 +92,26 @@ def _attribute(machine: Machine, holder: Atom, name: str, place: Place) -> Value
             return of(Method(holder, name) if name in _SLOT_METHODS else Owner(is_itself=False))
         case Class(cls):
             return _member(machine, cls, name, None, place) or unknown(place)
+        case Super(cls, receiver) if _may_reach_a_sibling(cls, receiver):
+            return without_rule(machine, place, receiver)
         case Super(cls, receiver):
             found = _member(machine, cls, name, receiver, place, inherited=True)
             return found or variables.bound(of(Foreign(f"builtins.object.{name}")), receiver, place)
     if isinstance(holder, Argument):
         machine.may_raise(dependencies(machine, of(holder)), only_for="AttributeError")
     return part_of(machine, holder, place)
+
+
+def _may_reach_a_sibling(cls: Scope, receiver: Value) -> bool:
+    """With several bases, `super()` leads on by the object's own class."""
+    own = set(names.lineage(cls))
+    for instance in receiver.each(Instance):
+        lineage = names.lineage(instance.cls)
+        others = (base for base in lineage if base not in own)
+        for base in others:
+            if not (isinstance(base, names.Defined) and own <= set(names.lineage(base.scope))):
+                return True
+    return False
 
 
 def part_of(machine: Machine, holder: Atom, place: Place) -> Value:
