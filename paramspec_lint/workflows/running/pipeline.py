@@ -97,7 +97,7 @@ class _Run:
                 edits, cast_names = self._edits(module, chosen)
             old = safety.before_edits(source, module.node, edits)
         with self.clock.phase("check"):
-            remaining = self._check(old, edits, cast_names)
+            remaining = self._check(old, edits, cast_names, {finding.name for finding in fixed})
         return replace(report, remaining=remaining, edits=tuple(edits))
 
     def _project(self, source: SourceText) -> contextlib.closing[Project]:
@@ -181,7 +181,7 @@ class _Run:
         return done.edits, done.cast_names
 
     def _check(
-        self, old: safety.Version, edits: list[Edit], cast_names: frozenset[str]
+        self, old: safety.Version, edits: list[Edit], cast_names: frozenset[str], fixed: set[str]
     ) -> tuple[Finding, ...]:
         """Refuse a result that is broken, different or unstable, and say what remains in it."""
         source = old.source.edited(edits)
@@ -195,8 +195,9 @@ class _Run:
             if line is not None:
                 raise _refusal(f"would change the program near line {line}")
             after = self._survey(module)
-            for _, finding in self._chosen(after):
-                raise _refusal(f"would be changed again by a second run, at `{finding.name}`")
+            # Another site may have become provable by the new types, and is left for the next run.
+            for name in sorted(fixed.intersection(f.name for _, f in self._chosen(after))):
+                raise _refusal(f"would be changed again by a second run, at `{name}`")
             return after.findings
 
 
