@@ -161,7 +161,7 @@ def test_code_that_lies_too_deep_is_unknown(effect_of):
 
 def test_running_out_of_fuel_is_an_obstacle(effect_of, monkeypatch):
     monkeypatch.setattr("paramspec_lint.analysis.interpreter.machine._FUEL", 5)
-    monkeypatch.setattr("paramspec_lint.analysis.interpreter.machine._FUEL_FOR_A_STATEMENT", 0)
+    monkeypatch.setattr("paramspec_lint.analysis.interpreter.machine._MOST_REFUELS", 0)
     assert effect_of(decorator(FORWARD)) is None
 
 
@@ -186,7 +186,7 @@ BRANCHES = {
 @pytest.mark.parametrize("source_with", BRANCHES.values(), ids=BRANCHES)
 def test_the_steps_grow_as_the_branches_do(effect_of, monkeypatch, source_with):
     steps = []
-    monkeypatch.setattr(Interpreter, "spend", lambda machine, node: steps.append(node))
+    monkeypatch.setattr(Interpreter, "spend", lambda machine, *place: steps.append(place))
     counts = []
     for branches in (5, 50):
         steps.clear()

@@ -25,7 +25,7 @@ def test_a_bad_file_counts_as_empty(tmp_path, damage):
     assert cache.load(str(tmp_path), "words") is None
 
 
-@pytest.mark.parametrize("name", ["Enum", "with_keys"])
+@pytest.mark.parametrize("name", ["Enum", "either"])
 def test_data_names_nothing_but_the_classes_of_the_model(name):
     with pytest.raises(ValueError, match="not a class of the model"):
         cache.decode({"module": "passing", "class": name, "fields": {}})

@@ -119,7 +119,7 @@ class OutcomeReader:
             all(each.is_whole for each in found) and "functools.update_wrapper" not in atom.through
         ):
             seen = inner.seen
-        elif outer.whole and not outer.is_identity:
+        elif outer.whole and outer.transparent and not outer.is_identity:
             seen = Seen.OTHER  # It changes nothing only for the kind of function that gets here.
         return replace(inner, effect=effect, seen=seen, through=atom.through)
 

@@ -32,7 +32,7 @@ from paramspec_lint.model.types import Variable
 from paramspec_lint.source.text import Located
 
 _FUEL = 1_000
-_FUEL_FOR_A_STATEMENT = 30
+_FUEL_FOR_A_STATEMENT = 25
 _MOST_REFUELS = 8
 _T = TypeVar("_T")
 
@@ -213,6 +213,7 @@ class Machine(ABC):
         self._refuels[subject] += 1
         if self._refuels[subject] <= _MOST_REFUELS:
             self.fuel += _FUEL_FOR_A_STATEMENT * len(subject.statements)
+            self.fuel += sum(isinstance(node, ast.expr) for node in ast.walk(subject.node))
 
     def cell(self, address: Address) -> Cell:
         return self.state.heap.get(address) or Cell(is_escaped=True, is_given_away=True)
