@@ -2,6 +2,7 @@
 
 import ast
 
+from paramspec_lint.analysis.code import imports
 from paramspec_lint.analysis.interpreter import (
     comprehensions,
     conditions,
@@ -25,6 +26,7 @@ from paramspec_lint.analysis.interpreter.values import (
     Cell,
     Closure,
     Constant,
+    Foreign,
     Global,
     Instance,
     Item,
@@ -42,6 +44,7 @@ from paramspec_lint.analysis.interpreter.values import (
     unknown,
     value_of,
 )
+from paramspec_lint.index.imports import Symbol
 from paramspec_lint.model.effects import AWAITED
 from paramspec_lint.model.passing import Action
 from paramspec_lint.model.types import Standard
@@ -111,6 +114,10 @@ def _attribute(machine: Machine, node: ast.Attribute, holder: Value, name: str) 
     outer = holder.only(Global)
     if outer and outer.place.node is node.value:
         return variables.dotted_name(node, f"{outer.name}.{name}", outer.owner, machine.frame.scope)
+    scope = machine.frame.scope
+    if holder.only(Foreign) and isinstance(found := imports.imported(node, scope), Symbol):
+        # A namespace package is known only by the modules in it.
+        return variables.dotted_name(node, f"{found.path}.{name}", scope.module.scope, scope)
     return machine.attribute(holder, name, machine.place(node))
 
 
