@@ -82,6 +82,7 @@ def test_a_second_run_changes_nothing(states):
 
 @pytest.mark.parametrize("mode", ["quoted", "any"])
 @shares_states
+@pytest.mark.slow
 @pytest.mark.newest_only
 def test_other_wrapper_annotations_give_callers_the_same_types(tmp_path, states, mode):
     copy_modules(tmp_path)
@@ -94,6 +95,7 @@ def test_other_wrapper_annotations_give_callers_the_same_types(tmp_path, states,
 
 
 @pytest.mark.parametrize(("width", "target"), [(88, "3.10"), (72, "3.8"), (110, "3.12")])
+@pytest.mark.slow
 @pytest.mark.newest_only
 def test_files_stay_clean_under_ruff(tmp_path, width, target):
     copy_modules(tmp_path)
@@ -110,6 +112,8 @@ def test_files_stay_clean_under_ruff(tmp_path, width, target):
     assert run(tmp_path, "ruff", "format", "--no-cache", "--diff", ".").stdout == ""
 
 
+@pytest.mark.slow
+@pytest.mark.newest_only
 def test_fixes_never_trip_the_mypy_plugin(tmp_path):
     copy_modules(tmp_path)
     with (tmp_path / "pyproject.toml").open("a") as config:

@@ -134,6 +134,7 @@ def valid_calls(sample, outcomes):
     return "\n".join(lines) + "\n"
 
 
+@pytest.mark.newest_only
 def test_rewrites_are_stable_inert_and_true(tmp_path):
     names = itertools.count()
     changed = []

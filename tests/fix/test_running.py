@@ -17,6 +17,7 @@ from paramspec_lint.source.text import SourceText
 MANY = {f"pkg/m{number}.py": PLAIN if number % 2 else POPS for number in range(12)}
 
 
+@pytest.mark.slow
 @pytest.mark.newest_only
 def test_the_choice_of_candidates_hides_no_finding(monkeypatch):
     library = Path(sysconfig.get_path("stdlib"))

@@ -70,7 +70,8 @@ def verdicts(source):
 
 
 @pytest.mark.newest_only
-@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [0, 1])
 def test_renaming_and_dropping_docstrings_changes_no_verdict(seed):
     chance, count = random.Random(seed), 0
     for path in MODULES:

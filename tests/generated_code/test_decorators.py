@@ -11,6 +11,7 @@ from generated.judging import judge
 from generated.running import observe, trial_of
 
 pytestmark = [
+    pytest.mark.newest_only,
     pytest.mark.xdist_group("generated decorators"),
     pytest.mark.filterwarnings("ignore:coroutine .* was never awaited"),
 ]
@@ -93,7 +94,7 @@ def test_running_follows_the_contract(step, subject, keeps_parameters, is_transp
     assert (bool(trial.rejected), bool(trial.whole)) == (keeps_parameters, is_transparent)
 
 
-@pytest.mark.newest_only
+@pytest.mark.slow
 def test_each_fragment_can_be_drawn():
     for fragment in KNOWN.values():
         if fragment.kind in fragments.DECORATOR_KINDS:

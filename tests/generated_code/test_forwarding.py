@@ -5,7 +5,7 @@ import pytest
 from generated import forwarding, fragments
 from generated.judging import judge
 
-pytestmark = pytest.mark.xdist_group("generated forwarding")
+pytestmark = [pytest.mark.newest_only, pytest.mark.xdist_group("generated forwarding")]
 
 COUNT = 150
 KNOWN = fragments.load()

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from workflows.workspace import DECORATOR
 from paramspec_lint.source.ignores import read_ignores
 from paramspec_lint.source.text import SourceText
+from workflows.workspace import DECORATOR
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
-from workflows.workspace import DECORATOR
 from paramspec_lint.workflows.verify.ignore_comments import BARE, IgnoreComments
+from workflows.workspace import DECORATOR
 
 
 def test_every_fix_is_applied_and_each_new_error_is_marked(workspace):

@@ -6,9 +6,9 @@ import libcst
 import pytest
 from libcst.codemod import CodemodContext
 
-from workflows.workspace import DECORATOR
 from paramspec_lint import fix_source
 from paramspec_lint.codemod import ParamSpecCommand
+from workflows.workspace import DECORATOR
 
 pytestmark = pytest.mark.newest_only
 
