@@ -193,3 +193,54 @@ def test_the_steps_grow_as_the_branches_do(effect_of, monkeypatch, source_with):
         assert effect_of(source_with(branches)).transparent
         counts.append(len(steps))
     assert counts[1] <= 10 * counts[0]
+
+
+OUT_OF_SIGHT = """
+class Shown:
+    def __init__(self, named): self.named = named
+    def __str__(self): return self.named.pop("a")
+class Base:
+    def prepare(self, named): pass
+class Logging(Base):
+    def prepare(self, named): super().prepare(named)
+class Sizing(Base):
+    def prepare(self, named): named["size"] = 2
+class Both(Logging, Sizing): pass
+class Active:
+    options = {}
+    def complete(self): type(self).options["size"] = 2
+def completing(helper):
+    def wrapper(named):
+        named["size"] = 2
+        return helper(named)
+    return wrapper
+@completing
+def count(named): return len(named)
+class Capture:
+    def __enter__(self): return self
+    def __exit__(self, *error): self.value = b""
+"""
+HIDDEN_EDITS = [
+    "print(f'{Shown(kwargs)}')",
+    "Both().prepare(kwargs)",
+    "Active.options = kwargs\nActive().complete()",
+    "count(kwargs)",
+    "named = {}\ntaken = (named.pop(key, 0) for key in 'ab')\nnamed = kwargs\nprint(*taken)",
+]
+
+
+@pytest.mark.parametrize("step", HIDDEN_EDITS)
+def test_code_that_runs_out_of_sight_counts(effect_of, step):
+    found = effect_of(decorator(f"{step}\n{FORWARD}", module=OUT_OF_SIGHT))
+    assert found.parameters.obstacle
+
+
+def test_a_manager_is_left_on_the_ordinary_path_too(effect_of):
+    body = "with Capture() as held:\n    held.value = fn(*args, **kwargs)\nreturn held.value"
+    assert not effect_of(decorator(body, module=OUT_OF_SIGHT)).transparent
+
+
+def test_partials_of_partials_do_not_double_the_work(effect_of):
+    setup = "run = fn\n" + "if unread.on:\n    run = functools.partial(run, run)\n" * 40
+    found = effect_of(decorator("return run(*args, **kwargs)", setup, "import functools"))
+    assert found is None or not found.transparent
