@@ -18,6 +18,7 @@ from paramspec_lint.analysis.interpreter import (
 from paramspec_lint.analysis.interpreter.escapes import publish
 from paramspec_lint.analysis.interpreter.machine import GaveUpError, Machine
 from paramspec_lint.analysis.interpreter.values import (
+    NOTHING,
     PLAIN_FUNCTION,
     Arguments,
     Atom,
@@ -96,11 +97,9 @@ class Interpreter(Machine):
         try:
             made = machine.attempt(machine.state, lambda: machine.evaluate(node))
             decorated = made and machine.applied(made.value, decorator)
+            found = [machine.effect_of(atom, decorator) for atom in (decorated or NOTHING).atoms]
         except GaveUpError:
             return None
-        found = (
-            [machine.effect_of(atom, decorator) for atom in decorated.atoms] if decorated else []
-        )
         known = [effect for effect in found if effect]
         if not known or len(known) < len(found):
             return None
