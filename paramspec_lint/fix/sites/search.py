@@ -11,6 +11,7 @@ from paramspec_lint.analysis.code.scopes import Module, Scope, once_per_scope, p
 from paramspec_lint.analysis.code.signatures import overloads_of
 from paramspec_lint.analysis.decorating.classes import is_self
 from paramspec_lint.analysis.decorating.evidence import is_handed_out
+from paramspec_lint.analysis.interpreter.machine import GaveUpError
 from paramspec_lint.fix import kinds
 from paramspec_lint.fix.kinds.kind import KINDS, Kind
 from paramspec_lint.fix.sites import namesakes
@@ -125,11 +126,18 @@ def _site_at(scope: Scope) -> Kind | None:
 def _own_site(scope: Scope) -> Kind | None:
     found = []
     for kind in KINDS:
-        if site := kind.detect(scope, SITES):
+        if site := _detected(kind, scope):
             if site.is_settled:
                 return site
             found.append(site)
     return max(found, key=lambda site: site.is_certain, default=None)
+
+
+def _detected(kind: type[Kind], scope: Scope) -> Kind | None:
+    try:
+        return kind.detect(scope, SITES)
+    except GaveUpError:
+        return None  # If it is applied, one of the last kinds reports it as unknown.
 
 
 def _type_comment(site: Kind) -> Obstacle | None:
