@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,6 +40,8 @@ def everyday(known):
 def parse(text, file):
     """Returns the fragments in a file's text."""
     _, *entries = re.split(r"^== ", text, flags=re.MULTILINE)
+    if sys.version_info < (3, 11):
+        entries = [entry for entry in entries if "except*" not in entry]
     return [parse_entry(entry, file) for entry in entries]
 
 

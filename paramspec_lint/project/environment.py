@@ -158,7 +158,9 @@ def _site_folders(python: str) -> list[str]:
     own = _site_folders_under(_prefix(python), name)
     home = re.search(r"(?m)^home *= *(.+)", config)
     if home and re.search(r"(?mi)^include-system-site-packages *= *true", config):
-        return own + _system_site_folders(_prefix(os.path.join(home[1].strip(), "python")), name)
+        # Up to Python 3.10, `home` may be another venv, from which this one was made.
+        base = os.path.realpath(os.path.join(home[1].strip(), "python"))
+        return own + _system_site_folders(_prefix(base), name)
     return own
 
 

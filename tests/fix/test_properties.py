@@ -7,6 +7,7 @@ import itertools
 import textwrap
 from dataclasses import dataclass
 
+import pytest
 from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
