@@ -43,7 +43,7 @@ def _callers_keywords_in(value: Value) -> list[Key]:
 def uses_at(log: CallLog, forward: Forward, is_skipped: bool) -> frozenset[KeywordUse] | None:
     """All that happens to the keywords. None if that cannot be said by their names."""
     cell, edits = forward.arguments.keywords, _edits(forward)
-    if edits and log.is_bound:
+    if log.is_bound and (edits or not cell.has_keywords):
         return None
     uses = {edit.use for edit in edits}
     taken = {use.key for use in uses if use.action is Action.TAKES}

@@ -125,11 +125,18 @@ def _route(log: CallLog, forward: Forward, is_skipped: bool) -> Parameters:
     if known:
         found = Parameters(obstacle=max(known, key=lambda reason: reason.certain))
     if leading is not None and uses is not None:
-        found = replace(found, layers=_layers(log, forward, leading, uses))
+        layers = _layers(log, forward, leading, uses)
+        found = replace(found, layers=None if any(map(_is_too_open, layers)) else layers)
     if forward.effect.parameters == Parameters():
         return found
     clash = forward.place.obstacle("adds arguments on the way")
     return effects.compose(Effect(forward.effect.parameters), Effect(found), clash).parameters
+
+
+def _is_too_open(layer: Passing) -> bool:
+    """Unknown code with the keywords may answer a call, which then needs no position filled."""
+    is_in_place = layer.leading == _by_position_count(layer)
+    return not is_in_place and None in layer.keys(passing.Action.MAY_SET)
 
 
 def _has_args(log: CallLog) -> bool:
