@@ -100,7 +100,7 @@ def test_other_wrapper_annotations_give_callers_the_same_types(tmp_path, states,
 def test_files_stay_clean_under_ruff(tmp_path, width, target):
     copy_modules(tmp_path)
     if target == "3.8":
-        (tmp_path / "match_on_the_arguments.py").unlink()
+        (tmp_path / "match_on_the_arguments.py").write_text("")
     project = f'[project]\nname = "x"\nrequires-python = ">={target}"\n'
     (tmp_path / "pyproject.toml").write_text(f"{project}[tool.ruff]\nline-length = {width}\n")
     lint = ("ruff", "check", "--no-cache", "--select", "F,I", "--output-format", "concise", ".")
