@@ -74,7 +74,7 @@ class Passing:
 Layers = tuple[Passing, ...]
 """The wrappers around a function, from the inside out."""
 
-_ALWAYS = (Action.SETS, Action.ADDS)
+ALWAYS = (Action.SETS, Action.ADDS)
 
 
 def either(options: Iterable[Layers | None]) -> Layers | None:
@@ -129,4 +129,4 @@ def _anonymous(passing: Passing) -> Passing:
 
 def _weakened(use: KeywordUse) -> KeywordUse:
     """As it is when it happens on some paths only."""
-    return use._replace(action=Action.MAY_SET) if use.action in _ALWAYS else use
+    return use._replace(action=Action.MAY_SET) if use.action in ALWAYS else use

@@ -99,16 +99,17 @@ def _skipped(found: Parameters, deciding: list[Source], log: CallLog, place: Pla
     is_by_keyword = all(
         s.about and (s.about.passed is Passed.IN_KWARGS or s.about.key in own) for s in deciding
     )
-    is_in_place = all(layer.leading == _by_position_count(layer) for layer in found.layers or ())
+    is_in_place = all(map(_is_in_place, found.layers or ()))
     # Callers may not pass what a wrapper supplies, unless the function is then never called.
-    uses = (use for layer in found.layers or () for use in layer.keywords)
-    supplies = any(use.action in (passing.Action.SETS, passing.Action.ADDS) for use in uses)
+    supplies = any(layer.keys(*passing.ALWAYS) for layer in found.layers or ())
     is_known = is_by_keyword and is_in_place and not supplies
     return Parameters(obstacle=obstacle, layers=found.layers if is_known else None)
 
 
-def _by_position_count(layer: Passing) -> int:
-    return sum(own.passed is not passing.Passed.BY_KEYWORD for own in layer.named)
+def _is_in_place(layer: Passing) -> bool:
+    """Whether the caller's `*args` keep their positions on the way to the function."""
+    by_position = sum(own.passed is not passing.Passed.BY_KEYWORD for own in layer.named)
+    return layer.leading == by_position
 
 
 def _route(log: CallLog, forward: Forward, is_skipped: bool) -> Parameters:
@@ -135,8 +136,7 @@ def _route(log: CallLog, forward: Forward, is_skipped: bool) -> Parameters:
 
 def _is_too_open(layer: Passing) -> bool:
     """Unknown code with the keywords may answer a call, which then needs no position filled."""
-    is_in_place = layer.leading == _by_position_count(layer)
-    return not is_in_place and None in layer.keys(passing.Action.MAY_SET)
+    return not _is_in_place(layer) and None in layer.keys(passing.Action.MAY_SET)
 
 
 def _has_args(log: CallLog) -> bool:

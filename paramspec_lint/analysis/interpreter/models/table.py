@@ -48,12 +48,10 @@ def _all(model: Model, holder: str, names: str) -> dict[str, Model]:
     return {f"{holder}.{name}": model for name in names.split()}
 
 
-_LEVELS = "debug info warning warn error exception critical fatal log"
 _IDENTITY = "typing.final"
 MODELS: dict[str, Model] = {
     **_all(inspecting.shows, "builtins", "print str repr ascii format id str.format"),
-    **_all(inspecting.shows, "logging", _LEVELS),
-    **_all(inspecting.shows, standard.LOGGER, _LEVELS),
+    **dict.fromkeys(standard.LOGS, inspecting.shows),
     **_all(inspecting.shows, "pprint", "pprint pformat"),
     "reprlib.repr": inspecting.shows,
     **_all(inspecting.reads, "builtins", "hash int float bytes all any map filter"),
