@@ -33,7 +33,7 @@ class Fragment:
 
 def everyday(known):
     """Less those that readers wrote to mislead the analysis, few of which it can see through."""
-    readers = ("detours.txt", "side_effects.txt", "habits.txt", "idioms.txt")
+    readers = ("detours.txt", "side_effects.txt", "habits.txt", "idioms.txt", "workaday.txt")
     return {name: fragment for name, fragment in known.items() if fragment.file not in readers}
 
 
