@@ -44,11 +44,19 @@ def imported(node: ast.expr, scope: Scope) -> Origin:
         return attribute_of(imported(node.value, scope), node.attr, scope)
     if not isinstance(node, ast.Name):
         return None
-    module, owner = scope.module, scope.owner(node.id)
+    key = (imported, node.id)
+    if key not in scope.memo:
+        scope.memo[key] = _origin_of_name(node.id, scope)
+    found: Origin = scope.memo[key]
+    return found
+
+
+def _origin_of_name(name: str, scope: Scope) -> Origin:
+    module, owner = scope.module, scope.owner(name)
     if owner is None:
         is_starred = "*" in module.scope.bindings
-        return module.index.from_star_import(module.path, node.id) if is_starred else None
-    origins = {origin_of(binding) for binding in owner.bindings.get(node.id, ())}
+        return module.index.from_star_import(module.path, name) if is_starred else None
+    origins = {origin_of(binding) for binding in owner.bindings.get(name, ())}
     origins = {full_name(found) if isinstance(found, str) else found for found in origins}
     return origins.pop() if len(origins) == 1 else None
 

@@ -99,6 +99,7 @@ class Scope:
         self.parent = parent
         self.module = module
         self.memo: dict[object, Any] = {}
+        self._owners: dict[str, Scope | None] = {}
         self.is_class = type(node) is ast.ClassDef
         self.is_function = parent is not None and not self.is_class
         self.name: str = getattr(node, "name", "<lambda>")
@@ -139,12 +140,12 @@ class Scope:
     def statements(self) -> list[ast.AST]:
         return tree.statements(self.body)
 
-    @property
+    @cached_property
     def return_values(self) -> list[ast.expr]:
         """Of every `return` that has one, whether or not it can be reached."""
         return [n.value for n in self.statements if isinstance(n, ast.Return) and n.value]
 
-    @property
+    @cached_property
     def returned(self) -> list[ast.expr]:
         """The same, with each branch of a conditional expression apart."""
         return [branch for value in self.return_values for branch in tree.branches(value)]
@@ -321,6 +322,11 @@ class Scope:
 
     def owner(self, name: str) -> Scope | None:
         """The scope whose variable a name means here; None for a builtin or an unknown name."""
+        if name not in self._owners:
+            self._owners[name] = self._find_owner(name)
+        return self._owners[name]
+
+    def _find_owner(self, name: str) -> Scope | None:
         for scope in self.chain():
             if scope.is_class and scope is not self:
                 continue

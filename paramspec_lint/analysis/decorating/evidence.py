@@ -17,7 +17,6 @@ from paramspec_lint.analysis.interpreter.values import Instance
 from paramspec_lint.index import shapes
 from paramspec_lint.index.applications import Application
 from paramspec_lint.index.chains import LITERAL, is_call, keywords_of
-from paramspec_lint.index.locating import is_standard
 from paramspec_lint.model import forms, standard, types
 from paramspec_lint.model.effects import Obstacle
 from paramspec_lint.source import tree
@@ -34,6 +33,13 @@ class Evidence(IntEnum):
 
 
 def evidence_for(function: Scope, parameter: ast.arg, sites: Sites) -> Evidence:
+    key = (evidence_for, parameter)
+    if key not in function.memo:
+        function.memo[key] = _evidence_for(function, parameter, sites)
+    return Evidence(function.memo[key])
+
+
+def _evidence_for(function: Scope, parameter: ast.arg, sites: Sites) -> Evidence:
     if parameter is function.receiver:
         return Evidence.NONE
     applied = applications_to(function, parameter)
@@ -45,14 +51,17 @@ def evidence_for(function: Scope, parameter: ast.arg, sites: Sites) -> Evidence:
     is_typed = forms.names_a_callable(declared)
     if not (is_typed or types.is_loose(declared) or isinstance(declared, types.Variable)):
         return Evidence.NONE
-    found = [
-        _evidence_at(use, scope, function, sites) for use, scope in function.uses(parameter.arg)
-    ]
+    uses = function.uses(parameter.arg)
+    found = [_evidence_at(use, scope, function) for use, scope in uses]
     if is_typed or annotations.is_bound_to_callable(declared or types.ANY, function):
         found.append(Evidence.FUNCTION)
     if _is_only_required(function, parameter):
         found.append(_from_callers(function, parameter))
-    return max(found, default=Evidence.NONE)
+    best = max(found, default=Evidence.NONE)
+    if best < Evidence.FUNCTION:
+        if any(_is_decorated(use, function, sites) for use, scope in uses if scope is function):
+            return Evidence.FUNCTION
+    return best
 
 
 def _is_for_classes(function: Scope, parameter: ast.arg, is_applied: bool) -> bool:
@@ -113,7 +122,7 @@ def is_handed_out(function: Scope) -> bool:
     )
 
 
-def _evidence_at(use: ast.Name, scope: Scope, function: Scope, sites: Sites) -> Evidence:
+def _evidence_at(use: ast.Name, scope: Scope, function: Scope) -> Evidence:
     holder = scope.parents[use]
     if isinstance(holder, ast.Call) and holder.func is use:
         # A call that only some values get says nothing of the others.
@@ -132,16 +141,17 @@ def _evidence_at(use: ast.Name, scope: Scope, function: Scope, sites: Sites) -> 
         return Evidence.NONE if is_copied_to else Evidence.DECORATOR
     if name == "builtins.callable" or name in standard.NEEDS_A_FUNCTION:
         return Evidence.FUNCTION if call.args[:1] == [use] else Evidence.NONE
-    # Following every call that gets a parameter would mean reading most of the project.
-    is_returned = isinstance(scope.statement_of(call), ast.Return | ast.Assign)
-    if is_returned and scope is function and (standard.is_decorator(name) or not is_standard(name)):
-        may_decorate = delegates.may_give_a_decorator(call, scope)
-        if may_decorate and _is_decorated_by(call, use, scope, sites):
-            return Evidence.FUNCTION
     return Evidence.NONE
 
 
-def _is_decorated_by(call: ast.Call, use: ast.Name, function: Scope, sites: Sites) -> bool:
+def _is_decorated(use: ast.Name, function: Scope, sites: Sites) -> bool:
+    """Return True if another decorator is applied to it there."""
+    call = calls.receiving_call(use, function)
+    # Following every call that gets a parameter would mean reading most of the project.
+    if not (call and isinstance(function.statement_of(call), ast.Return | ast.Assign)):
+        return False
+    if not delegates.may_give_a_decorator(call, function):
+        return False
     made = runs.value_of(call, function, {use: runs.FUNCTION})
     classes = (sites.at(instance.cls) for instance in made.each(Instance) if instance.address)
     if any(site and site.is_certain and site.takes_function_in for site in classes):

@@ -92,7 +92,7 @@ class Interpreter(Machine):
     def effect_of_decorator(self, decorator: Place) -> Effect | None:
         machine = Interpreter(decorator.scope)
         machine.is_applying, node = True, decorator.node
-        machine.fuel_for_setting_up = _FUEL_FOR_ONE_USE
+        machine.fuel_for_helpers = _FUEL_FOR_ONE_USE
         assert isinstance(node, ast.expr)
         try:
             made = machine.attempt(machine.state, lambda: machine.evaluate(node))

@@ -84,6 +84,8 @@ def _until_settled(machine: Machine, callee: Value, arguments: Arguments, place:
     for _ in range(_MOST_CALLS):
         machine.log, machine.raised = CallLog(), []
         found = _call(machine, start, callee, arguments, place)
+        if _is_lost(found):
+            return found
         ends = [machine.state, *(raised.state for raised in machine.raised)]
         following = left_behind(machine, start, ends, place)
         if machine.loose:
@@ -92,6 +94,13 @@ def _until_settled(machine: Machine, callee: Value, arguments: Arguments, place:
             return found
         start = following
     raise GaveUpError(place, "keeps changing what later calls find")
+
+
+def _is_lost(call: Probe) -> bool:
+    """Return True if it shows nothing of the signature, which no later call could then mend."""
+    found, result = call.effect.parameters, call.effect.result
+    is_unknown = found.obstacle and not (found.obstacle.certain or found.layers)
+    return bool(call.log.forwards and is_unknown and result.obstacle and result.gives == types.ANY)
 
 
 def _after_other_code(machine: Machine, start: State, place: Place) -> State:

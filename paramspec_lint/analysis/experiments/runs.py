@@ -33,8 +33,6 @@ from paramspec_lint.model.effects import Obstacle
 from paramspec_lint.model.types import Type
 from paramspec_lint.source import tree
 
-_FUEL_FOR_A_GUESS = 200
-"""For the helpers of code that is not known to decorate anything, as most of it does not."""
 FUNCTION = of(Function())
 Given = Mapping[ast.arg, Value | None]
 """Any other parameter holds an option. None leaves a `*args` empty, or another at its default."""
@@ -113,9 +111,8 @@ def run(function: Scope, given: Given) -> Run:
 
 
 def _run(function: Scope, given: Given) -> Run:
-    machine, place = Interpreter(function), Place(function.definition, function)
-    if not usage.applications_of(function):
-        machine.fuel_for_setting_up = _FUEL_FOR_A_GUESS
+    machine = Interpreter(function, is_a_guess=not usage.applications_of(function))
+    place = Place(function.definition, function)
     found = Run(function, machine)
     arguments = arguments_for(function, given)
     found.guard(lambda: (inlining.run(machine, Closure(function), arguments, place) or [None])[0])
@@ -148,7 +145,8 @@ def instance_of(constructor: Scope, given: Given) -> tuple[Run, Value | None]:
 
 def call_of_helper(function: Scope, subject: ast.arg) -> tuple[Probe, Trace]:
     """`helper(F, *A, **K)`."""
-    machine, named = Interpreter(function), arguments_for(function, {subject: FUNCTION})
+    machine = Interpreter(function, is_a_guess=True)
+    named = arguments_for(function, {subject: FUNCTION})
     own = tuple(item for item in named.positional if isinstance(item, Value))
     arguments = Arguments(
         own, Cell(fields=named.keywords.fields, has_keywords=True), is_opaque=True
@@ -160,8 +158,7 @@ def call_of_helper(function: Scope, subject: ast.arg) -> tuple[Probe, Trace]:
 
 def value_of(node: ast.expr, scope: Scope, stand_ins: Mapping[ast.expr, Value]) -> Value:
     """Evaluate one expression alone, with chosen values for some of its parts."""
-    found = Run(scope, Interpreter(scope))
-    found.machine.fuel_for_setting_up = _FUEL_FOR_A_GUESS
+    found = Run(scope, Interpreter(scope, is_a_guess=True))
     found.machine.stand_ins.update(stand_ins.items())
     return found.guard(lambda: found.machine.evaluate(node)) or NOTHING
 

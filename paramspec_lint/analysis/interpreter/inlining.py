@@ -79,13 +79,16 @@ def run(
     frame.is_thrown_into = is_thrown_into
     is_first = not machine.frame.frames and (scope is machine.root or machine.is_applying)
     is_the_subject = is_first or (not machine.is_calling and _gives_it_back(scope, arguments))
-    if is_the_subject or arguments.is_opaque:
-        machine.refuel(scope)
-    if arguments.is_opaque or closure.frames or is_the_subject:
+    is_needed = is_the_subject or arguments.is_opaque or bool(closure.frames)
+    if is_needed and (machine.root in scope.chain() or not machine.is_a_guess):
+        if is_the_subject or arguments.is_opaque:
+            machine.refuel(scope)
         return _run(machine, frame, closure, arguments, place), frame.yielded
-    if _is_too_long(scope, arguments):
+    if scope in machine.given_up or not (is_needed or _is_worth_a_try(machine, scope, arguments)):
         return None
     found = _run_a_helper(machine, lambda: _run(machine, frame, closure, arguments, place))
+    if found is None:
+        machine.given_up.add(scope)
     return found and (found, frame.yielded)
 
 
@@ -93,17 +96,22 @@ def _gives_it_back(helper: Scope, arguments: Arguments) -> bool:
     """Whether it gets the function and looks like a decorator that leaves that as it is."""
     names = {parameter.arg for parameter in tree.named_parameters(helper.arguments)}
     is_given = any(value.only(Function) for value in arguments.values)
-    return is_given and any(isinstance(v, ast.Name) and v.id in names for v in helper.returned)
+    return (
+        is_given
+        and bool(helper.returned)
+        and all(isinstance(v, ast.Name) and v.id in names for v in helper.returned)
+    )
 
 
 def _run_a_helper(machine: Machine, run: Callable[[], Value]) -> Value | None:
     """None if it takes more than its share of the fuel, which leaves the rest for its caller."""
+    is_rationed = machine.is_a_guess or not machine.is_calling
     share = min(machine.fuel // 2, _FUEL_FOR_A_HELPER)
-    if not machine.is_calling:
-        share = min(share, machine.fuel_for_setting_up)
+    if is_rationed:
+        share = min(share, machine.fuel_for_helpers)
     if share <= 0:
         return None
-    undo, spare, allowance = machine.snapshot(), machine.fuel - share, machine.fuel_for_setting_up
+    undo, spare, ration = machine.snapshot(), machine.fuel - share, machine.fuel_for_helpers
     machine.fuel = share
     try:
         return run()
@@ -113,15 +121,17 @@ def _run_a_helper(machine: Machine, run: Callable[[], Value]) -> Value | None:
     finally:
         left = max(machine.fuel, 0)
         machine.fuel = left + spare
-        if not machine.is_calling:
-            machine.fuel_for_setting_up = allowance - max(share - left, 0)
+        if is_rationed:
+            machine.fuel_for_helpers = ration - max(share - left, 0)
 
 
-def _is_too_long(helper: Scope, arguments: Arguments) -> bool:
+def _is_worth_a_try(machine: Machine, helper: Scope, arguments: Arguments) -> bool:
     """Only what may be a decorator, or may pass a call on, is worth following at any length."""
+    if machine.is_calling and helper in (machine.frame.scope, *machine.frame.callers):
+        return False  # Recursion only ever ends in a call that is not followed.
     may_decorate = helper.mentions("*") and helper.has_closures
-    is_long = len(helper.statements) > _MOST_STATEMENTS
-    return is_long and not (may_decorate or arguments.spreads_the_callers)
+    is_short = len(helper.statements) <= _MOST_STATEMENTS
+    return is_short or may_decorate or arguments.spreads_the_callers
 
 
 def _run(

@@ -32,7 +32,8 @@ from paramspec_lint.model.types import Variable
 from paramspec_lint.source.text import Located
 
 _FUEL = 1_000
-_FUEL_FOR_A_STATEMENT = 25
+_FUEL_FOR_A_NODE = 3
+_FUEL_FOR_A_GUESS = 400
 _MOST_REFUELS = 8
 _T = TypeVar("_T")
 
@@ -136,7 +137,7 @@ class Trace:
 class Machine(ABC):
     """The rules are spread over files that need each other, and meet in the abstract methods."""
 
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: Scope, is_a_guess: bool = False) -> None:
         self.root = scope
         self.frame = Frame(scope)
         self.last_frame = self.frame
@@ -153,12 +154,16 @@ class Machine(ABC):
         self.stand_ins: dict[ast.AST, Value] = {}
         """Expressions that an experiment gives a value of its own choosing."""
         self.fuel = _FUEL
-        self.fuel_for_setting_up = sys.maxsize
-        """How much of it may go on helpers before the function is called."""
+        self.fuel_for_helpers = _FUEL_FOR_A_GUESS if is_a_guess else sys.maxsize
+        """How much of it may go on them: in all for a guess, else until the function is called."""
+        self.given_up: set[Scope] = set()
+        """The helpers that have run out of fuel, and are not tried again."""
         self._refuels: Counter[Scope] = Counter()
         self._addresses: dict[Hashable, int] = {}
         self.loose: list[tuple[Callable[[], None], Place]] = []
         """What other code may run at any time between two calls."""
+        self.is_a_guess = is_a_guess
+        """The code under study is not known to decorate anything, as most of it does not."""
         self.is_applying = False
         """It starts from an `@` line, and what that calls is the subject of the experiment."""
         self.is_calling = False
@@ -212,8 +217,7 @@ class Machine(ABC):
         """The code under study is followed whatever its length, but only so many times."""
         self._refuels[subject] += 1
         if self._refuels[subject] <= _MOST_REFUELS:
-            self.fuel += _FUEL_FOR_A_STATEMENT * len(subject.statements)
-            self.fuel += sum(isinstance(node, ast.expr) for node in ast.walk(subject.node))
+            self.fuel += _FUEL_FOR_A_NODE * sum(len(scope.parents) for scope in subject.family)
 
     def cell(self, address: Address) -> Cell:
         return self.state.heap.get(address) or Cell(is_escaped=True, is_given_away=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 from typing import NamedTuple, TypeVar
 
 from paramspec_lint.analysis.code.obstacles import obstacle_at
@@ -35,7 +35,7 @@ class Place(NamedTuple):
         return Place(self.scope.statement_of(self.node) or self.node, self.scope)
 
 
-class Origin(Enum):
+class Origin(IntEnum):
     SHAPE = auto()
     """Which arguments there are, their types, or whether they are None or empty."""
     OPTION = auto()
@@ -310,8 +310,10 @@ class Value(NamedTuple):
     sources: Sources = frozenset()
 
     def __or__(self, other: Value) -> Value:
-        if self is other:
+        if self is other or other is NOTHING:
             return self
+        if self is NOTHING:
+            return other
         added = [atom for atom in other.atoms if atom not in self.atoms]
         if not added and other.sources <= self.sources:
             return self
@@ -339,7 +341,7 @@ class Value(NamedTuple):
 
     @property
     def may_be_missing(self) -> bool:
-        return Missing() in self.atoms
+        return Missing in map(type, self.atoms)
 
     @property
     def present(self) -> Value:
@@ -511,7 +513,10 @@ class Cell(NamedTuple):
 
     @property
     def contents(self) -> list[Value]:
-        return [*map(value_of, self.items), *self.fields.values(), self.keys, self.others]
+        found = [*map(value_of, self.items), *self.fields.values()]
+        if self.keys is not NOTHING or self.others is not NOTHING:
+            found += self.keys, self.others
+        return found
 
 
 def value_of(item: Item) -> Value:

@@ -141,10 +141,20 @@ def _is_stored(use: ast.expr, scope: Scope) -> bool:
 
 
 def _is_called_or_passed(function: Scope, subject: ast.arg) -> bool:
-    uses = function.uses(subject.arg)
-    return any(
-        not isinstance(scope.parents[use], ast.Attribute | ast.Subscript) for use, scope in uses
-    )
+    """Return True if it is given another name, or meets `*args` in a statement."""
+    assert function.arguments.vararg
+    with_args = {
+        scope.statement_of(use) for use, scope in function.uses(function.arguments.vararg.arg)
+    }
+    for use, scope in function.uses(subject.arg):
+        holder = scope.parents[use]
+        if isinstance(holder, ast.Attribute | ast.Subscript):
+            continue
+        if scope.statement_of(use) in with_args or shapes.sounds_like_a_function(subject.arg):
+            return True
+        if isinstance(holder, ast.Assign) or getattr(holder, "func", None) is use:
+            return True
+    return False
 
 
 def _other_values(wrapper: Wrapper, subject: ast.arg, is_typed: bool) -> Obstacle | None:

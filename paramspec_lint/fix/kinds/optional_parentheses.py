@@ -154,6 +154,15 @@ class OptionalParentheses(Kind):
         return f"@overload {first}, and another -> {decorator_type(form, gives)}"
 
 
+def _is_likely(function: Scope, subject: ast.arg, sites: Sites) -> bool:
+    """Each parameter that is tried costs a run."""
+    if usage.applications_of(function) or evidence_for(function, subject, sites):
+        return True
+    is_placed = subject in (*open_parameters(function)[:1], function.arguments.vararg)
+    may_defer = function.has_closures or function.mentions("partial")
+    return may_defer and (is_placed or shapes.sounds_like_a_function(subject.arg))
+
+
 def _runs_without_it(function: Scope, subject: ast.arg) -> dict[Type, Run]:
     """A run for each thing that may stand in the function's place, by its type."""
     default = tree.default_of(function.arguments, subject)
@@ -170,10 +179,7 @@ def _runs_without_it(function: Scope, subject: ast.arg) -> dict[Type, Run]:
 def _site(function: Scope, subject: ast.arg, sites: Sites) -> OptionalParentheses | None:
     if not any(delegates.may_give_a_decorator(node, function) for node in function.returned):
         return None
-    is_likely = (
-        function.has_closures or function.mentions("partial") or usage.applications_of(function)
-    )
-    if not (is_likely or evidence_for(function, subject, sites)):
+    if not _is_likely(function, subject, sites):
         return None
     bare = runs.run(function, {subject: PLAIN_FUNCTION})
     returns_none = not bare.returned and bare.missing_return is not None

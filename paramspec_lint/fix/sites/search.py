@@ -22,6 +22,8 @@ from paramspec_lint.model.effects import Obstacle
 from paramspec_lint.model.options import Options
 from paramspec_lint.source import tree
 
+_MOST_STATEMENTS_OF_A_GUESS = 20
+
 for _module in pkgutil.iter_modules(kinds.__path__):
     importlib.import_module(f"{kinds.__name__}.{_module.name}")
 
@@ -124,6 +126,8 @@ def _site_at(scope: Scope) -> Kind | None:
 
 @once_per_scope
 def _own_site(scope: Scope) -> Kind | None:
+    if _is_an_ordinary_function(scope):
+        return None
     found = []
     for kind in KINDS:
         if site := _detected(kind, scope):
@@ -131,6 +135,14 @@ def _own_site(scope: Scope) -> Kind | None:
                 return site
             found.append(site)
     return max(found, key=lambda site: site.is_certain, default=None)
+
+
+def _is_an_ordinary_function(scope: Scope) -> bool:
+    """Return True if it is long, is never applied, and shows no wrapper. Running it is slow."""
+    if not scope.is_function or len(scope.statements) <= _MOST_STATEMENTS_OF_A_GUESS:
+        return False
+    has_a_wrapper = any(each.is_function and each.arguments.vararg for each in scope.family)
+    return not (has_a_wrapper or usage.applications_of(scope))
 
 
 def _detected(kind: type[Kind], scope: Scope) -> Kind | None:
