@@ -21,6 +21,7 @@ class WrapperAnnotations(Enum):
 class LintRule(str, Enum):
     """The rules of ruff that decide a spelling."""
 
+    NO_ANY = "ANN401"
     TRAILING_COMMAS = "COM812"
     GUARDED_IMPORTS = "TC003"
     QUOTED_CASTS = "TC006"
@@ -58,6 +59,10 @@ class Options:
     quote: str | None = None
     """None for the one that the file uses most."""
     lint_rules: frozenset[LintRule] = frozenset()
+    linter_postpones: bool = False
+    """ruff judges each file as if it had `from __future__ import annotations`."""
+    whole_imports: tuple[tuple[str, str], ...] = ()
+    """The modules from which ruff forbids to import names, each with the name that it goes by."""
     checkers: frozenset[str] = frozenset()
     """Those of `CHECKERS` that the project names or configures, and that the forms must suit."""
     root: str | None = None

@@ -24,9 +24,25 @@ def find_source(decorator: Expression, checker: TypeChecker, root: str) -> Decor
     else:
         tree, fullname = _module_of(node.fullname, checker), names.without_line(node.fullname)
     source = DecoratorSource(fullname, origin_of(tree, root), tree.path, None, _declaration(node))
+    if source.origin is Origin.PROJECT and (maker := _foreign_maker(node, checker, root)):
+        return replace(source, origin=maker[0], path=maker[1])
     if tree is checker.tree:  # The cache keeps no lines, and another module's may come from there.
         return replace(source, line=line_of(node))
     return source
+
+
+def _foreign_maker(
+    node: SymbolNode, checker: TypeChecker, root: str
+) -> tuple[Origin, str | None] | None:
+    """A variable that holds another package's decorator is that package's to mend."""
+    match isinstance(node, Var) and node.is_inferred and types.get_proper_type(node.type):
+        case types.AnyType(missing_import_name=str()):
+            return Origin.UNRESOLVED, None
+        case types.Instance(type=info) if info.get("__call__"):
+            tree = _module_of(info.fullname, checker)
+            if origin_of(tree, root) is Origin.INSTALLED:
+                return Origin.INSTALLED, tree.path
+    return None
 
 
 def is_ignored(decorator: Expression, checker: TypeChecker, settings: PluginSettings) -> bool:

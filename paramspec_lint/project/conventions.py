@@ -48,6 +48,20 @@ def lint_rules(start: str) -> frozenset[LintRule]:
     return enabled - {LintRule.BRACKETED_CLASSES, LintRule.BRACKETED_FUNCTIONS}
 
 
+def linter_postpones(start: str) -> bool:
+    return ruff.setting(_nearest_ruff(start), "future-annotations") is True
+
+
+def whole_imports(start: str) -> tuple[tuple[str, str], ...]:
+    tables = _nearest_ruff(start)
+    if not ruff.is_enabled("ICN003", tables):
+        return ()
+    table = as_table(ruff.setting(tables, "flake8-import-conventions"))
+    aliases = {**as_table(table.get("aliases")), **as_table(table.get("extend-aliases"))}
+    modules = map(str, as_list(table.get("banned-from")))
+    return tuple((module, str(aliases.get(module, module))) for module in modules)
+
+
 def quote(start: str) -> str | None:
     """Return the quotation mark that ruff asks for, if it does."""
     tables = _nearest_ruff(start)

@@ -68,6 +68,8 @@ class Settings:
             import_order=conventions.import_order(self.root),
             quote=conventions.quote(self.root),
             lint_rules=conventions.lint_rules(self.root),
+            linter_postpones=conventions.linter_postpones(self.root),
+            whole_imports=conventions.whole_imports(self.root),
             checkers=configured_checkers(self.root).union(self.named_checkers),
             root=self.root,
             disabled_rules=frozenset(CHECK_RULES) - (selected - ignored),

@@ -4,6 +4,8 @@ import ast
 import json
 import textwrap
 
+import pytest
+
 from fix import expected
 from fix.helpers import POPS, fixed
 
@@ -133,3 +135,31 @@ def test_nothing_names_the_arguments_of_a_class_that_is_left_for_its_casts():
             return Wrapped(fn)
         """
     assert fixed(source) == textwrap.dedent(source)
+
+
+@pytest.mark.parametrize(
+    ("takes", "gives", "reason"),
+    [
+        ("Callable[..., str]", "Handler", "its callers get `Handler`, which is called as"),
+        ("Task", "Task", "takes a constrained type variable"),
+    ],
+)
+def test_a_type_that_only_looks_precise_is_a_finding(project, takes, gives, reason):
+    source = f"""\
+        from typing import Any, Callable, Protocol, TypeVar, cast
+
+        Task = TypeVar("Task", Callable[..., str], type)
+
+        class Handler(Protocol):
+            def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+
+        def handler(fn: {takes}) -> {gives}:
+            return cast({gives}, fn)
+
+        @handler
+        def page(user: str) -> str: ...
+        """
+    project.write({"a.py": source})
+    (finding,) = json.loads(project.check("--output-format=json").stdout)
+    assert (finding["name"], finding["fixability"]) == ("handler", "manual")
+    assert reason in finding["reason"]

@@ -6,7 +6,7 @@ from fix import cases
 from fix.helpers import PLAIN, fixed, run
 from paramspec_lint.project import ruff
 
-RULES = '["F", "I", "TC", "COM812", "Q", "UP006", "UP007", "UP035", "UP037", "UP04"]'
+RULES = ["ANN", "F", "I", "TC", "COM", "Q", "RUF100", "UP006", "UP007", "UP035", "UP037", "UP04"]
 SETTINGS = f"""\
 [tool.ruff]
 extend = "base.toml"
@@ -54,6 +54,25 @@ def test_the_cases_gain_no_error(tmp_path, target, future):
     run(tmp_path, "ruff", "check", "--no-cache", "--add-noqa", ".")
     cases.fix_modules(tmp_path)
     assert run(tmp_path, *lint).stdout.strip() == "All checks passed!"
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        'select = ["ANN", "RUF100"]',
+        'select = ["TC", "UP037"]\nfuture-annotations = true',
+        'select = ["ICN"]\nflake8-import-conventions.banned-from = ["typing"]\n'
+        'flake8-import-conventions.extend-aliases.typing = "t"',
+    ],
+)
+@pytest.mark.newest_only
+def test_a_rewrite_passes_under(project, settings):
+    source = PLAIN + "\n\ndef use(task, size):\n    return logged(task)(size)\n"
+    project.write({"ruff.toml": f"[lint]\n{settings}\n", "a.py": source})
+    run(project.folder, "ruff", "check", "--no-cache", "--add-noqa")
+    run(project.folder, "paramspec-fix", "a.py")
+    assert "ParamSpec" in (project.folder / "a.py").read_text()
+    assert run(project.folder, "ruff", "check", "--no-cache").stdout == "All checks passed!\n"
 
 
 def test_a_name_in_a_string_or_a_comment_is_not_taken():

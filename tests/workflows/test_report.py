@@ -111,3 +111,10 @@ def test_skipped_imports_are_explained_once_and_grouped_by_definition(workspace)
     run = workspace.lint("report")
     assert (run.stdout + run.stderr).count("follow_imports") == 1
     assert "install" not in run.stdout + run.stderr
+
+
+def test_a_variable_that_holds_another_packages_decorator_is_not_the_projects(workspace):
+    source = "import absent\nslow = absent.mark(1)\n@slow\ndef one(size: int) -> int: ...\n"
+    workspace.write("a.py", source)
+    (row,) = report(workspace, "a.py")["decorators"]
+    assert (row["name"], row["path"], row["fixable"]) == ("a.slow", None, "no")

@@ -4,7 +4,9 @@ import ast
 from typing import NamedTuple
 
 from paramspec_lint.analysis.code import annotations
+from paramspec_lint.analysis.code.names import Defined, definition_at, member
 from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.index.imports import Symbol
 from paramspec_lint.model import forms, types
 from paramspec_lint.model.forms import Declared, Form
 from paramspec_lint.model.types import Type
@@ -104,6 +106,35 @@ def declared_call(function: Scope) -> Type | None:
     if function.is_suspended and not function.is_generator:
         result = types.coroutine(result or types.ANY)
     return types.function(param_spec or types.ELLIPSIS, result or types.ANY)
+
+
+def call_of(term: Type | None, asking: Scope) -> Type | None:
+    """Return the `Callable` that an instance of a class amounts to, and any other term as it is."""
+    if not (isinstance(term, types.Written) and term.meaning):
+        return term
+    dotted, _, name = term.meaning.name.rpartition(".")
+    module = asking.module.index.module(asking.module.path, dotted)
+    cls = isinstance(module, Symbol) and definition_at(Symbol(module.path, name), asking)
+    method = cls and cls.is_class and member(cls, "__call__")
+    if not (cls and isinstance(method, Defined) and method.scope.is_function):
+        return term
+    call = method.scope
+    if not (call.arguments.vararg and call.arguments.kwarg) or overloads_of(call):
+        return term
+    given = dict(zip(type_arguments(cls), term.meaning.args, strict=False))
+    return types.substitute(declared_call(call) or types.ANY_FUNCTION, given)
+
+
+def type_arguments(cls: Scope) -> list[types.Variable]:
+    """The variables that a class is generic in already."""
+    assert isinstance(cls.node, ast.ClassDef)
+    own = [
+        types.Variable(p.name, p.is_param_spec, declared=True)
+        for p in tree.type_parameters(cls.node)
+    ]
+    generic = (base.slice for base in cls.node.bases if isinstance(base, ast.Subscript))
+    items = (item for found in generic for item in getattr(found, "elts", [found]))
+    return own or types.variables(*(annotations.read_annotation(item, cls.outer) for item in items))
 
 
 def param_spec_of(function: Scope) -> types.Variable | None:

@@ -211,10 +211,8 @@ def are_plain(wrapper: Scope, forwarding: Container[object], trace: Trace) -> bo
             case ast.Call() if node in forwarding:
                 return _is_a_typed_route(node, wrapper, trace)
             case ast.Call(_, arguments) if callee_name(node, wrapper) in standard.RELAYS:
-                is_seen = (
-                    "asyncio" not in callee_name(node, wrapper)
-                    or tree.last_name(node) == "wait_for"
-                )
+                name = callee_name(node, wrapper)
+                is_seen = "asyncio" not in name or name in ("asyncio.run", "asyncio.wait_for")
                 return is_seen and all(map(is_plain, arguments[:1]))
             case ast.Call():
                 return _has_a_declared_result(node, wrapper)

@@ -6,6 +6,7 @@ from paramspec_lint.analysis.code import annotations
 from paramspec_lint.analysis.code.names import Defined, definition_at, external_name, resolve
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.code.signatures import type_arguments
 from paramspec_lint.analysis.decorating.classes import member_names
 from paramspec_lint.analysis.decorating.site import Site
 from paramspec_lint.analysis.decorating.stored_functions import StoredFunction
@@ -22,15 +23,6 @@ def instance_of(cls: Scope, *arguments: Type) -> Local:
     """Quoted, so that it runs in the class's own body, and even if the class is left as it is."""
     name = cls.qualified_name if all(s.is_class for s in list(cls.chain())[:-1]) else cls.name
     return Local(name, arguments, is_defined=False)
-
-
-def type_arguments(cls: Scope) -> list[Variable]:
-    """The variables that a class is generic in already."""
-    assert isinstance(cls.node, ast.ClassDef)
-    own = [Variable(p.name, p.is_param_spec, declared=True) for p in tree.type_parameters(cls.node)]
-    generic = (base.slice for base in cls.node.bases if isinstance(base, ast.Subscript))
-    items = (item for found in generic for item in getattr(found, "elts", [found]))
-    return own or types.variables(*(annotations.read_annotation(item, cls.outer) for item in items))
 
 
 def instantiation(site: Site, declares: tuple[str, ...]) -> Instantiation | None:

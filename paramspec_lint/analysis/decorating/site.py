@@ -8,6 +8,7 @@ from typing import Protocol
 from paramspec_lint.analysis.code import annotations, usage
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.code.signatures import call_of
 from paramspec_lint.index.applications import Application
 from paramspec_lint.model import forms, types
 from paramspec_lint.model.effects import Effect, Obstacle
@@ -108,17 +109,25 @@ class Site:
     @property
     def loses_everything(self) -> bool:
         gives = self.form.gives if self.form.gives == self.declared.gives else self.seen.gives
-        return not (
-            forms.keeps_parameters(gives) or forms.keeps_result(gives) or self.is_overloaded
-        )
+        call = call_of(gives, self.scope)
+        if self.is_overloaded and call is gives:
+            return False
+        return not (forms.keeps_parameters(call) or forms.keeps_result(call))
+
+    @property
+    def shown(self) -> types.Type | None:
+        """What its users see of a function under it."""
+        return None if self.constrained_variable else call_of(self.seen.gives, self.scope)
 
     @property
     def hides_annotations(self) -> bool:
         """Whether a function under it declares a half that it loses, as the plugin would report."""
-        gives = self.seen.gives
-        if self.is_overloaded and gives is None:
+        if self.is_overloaded and self.seen.gives is None:
             return False
+        gives = self.shown
         applied = [found for found in self.applications if found.is_direct and not found.is_class]
+        if self.constrained_variable:
+            return bool(applied)
         if not forms.keeps_parameters(gives) and any(a.has_typed_parameters for a in applied):
             return True
         has_results = any(found.returns not in ("", "Any") for found in applied)

@@ -115,7 +115,7 @@ def protocol(
     variadics = (
         f"*args: {spell(types.generic('.args', P))}, **kwargs: {spell(types.generic('.kwargs', P))}"
     )
-    owner = f"owner: {spell(ANY)} = ..., /"
+    owner = "owner: object = ..., /"
     overload = f"{unit}@{speller.runtime_word('overload', scope)}"
     methods = {"__call__": spell(R_CO)}
     found = [header, f"{unit}__name__: str", f"{unit}__qualname__: str"]

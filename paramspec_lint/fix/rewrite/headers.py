@@ -58,6 +58,10 @@ class Header:
             node, start, end, source.indent(function), source.text[end : source.line_end(last)]
         )
 
+    @property
+    def text(self) -> str:
+        return _text(self.node) + self.rest_of_line
+
     def annotated(
         self, annotations: Mapping[str, str], type_parameters: Sequence[str]
     ) -> cst.FunctionDef:

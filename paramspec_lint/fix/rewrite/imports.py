@@ -230,10 +230,19 @@ class ImportEditor:
         else:
             text = f"import {new.module} as {new.names}"
         text = f"{indent}{text}\n"
-        if not indent and self._vocabulary.linter_wants_guarded(new.module):
+        is_wanted_guarded = self._vocabulary.linter_wants_guarded(new.module)
+        if is_wanted_guarded and not (indent or self._stays_guarded_too(new)):
             # Something may resolve the annotations, which the linter cannot see.
             return text.replace("\n", f"  # noqa: {LintRule.GUARDED_IMPORTS.value}\n", 1)
         return text
+
+    def _stays_guarded_too(self, new: _NewImport) -> bool:
+        """Return True if the import under `TYPE_CHECKING` cannot go, which satisfies the linter."""
+        for binding in self._vocabulary.promoted:
+            node = binding.statement
+            if isinstance(node, ast.ImportFrom) and binding.name == new.names:
+                return len(node.names) == 1 and not self._can_delete(node, {node})
+        return False
 
     def _among(self, peers: list[Import], key: tuple[object, ...], block: list[Import]) -> int:
         before = [node for node in peers if self._sorting.key_of(node) < key]

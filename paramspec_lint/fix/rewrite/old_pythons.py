@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.decorating.generic_classes import type_arguments
+from paramspec_lint.analysis.code.signatures import type_arguments
 from paramspec_lint.fix.kinds.kind import Kind
 from paramspec_lint.fix.planning import hazards
 from paramspec_lint.fix.planning.plan import Plan

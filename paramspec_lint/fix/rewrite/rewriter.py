@@ -15,7 +15,7 @@ from paramspec_lint.fix.planning import hazards
 from paramspec_lint.fix.planning.casts import Cast, outermost_statement
 from paramspec_lint.fix.planning.plan import MADE_DECORATOR, Plan
 from paramspec_lint.fix.planning.signature import RETURN, Signature
-from paramspec_lint.fix.rewrite import declarations, headers, imports, statements
+from paramspec_lint.fix.rewrite import declarations, headers, imports, noqa, statements
 from paramspec_lint.fix.rewrite.headers import Header
 from paramspec_lint.fix.rewrite.layout import Layout
 from paramspec_lint.fix.rewrite.spelling import Speller
@@ -111,7 +111,9 @@ class _Rewriter:
             )
             if signature := plan.signatures.get(scope):
                 declared[scope] = _own_variables(signature, around) if brackets else []
-                self._signature(scope, header, signature, speller, declared[scope])
+                self._signature(
+                    scope, header, signature, speller, declared[scope], scope in plan.overloads
+                )
         for node, scope in plan.attribute_annotations:
             # In a function, the annotation of an assignment is never evaluated.
             spell = speller.lazily if scope.is_function else speller.annotation
@@ -149,12 +151,20 @@ class _Rewriter:
         signature: Signature,
         speller: Speller,
         own: list[Variable],
+        has_overloads: bool,
     ) -> None:
         node = header.annotated(
             self._annotations(signature, scope, speller),
             self._bracketed(own, scope, speller),
         )
-        self._edits.append(header.replace_with(node, self._lines))
+        edit = header.replace_with(node, self._lines)
+        end = header.end + len(header.rest_of_line)
+        text = edit.text + self._source.text[edit.end : end]
+        if has_overloads:
+            silenced = noqa.without_missing_types(text)
+        else:
+            silenced = noqa.updated(text, header.text, signature.annotations, self._style)
+        self._edits.append(edit if silenced == text else Edit(edit.start, end, silenced))
         if line := annotations.type_comment_line(scope):
             self._edits.append(
                 Edit(self._source.line_start(line), self._source.line_start(line + 1), "")
@@ -185,7 +195,10 @@ class _Rewriter:
             )
             marks = [f"@{speller.runtime_word('overload', scope.outer)}", *kinds]
             lines += [header.indent + mark for mark in marks]
-            lines += headers.stub(node, stub, header.indent, self._lines)
+            text = "\n".join(headers.stub(node, stub, header.indent, self._lines)).lstrip()
+            lines.append(
+                header.indent + noqa.updated(text, header.text, stub.annotations, self._style)
+            )
         self._insert_above(first_line(scope.node), "".join(f"{line}\n" for line in lines))
 
     def _insert_above(self, line: int, text: str) -> None:

@@ -50,7 +50,8 @@ class Speller:
         if self.style.postponed:
             return self.lazily(term, scope)
         is_repeated = self._is_repeated(scope) and not _is_plain_name(term)
-        return self._evaluated(term, scope, quoted or is_repeated)
+        is_overlooked = self.style.options.linter_postpones
+        return self._evaluated(term, scope, quoted or is_repeated, is_overlooked)
 
     def bound(self, term: Type, scope: Scope) -> str:
         return self._evaluated(term, scope, quoted=False)
@@ -73,12 +74,16 @@ class Speller:
     def runtime_word(self, name: str, scope: Scope) -> str:
         return self.vocabulary.word(name, scope, runs=True).text
 
-    def _evaluated(self, term: Type, scope: Scope, quoted: bool) -> str:
+    def _evaluated(
+        self, term: Type, scope: Scope, quoted: bool, is_overlooked: bool = False
+    ) -> str:
+        """`is_overlooked` if the linter does not count this as a use at run time."""
         attempt = _Attempt(scope, quotes_parts=True)
         text = self._spell(term, attempt)
         if quoted or attempt.needs_quotes:
             return self.style.quoted(self.lazily(term, scope))
-        self.vocabulary.evaluated.update(re.findall(r"\w+", text))
+        words = self.vocabulary.annotating if is_overlooked else self.vocabulary.evaluated
+        words.update(re.findall(r"\w+", text))
         return text
 
     def _spell(self, term: Type, attempt: _Attempt) -> str:

@@ -42,6 +42,8 @@ class Vocabulary:
         """For `import module`, with the name that it gets."""
         self.evaluated: set[str] = set()
         """The names in the new annotations and casts that Python evaluates."""
+        self.annotating: set[str] = set()
+        """Those that it evaluates in annotations alone, where the linter takes it not to."""
         self._needed_to_run: set[str] = set()
         self.promoted: list[Binding] = []
         """Imports under TYPE_CHECKING that are now needed at run time."""
@@ -72,18 +74,19 @@ class Vocabulary:
         """Whether the new imports from a module belong under `if TYPE_CHECKING:`."""
         if module == BACKPORT:
             return self._style.lacks_param_spec
-        return self.linter_wants_guarded(module) and module not in self._needed_to_run
+        is_needed = module in self._needed_to_run or self.annotating & self._new_names(module)
+        return self.linter_wants_guarded(module) and not is_needed
 
     def linter_wants_guarded(self, module: str) -> bool:
         if module in ("typing", BACKPORT) or not self._style.enforces(LintRule.GUARDED_IMPORTS):
             return False
         if any(_source(each) == module and self._runs(each.name) for each in self._imports):
             return False
-        names = {
-            self.added_modules.get(module, "").partition(".")[0],
-            *self.added_names.get(module, ()),
-        }
-        return self.evaluated.isdisjoint(names)
+        return self.evaluated.isdisjoint(self._new_names(module))
+
+    def _new_names(self, module: str) -> set[str]:
+        alias = self.added_modules.get(module, "").partition(".")[0]
+        return {alias, *self.added_names.get(module, ())}
 
     def _home(self, name: str) -> tuple[str, str]:
         style = self._style
@@ -164,16 +167,17 @@ class Vocabulary:
         has_alias = home == "collections.abc" and not self._style.shuns_typing_aliases
         homes = ("typing", home) if has_alias else (home,)
         from_imports = [b for b in self._imports if isinstance(b.statement, ast.ImportFrom)]
+        whole = dict(self._style.options.whole_imports)
         for module in homes:
             alias = self._module_alias(module, scope)
             if alias and not any(_source(binding) in (module, home) for binding in from_imports):
                 return Word(f"{alias}.{name}")
-        if self._is_free(name, scope):
+        if home not in whole and self._is_free(name, scope):
             self.added_names[home].add(name)
             return Word(name)
         module = "typing" if home == "collections.abc" else home
         if not (alias := self._module_alias(module, scope)):
-            alias = self.added_modules.get(module, module)
+            alias = self.added_modules.get(module) or whole.get(module, module)
             while module not in self.added_modules and not self._is_free(
                 alias.partition(".")[0], scope
             ):

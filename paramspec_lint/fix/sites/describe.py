@@ -13,7 +13,7 @@ from paramspec_lint.index.applications import Application
 from paramspec_lint.model import forms, rules, standard, types
 from paramspec_lint.model.findings import Finding, Fixability
 from paramspec_lint.model.forms import Form
-from paramspec_lint.model.types import ELLIPSIS, P, R, Written
+from paramspec_lint.model.types import ANY, ELLIPSIS, P, R, Written
 from paramspec_lint.source import tree
 
 
@@ -46,6 +46,8 @@ def describe(site: Kind, path: str) -> Finding | None:
         obstacle = obstacle_at(builder, site.scope, "builds the decorator from this function")
         suggestion = f"cast(<the type of the decorator>, {site.scope.name}), after its definition"
         return replace(finding, reason=obstacle.text, suggestion=suggestion)
+    if isinstance(site.seen.gives, Written):
+        reason = f"its callers get `{site.seen.gives.text}`, which is called as `{forms.shown(site.shown or ANY)}`"
     reason = reason or f"its annotations on line {node.lineno} leave no place for a ParamSpec"
     return replace(finding, reason=reason, suggestion=_signature(site, _outline(site)))
 
@@ -88,7 +90,7 @@ def _finding(
 
 def _loss(site: Kind) -> str:
     halves = {"parameters": forms.keeps_parameters, "result": forms.keeps_all_of_the_result}
-    lost = " and the ".join(half for half, keeps in halves.items() if not keeps(site.seen.gives))
+    lost = " and the ".join(half for half, keeps in halves.items() if not keeps(site.shown))
     return _loses(site.name, lost, site.verb)
 
 

@@ -9,7 +9,6 @@ from dataclasses import replace
 from paramspec_lint.analysis.code import annotations, usage
 from paramspec_lint.analysis.code.scopes import Module, Scope, once_per_scope, position
 from paramspec_lint.analysis.code.signatures import overloads_of
-from paramspec_lint.analysis.decorating.classes import is_self
 from paramspec_lint.analysis.decorating.evidence import is_handed_out
 from paramspec_lint.analysis.interpreter.machine import GaveUpError
 from paramspec_lint.fix import kinds
@@ -20,7 +19,6 @@ from paramspec_lint.fix.sites.plans import suited_to_checkers
 from paramspec_lint.model import forms
 from paramspec_lint.model.effects import Obstacle
 from paramspec_lint.model.options import Options
-from paramspec_lint.source import tree
 
 _MOST_STATEMENTS_OF_A_GUESS = 20
 
@@ -73,29 +71,24 @@ def _is_stub(scope: Scope) -> bool:
 def _is_seen(scope: Scope) -> bool:
     """An inner function's type does not matter if the one that returns it declares its own."""
     if not is_handed_out(scope):
-        return not _only_makes_a_patch(scope)
+        return not _is_only_used_locally(scope)
     declared = annotations.return_type(scope.outer)
     return not (overloads_of(scope.outer) or forms.keeps_parameters(declared))
 
 
-def _only_makes_a_patch(inner: Scope) -> bool:
-    """Return True if what a local decorator makes is only put in another object's attribute."""
-    if not (inner.is_function and inner.outer.is_function) or usage.applications_of(inner):
+def _is_only_used_locally(inner: Scope) -> bool:
+    """Return True if no `@` names a function's own definition, and it is only ever called there."""
+    holder = next((scope for scope in inner.chain() if scope.outer.is_function), None)
+    if holder is None or usage.applications_of(inner):
         return False
-    uses = inner.outer.uses(inner.name)
-    return bool(uses) and all(_is_patched_in(use, scope) for use, scope in uses)
+    uses = holder.outer.uses(holder.name)
+    return holder is not inner or (bool(uses) and all(_is_called_in_place(*use) for use in uses))
 
 
-def _is_patched_in(decorator: ast.Name, scope: Scope) -> bool:
-    made = scope.parents[decorator]
-    if not (isinstance(made, ast.Call) and made.func is decorator):
-        return False
-    match scope.parents[made]:
-        case ast.Assign([ast.Attribute(owner)]):
-            return not is_self(owner, scope)
-        case ast.Call(_, [*_, name, value]):  # As `setattr` and `patch` take them.
-            return value is made and tree.string_value(name) is not None
-    return False
+def _is_called_in_place(name: ast.Name, scope: Scope) -> bool:
+    call = scope.parents[name]
+    is_called = isinstance(call, ast.Call) and call.func is name
+    return is_called and not isinstance(scope.statement_of(call), ast.Return)
 
 
 def _has_certain_namesakes(scope: Scope) -> bool:

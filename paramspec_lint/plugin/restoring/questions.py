@@ -15,6 +15,8 @@ from paramspec_lint.plugin.restoring.memory import HOME, Question
 from paramspec_lint.project.locations import is_standard_library
 
 _UNKNOWN = "_unknown_"
+_SOME_TEXT = "f'{_unknown_}'"
+"""For text that names no keyword or mode, so that uses which differ only in it share an answer."""
 _WRAPPED = nodes.NameExpr("_wrapped_")
 _FUNCTION = "def _function_(*args, **kwargs): ..."
 _BRACKETS = {nodes.TupleExpr: "({})", nodes.ListExpr: "[{}]", nodes.SetExpr: "{{{}}}"}
@@ -77,13 +79,16 @@ class Questions:
 
     def _source(self, node: Expression, in_full: bool) -> str:
         match node:
+            case nodes.NameExpr() if node is _WRAPPED:
+                return node.name
             case nodes.NameExpr():
                 return self._name(node)
             case nodes.MemberExpr(expr=holder, name=name):
                 return f"{self._source(holder, in_full)}.{name}"
             case nodes.CallExpr(callee=callee):
-                is_partial = getattr(callee, "fullname", "") == "functools.partial"
-                values = (self._argument(each, in_full or is_partial) for each in node.args)
+                values = [self._argument(each, in_full) for each in node.args]
+                if getattr(callee, "fullname", "") == "functools.partial" and node.args:
+                    values[0] = self._source(node.args[0], in_full)
                 arguments = map(_passed, node.arg_kinds, node.arg_names, values)
                 return f"{self._source(callee, in_full)}({', '.join(arguments)})"
         return _UNKNOWN
@@ -96,6 +101,8 @@ class Questions:
         match node:
             case nodes.NameExpr(name="None" | "True" | "False" as name):
                 return name
+            case nodes.StrExpr(value=text) if text and not text.isidentifier():
+                return _SOME_TEXT
             case nodes.StrExpr() | nodes.IntExpr():
                 return ascii(node.value)
             case nodes.TupleExpr() | nodes.ListExpr() | nodes.SetExpr():
@@ -103,7 +110,7 @@ class Questions:
                 return _BRACKETS[type(node)].format(items)
             case nodes.DictExpr():
                 return f"{{{', '.join(self._entry(*each) for each in node.items)}}}"
-            case nodes.RefExpr():
+            case nodes.RefExpr() if _is_a_global_or_member(node):
                 return self._source(node, True)
         return _UNKNOWN
 
@@ -131,6 +138,14 @@ class Questions:
             # The module has more to say of the name than one import, so it has to be read.
             self._needed.add(_Import(HOME, f"from {HOME} import {name.partition('.')[0]}"))
         return name
+
+
+def _is_a_global_or_member(node: nodes.RefExpr) -> bool:
+    """Return False for an enum's member or an object's attribute, whose value is not followed."""
+    match node:
+        case nodes.MemberExpr(node=None, expr=nodes.RefExpr(node=nodes.TypeInfo() as holder)):
+            return not holder.is_enum
+    return node.node is not None
 
 
 def _passed(kind: nodes.ArgKind, name: str | None, value: str) -> str:
