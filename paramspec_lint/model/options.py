@@ -23,6 +23,7 @@ class LintRule(str, Enum):
 
     NO_ANY = "ANN401"
     TRAILING_COMMAS = "COM812"
+    NO_NOQA = "RUF105"
     GUARDED_IMPORTS = "TC003"
     QUOTED_CASTS = "TC006"
     BUILTIN_GENERICS = "UP006"

@@ -41,6 +41,8 @@ def line_length(start: str) -> int:
 def lint_rules(start: str) -> frozenset[LintRule]:
     tables = _nearest_ruff(start)
     enabled = frozenset(rule for rule in LintRule if ruff.is_enabled(rule.value, tables))
+    if not ruff.setting(tables, "preview"):
+        enabled -= {LintRule.NO_NOQA}
     requirements = (lookup(pyproject(f), "project", "requires-python") for f in folders_up(start))
     if ruff.setting(tables, "target-version") or any(requirements):
         return enabled

@@ -43,7 +43,8 @@ def result_of(
         is_awaited = types.arguments_of(result.takes, *types.AWAITABLES)
         result = Result(result.takes if is_awaited else ANY, declared)
     if R not in types.variables(result.gives):
-        is_ignored = not (result.obstacle or _stand_ins(term))
+        is_relied_on = log.demands and result.takes == R
+        is_ignored = not (result.obstacle or _stand_ins(term) or is_relied_on)
         result = replace(
             result, takes=types.substitute(result.takes, {R: OBJECT if is_ignored else ANY})
         )

@@ -48,7 +48,6 @@ from paramspec_lint.analysis.interpreter.values import (
     Outcome,
     Owner,
     Partial,
-    Passed,
     Place,
     Promised,
     Reference,
@@ -291,7 +290,7 @@ def _call_partial(machine: Machine, partial: Partial, arguments: Arguments, plac
 
 def _call_function(machine: Machine, closure: Closure, arguments: Arguments, place: Place) -> Value:
     function = closure.scope
-    if _starts_over(machine, function, arguments, place):
+    if _starts_over(machine, closure, arguments, place):
         machine.fail()  # It then ends in one of the ways that are being followed.
     if function.decorators and not _STANDARD_DECORATORS.issuperset(names.decorator_names(function)):
         _pass_through_a_wrapper(machine, arguments, place)
@@ -333,16 +332,12 @@ def _call_function(machine: Machine, closure: Closure, arguments: Arguments, pla
     return Value(tuple(a for a in found.atoms if a not in vague), sources) | promised
 
 
-def _starts_over(machine: Machine, function: Scope, arguments: Arguments, place: Place) -> bool:
-    """Whether a wrapper that has called itself ends by doing so again, with the same arguments."""
-    frame, keywords = machine.frame, arguments.keywords
-    if not (function is machine.log.entry is frame.scope and function in frame.callers):
+def _starts_over(machine: Machine, closure: Closure, arguments: Arguments, place: Place) -> bool:
+    """Whether a function ends by calling itself, with all as it was when this call started."""
+    frame = machine.frame
+    if frame.started_as != (closure, arguments) or place.node not in closure.scope.returned:
         return False
-    own = tuple(of(Argument(Passed.NAMED, parameter.arg)) for parameter in machine.log.named)
-    is_intact = (
-        arguments.positional == (*own, Rest()) and keywords.has_keywords and not keywords.edits
-    )
-    return is_intact and place.node in function.returned
+    return all(machine.cell(address) == cell for address, cell in frame.first_heap.items())
 
 
 def _is_worth_running(machine: Machine, closure: Closure, arguments: Arguments) -> bool:

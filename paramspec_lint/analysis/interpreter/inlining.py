@@ -77,6 +77,7 @@ def run(
         return None
     frame = machine.inner_frame(scope, (place.node, scope, is_thrown_into, machine.partials))
     frame.is_thrown_into = is_thrown_into
+    frame.started_as, frame.first_heap = (closure, arguments), machine.state.heap
     is_first = not machine.frame.frames and (scope is machine.root or machine.is_applying)
     is_the_subject = is_first or (not machine.is_calling and _gives_it_back(scope, arguments))
     is_needed = is_the_subject or arguments.is_opaque or bool(closure.frames)
@@ -84,7 +85,9 @@ def run(
         if is_the_subject or arguments.is_opaque:
             machine.refuel(scope)
         return _run(machine, frame, closure, arguments, place), frame.yielded
-    if scope in machine.given_up or not (is_needed or _is_worth_a_try(machine, scope, arguments)):
+    if scope in machine.given_up or not (
+        is_needed or _is_worth_a_try(machine, scope, arguments, place)
+    ):
         return None
     found = _run_a_helper(machine, lambda: _run(machine, frame, closure, arguments, place))
     if found is None:
@@ -125,10 +128,10 @@ def _run_a_helper(machine: Machine, run: Callable[[], Value]) -> Value | None:
             machine.fuel_for_helpers = ration - max(share - left, 0)
 
 
-def _is_worth_a_try(machine: Machine, helper: Scope, arguments: Arguments) -> bool:
+def _is_worth_a_try(machine: Machine, helper: Scope, arguments: Arguments, place: Place) -> bool:
     """Only what may be a decorator, or may pass a call on, is worth following at any length."""
     if machine.is_calling and helper in (machine.frame.scope, *machine.frame.callers):
-        return False  # Recursion only ever ends in a call that is not followed.
+        return place.node in helper.returned  # Other recursion ends in a call that is not followed.
     may_decorate = helper.mentions("*") and helper.has_closures
     is_short = len(helper.statements) <= _MOST_STATEMENTS
     return is_short or may_decorate or arguments.spreads_the_callers

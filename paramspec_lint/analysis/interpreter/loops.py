@@ -101,7 +101,7 @@ class _Rounds:
 
 def _are_the_keywords(machine: Machine, item: Value) -> bool:
     if pair := item.only(Reference):
-        item = machine.cell(pair.address).contents[0]
+        item = next(iter(machine.cell(pair.address).contents), item)
     return item.only(Entry) is not None
 
 

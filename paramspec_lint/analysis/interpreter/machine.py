@@ -6,7 +6,7 @@ import ast
 import sys
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, NoReturn, TypeVar
 
@@ -70,6 +70,8 @@ class Frame:
     context: tuple[Hashable, ...] = ()
     """The calls that led here."""
     callers: tuple[Scope, ...] = ()
+    started_as: tuple[Atom, Arguments] | None = None
+    first_heap: Mapping[Address, Cell] = field(default_factory=dict)
     exits: list[Exit] = field(default_factory=list)
     yielded: Value = NOTHING
     yielding: list[State] = field(default_factory=list)

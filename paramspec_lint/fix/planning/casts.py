@@ -150,7 +150,7 @@ def for_returns(decorator: Decorator, form: Form, typed: set[Scope]) -> Iterator
         if isinstance(value.node, ast.Name) and value.node.id in decorator.holders:
             if form.is_whole:
                 return not is_narrowed_to_a_class((value.node, decorator.scope), decorator)
-            return all(outcome.effect.transparent for outcome in value.outcomes)
+            return form.takes == form.gives or all(o.effect.transparent for o in value.outcomes)
         return all(_fits(outcome, form, typed) for outcome in value.outcomes)
 
     needy = [h for h in decorator.returned if not fits(h)]

@@ -233,7 +233,10 @@ class ImportEditor:
         is_wanted_guarded = self._vocabulary.linter_wants_guarded(new.module)
         if is_wanted_guarded and not (indent or self._stays_guarded_too(new)):
             # Something may resolve the annotations, which the linter cannot see.
-            return text.replace("\n", f"  # noqa: {LintRule.GUARDED_IMPORTS.value}\n", 1)
+            comment = f"noqa: {LintRule.GUARDED_IMPORTS.value}"
+            if self._style.enforces(LintRule.NO_NOQA):
+                comment = "ruff: ignore[typing-only-standard-library-import]"
+            return text.replace("\n", f"  # {comment}\n", 1)
         return text
 
     def _stays_guarded_too(self, new: _NewImport) -> bool:
