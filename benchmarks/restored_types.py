@@ -10,15 +10,7 @@ import re
 import subprocess
 from collections import Counter
 
-from packages import (
-    ALL_PINS,
-    census,
-    command_line,
-    print_heading,
-    print_row,
-    scratch_copy,
-    tool,
-)
+from packages import ALL_PINS, census, command_line, print_heading, print_row, scratch_copy, tool
 
 SAMPLE = 100
 CONFIG = """\

@@ -31,8 +31,9 @@ def sounds_like_a_function(name: str) -> bool:
 
 
 def sounds_like_a_class(name: str) -> bool:
-    words = name.strip("_").split("_")
-    return words[-1] in ("cls", "klass", "class", "clazz", "kls") and "or" not in words
+    words = name.strip("_").lower().split("_")
+    is_named = words[-1] in ("cls", "klass", "class", "clazz", "kls") or words[0] == "cls"
+    return is_named and "or" not in words and not sounds_like_a_function(name)
 
 
 def sounds_like_a_decorator(name: str) -> bool:

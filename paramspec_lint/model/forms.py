@@ -4,16 +4,7 @@ from dataclasses import dataclass, replace
 
 from paramspec_lint.model import types
 from paramspec_lint.model.effects import IDENTITY, Effect, Obstacle, Parameters, Result
-from paramspec_lint.model.types import (
-    ANY,
-    ANY_FUNCTION,
-    ELLIPSIS,
-    P,
-    R,
-    Standard,
-    Type,
-    Variable,
-)
+from paramspec_lint.model.types import ANY, ANY_FUNCTION, ELLIPSIS, P, R, Standard, Type, Variable
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,13 @@ def kept(case):
     return {p.relative_to(FOLDER).as_posix(): p.read_bytes() for p in paths if p.is_file()}
 
 
+def assert_as_kept(case, changed):
+    advice = "If the change is right, run scripts/update-expected"
+    assert sorted(changed) == sorted(kept(case)), advice
+    for name, content in changed.items():
+        assert content.decode() == kept(case)[name].decode(), advice
+
+
 def changed_files(folder, originals):
     found = {}
     for path in sorted(folder.rglob("*.py")):

@@ -1,5 +1,6 @@
 """Run the cases of one module, and judge them by behaviour, with real checkers."""
 
+import functools
 import json
 import re
 import shutil
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 from mypy.version import __version__ as mypy_version
 
+from fix import cases, expected
 from fix.cases import MODULES, copy_modules, findings, fix_modules, header, unreported
 from fix.helpers import mypy_errors, run
 
@@ -38,14 +40,21 @@ class State:
     sources: dict
     errors: dict
     printed: dict
-    findings: list
+
+    @functools.cached_property
+    def findings(self):
+        return findings(self.folder)
+
+    @functools.cached_property
+    def changed(self):
+        return expected.changed_files(self.folder, cases.FOLDER)
 
 
 def snapshot(folder):
     printed = json.loads(run(folder, sys.executable, "-B", "-c", RUN_ALL, *NAMES).stdout)
     sources = {name: (folder / name).read_text(encoding="utf-8") for name in NAMES}
     errors = mypy_errors(folder, "--python-version", "3.10")
-    return State(folder, sources, errors, printed, findings(folder))
+    return State(folder, sources, errors, printed)
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +62,7 @@ def states(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cases")
     copy_modules(folder)
     before = snapshot(folder)
+    assert before.findings  # Taken now, while the files are as they were.
     fix_modules(folder)
     return before, snapshot(folder)
 
@@ -63,16 +73,30 @@ def test_case(path, states):
     if header(path, "needs") == "mypy 2" and mypy_version.startswith("1."):
         pytest.skip("this mypy rejects the true type")
     before, after = states
-    name, expected = path.name, header(path, "expect")
+    name, verdict = path.name, header(path, "expect")
     assert "raised " not in before.printed[name]
-    if expected != "inert":
-        assert (name in before.errors) == (expected == "fixed"), before.errors.get(name)
+    if verdict != "inert":
+        assert (name in before.errors) == (verdict == "fixed"), before.errors.get(name)
         assert after.errors.get(name) is None, after.sources[name]
     assert unreported(path, [found for found in before.findings if found["path"] == name]) == set()
     assert after.printed[name] == before.printed[name]
     assert after.sources[name].count("type: ignore") == before.sources[name].count("type: ignore")
-    if expected in ("fixed", "untouched"):
-        assert (after.sources[name] == before.sources[name]) == (expected == "untouched")
+    if verdict in ("fixed", "untouched"):
+        assert (after.sources[name] == before.sources[name]) == (verdict == "untouched")
+
+
+@pytest.mark.parametrize("path", MODULES, ids=lambda path: path.stem)
+@shares_states
+def test_the_output_is_as_kept(path, states):
+    changed = {name: new for name, new in states[1].changed.items() if name == path.name}
+    expected.assert_as_kept(path, changed)
+
+
+def test_what_is_kept_agrees_with_the_first_line_of_each_case():
+    verdicts = {case.name: header(case, "expect") for case in MODULES + cases.PROJECTS}
+    changing = {path.name for path in expected.FOLDER.iterdir()}
+    assert changing <= {name for name, verdict in verdicts.items() if verdict != "untouched"}
+    assert changing >= {name for name, verdict in verdicts.items() if verdict == "fixed"}
 
 
 @shares_states

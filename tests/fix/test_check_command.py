@@ -83,6 +83,7 @@ def test_an_injected_keyword_makes_a_param_spec_false():
 
 
 @pytest.mark.newest_only
+@pytest.mark.slow
 def test_fix_deals_with_or_lists_every_finding(project):
     cases = {path.name: path.read_bytes() for path in (ROOT / "fixtures/cases").glob("*.py")}
     project.write({**cases, "opaque.py": OPAQUE, "stale.py": "x = 1  # paramspec: ignore\n"})

@@ -2,8 +2,10 @@
 
 import ast
 
+from paramspec_lint.analysis.code.imports import imported_definition
 from paramspec_lint.analysis.code.names import Defined, Instance, decorator_names, member, resolve
 from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.index.imports import Symbol
 from paramspec_lint.model import standard
 from paramspec_lint.source import tree
 
@@ -16,6 +18,17 @@ def function_behind(node: ast.expr, scope: Scope) -> Defined | None:
     if isinstance(found, Defined) and found.scope.is_function and is_faithful(found.scope):
         return found
     return None
+
+
+def may_decorate(callee: object, scope: Scope) -> bool:
+    """Return False if the index knows it for no decorator. No other file is parsed to tell."""
+    while isinstance(callee, ast.Call):
+        callee = callee.func
+    assert isinstance(callee, ast.expr)
+    symbol = imported_definition(callee, scope)
+    if symbol is None and isinstance(found := resolve(callee, scope), Defined):
+        symbol = Symbol(found.scope.module.path, found.scope.qualified_name)
+    return symbol is None or scope.module.index.may_decorate(*symbol)
 
 
 def is_faithful(function: Scope) -> bool:

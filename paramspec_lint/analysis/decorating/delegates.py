@@ -4,6 +4,7 @@ import ast
 from typing import NamedTuple
 
 from paramspec_lint.analysis.code import annotations, imports, signatures
+from paramspec_lint.analysis.code.calls import may_decorate
 from paramspec_lint.analysis.code.names import Defined, decorator_names, external_name, resolve
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.tracking import only_value
@@ -11,7 +12,6 @@ from paramspec_lint.analysis.decorating.site import Site, Sites
 from paramspec_lint.analysis.experiments.interpreter import Interpreter
 from paramspec_lint.analysis.interpreter import variables
 from paramspec_lint.analysis.interpreter.values import Value, Wrapped
-from paramspec_lint.index.imports import Symbol
 from paramspec_lint.index.locating import is_standard
 from paramspec_lint.model import forms, standard, types
 from paramspec_lint.model.effects import Attribute, Obstacle
@@ -95,16 +95,6 @@ def delegates_in(value: Value, asking: Scope, sites: Sites) -> list[Delegate]:
     return [
         delegate(found, asking, sites) for atom in value.each(Wrapped) for found in atom.through
     ]
-
-
-def may_decorate(node: ast.expr, scope: Scope) -> bool:
-    """False for a call that is sure to involve no decorator. No other file is parsed to tell."""
-    while isinstance(node, ast.Call):
-        node = node.func
-    symbol = imports.imported_definition(node, scope)
-    if symbol is None and isinstance(found := resolve(node, scope), Defined):
-        symbol = Symbol(found.scope.module.path, found.scope.qualified_name)
-    return symbol is None or scope.module.index.may_decorate(*symbol)
 
 
 def may_give_a_decorator(returned: ast.expr, function: Scope) -> bool:

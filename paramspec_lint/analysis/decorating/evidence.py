@@ -72,7 +72,7 @@ def _is_for_classes(function: Scope, parameter: ast.arg, is_applied: bool) -> bo
     is_named = shapes.sounds_like_a_class(parameter.arg)
     has_closures = len(function.family) > 1
     if is_applied:
-        return is_named or has_closures
+        return has_closures or not shapes.sounds_like_a_function(parameter.arg)
     return is_named and not (has_closures or usage.applications_of(function))
 
 

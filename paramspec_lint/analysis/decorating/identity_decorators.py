@@ -76,7 +76,7 @@ def _is_untyped(node: ast.expr, scope: Scope) -> bool:
     node, scope = only_value(node, scope)
     if isinstance(node, ast.Call) and (callee := calls.function_behind(node.func, scope)):
         # What a decorator or a helper returns may be about to get a type.
-        is_candidate = callee.scope.arguments.vararg or delegates.may_decorate(node, scope)
+        is_candidate = callee.scope.arguments.vararg or calls.may_decorate(node, scope)
         return not (callee.scope.return_annotation or is_candidate)
     if isinstance(node, ast.Call | ast.Attribute | ast.Subscript):
         return _is_untyped(node.func if isinstance(node, ast.Call) else node.value, scope)

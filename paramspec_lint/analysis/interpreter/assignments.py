@@ -12,6 +12,7 @@ from paramspec_lint.analysis.interpreter.values import (
     Constant,
     Item,
     Many,
+    Outcome,
     Owner,
     Place,
     Reference,
@@ -31,6 +32,9 @@ def assign(machine: Machine, target: ast.expr, value: Value) -> None:
         case ast.Subscript(holder, key):
             _store_item(machine, machine.evaluate(holder), machine.evaluate(key), value, place)
         case ast.Tuple(targets) | ast.List(targets):
+            if value.each(Outcome):
+                # It may well be a tuple, whose items have no one type.
+                value = without_rule(machine, place, value)
             _unpack(machine, targets, sequences.items_of(machine, value, place))
 
 

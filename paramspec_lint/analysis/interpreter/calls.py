@@ -2,7 +2,8 @@
 
 import ast
 
-from paramspec_lint.analysis.code import annotations, imports, names, signatures
+from paramspec_lint.analysis.code import annotations, names, signatures
+from paramspec_lint.analysis.code.calls import may_decorate
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.interpreter import (
     delegates,
@@ -62,7 +63,6 @@ from paramspec_lint.analysis.interpreter.values import (
     source,
     unknown,
 )
-from paramspec_lint.index.imports import Symbol
 from paramspec_lint.model import standard, types
 from paramspec_lint.model.effects import (
     AWAITED,
@@ -103,19 +103,9 @@ def _can_wait(machine: Machine, callee: Value, arguments: Arguments) -> bool:
     if name and _is_shallow(machine) and _is_near_and_small(name):
         return False
     harmless: tuple[type[Atom], ...] = (Argument, Outcome)
-    if name and not machine.is_calling and not _may_decorate(name):
+    if name and not machine.is_calling and not may_decorate(*name.place):
         harmless += (Function,)
     return not _needs_following(machine, arguments.values, harmless)
-
-
-def _may_decorate(name: Global) -> bool:
-    """False if the index knows it for a function that is no decorator."""
-    node, scope = name.place
-    assert isinstance(node, ast.expr)
-    symbol = imports.imported_definition(node, scope)
-    if symbol is None and scope.module.index.is_definition(scope.module.path, name.name):
-        symbol = Symbol(scope.module.path, name.name)
-    return symbol is None or scope.module.index.may_decorate(*symbol)
 
 
 def _is_shallow(machine: Machine) -> bool:

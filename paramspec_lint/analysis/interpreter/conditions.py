@@ -1,14 +1,13 @@
 """Decide tests where that is possible, and learn from how they came out."""
 
 import ast
-import operator
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from typing import Any
 
 from paramspec_lint.analysis.interpreter import mappings, variables
 from paramspec_lint.analysis.interpreter.escapes import dependencies, reading
 from paramspec_lint.analysis.interpreter.machine import End, Machine
+from paramspec_lint.analysis.interpreter.retries import COMPARISONS
 from paramspec_lint.analysis.interpreter.states import State, joined
 from paramspec_lint.analysis.interpreter.values import (
     BOOL,
@@ -41,12 +40,12 @@ from paramspec_lint.analysis.interpreter.values import (
     Sources,
     Suspended,
     Test,
-    Typed,
     Value,
     Wrapped,
     constant,
     holds,
     is_none,
+    is_text,
     of,
     union,
     unknown,
@@ -54,20 +53,11 @@ from paramspec_lint.analysis.interpreter.values import (
 )
 from paramspec_lint.model import standard
 from paramspec_lint.model.passing import Action
-from paramspec_lint.model.types import Standard
 
 Sieve = Callable[[Atom, bool], Atom | None]
 """What is left of an atom if a test came out one way. None if it cannot have."""
 
 _FUNCTION_CLASSES = {"types.FunctionType", "types.LambdaType"}
-_ORDERINGS: dict[type, Callable[[Any, Any], bool]] = {
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-}
 
 
 def _decided(atom: Atom, answer: bool | None, outcome: bool) -> Atom | None:
@@ -129,11 +119,7 @@ def being_none(atom: Atom, outcome: bool) -> Atom | None:
     is_something = _is_callable(atom) or isinstance(
         atom, Setting | Suspended | Reference | Instance | Object
     )
-    return _decided(atom, False if is_something or _is_text(atom) else None, outcome)
-
-
-def _is_text(atom: Atom) -> bool:
-    return atom == Typed(Standard("str")) or (isinstance(atom, Constant) and atom.kind is str)
+    return _decided(atom, False if is_something or is_text(atom) else None, outcome)
 
 
 def being(other: Value) -> Sieve:
@@ -161,7 +147,7 @@ def being(other: Value) -> Sieve:
 def being_callable(atom: Atom, outcome: bool) -> Atom | None:
     if _is_callable(atom):
         return _decided(atom, True, outcome)
-    is_data = isinstance(atom, Setting | Reference) or _is_fixed(atom) or _is_text(atom)
+    is_data = isinstance(atom, Setting | Reference) or _is_fixed(atom) or is_text(atom)
     return _decided(atom, False if is_data else None, outcome)
 
 
@@ -193,10 +179,10 @@ def _is_instance(atom: Atom, classes: set[str]) -> bool | None:
         return False if classes <= standard.NOT_CALLABLE else None
     if being_callable(atom, True):
         return None
-    if _is_text(atom) and "builtins.str" in classes:
+    if is_text(atom) and "builtins.str" in classes:
         return True
     others = classes - _FUNCTION_CLASSES - {"typing.Callable", "builtins.str"}
-    if is_none(atom) or _is_text(atom):
+    if is_none(atom) or is_text(atom):
         others -= standard.NOT_CALLABLE | {"builtins.type"}
     return None if others or isinstance(atom, Reference) else False
 
@@ -242,7 +228,7 @@ def _folded(op: ast.cmpop, left: Value, right: Value) -> bool | None:
     if not (first and second and first.is_fixed and second.is_fixed):
         return None
     if isinstance(op, ast.Eq | ast.NotEq) or first.kind is second.kind is int:
-        return _ORDERINGS[type(op)](first.value, second.value)
+        return COMPARISONS[type(op)](first.value, second.value)
     return None
 
 

@@ -34,10 +34,10 @@ from paramspec_lint.analysis.interpreter.values import (
     Place,
     Reference,
     Test,
-    Typed,
     Value,
     constant,
     given,
+    is_text,
     of,
     typed,
     union,
@@ -47,7 +47,6 @@ from paramspec_lint.analysis.interpreter.values import (
 from paramspec_lint.index.imports import Symbol
 from paramspec_lint.model.effects import AWAITED
 from paramspec_lint.model.passing import Action
-from paramspec_lint.model.types import Standard
 from paramspec_lint.source import tree
 
 _SEQUENCES = {ast.Tuple: "tuple", ast.List: "list", ast.Set: "set"}
@@ -201,9 +200,9 @@ def operation(machine: Machine, left: Value, op: ast.operator, right: Value, pla
         case ast.BitOr() if first and second and first.kind == second.kind == "dict":
             both = mappings.overlaid(machine, mappings.copy_of(first), second, place)
             return mappings.new_dict(machine, both, place).depending_on(sources)
-        case ast.Mod() if _is_text(left):
+        case ast.Mod() if all(map(is_text, left.atoms)):
             return _formatted(machine, [left, right], place, may_fail=True)
-        case ast.Add() if _is_text(left) and _is_text(right):
+        case ast.Add() if all(map(is_text, (*left.atoms, *right.atoms))):
             # Both sides, since another class may take over with `__radd__`.
             return typed("str").depending_on(sources)
     return without_rule(machine, place, left, right)
@@ -212,13 +211,6 @@ def operation(machine: Machine, left: Value, op: ast.operator, right: Value, pla
 def _cell_of(machine: Machine, value: Value) -> Cell | None:
     reference = value.only(Reference)
     return machine.cell(reference.address) if reference else None
-
-
-def _is_text(value: Value) -> bool:
-    return all(
-        atom == Typed(Standard("str")) or (isinstance(atom, Constant) and atom.kind is str)
-        for atom in value.atoms
-    )
 
 
 def _text(machine: Machine, node: ast.JoinedStr) -> Value:

@@ -5,13 +5,14 @@ import operator
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.source import tree
 
 # A sum of terms: the text of each unknown with its factor, and the constant under "".
 Sum = Counter[str]
-_COMPARISONS: dict[type, Callable[[int, int], bool]] = {
+COMPARISONS: dict[type, Callable[[Any, Any], bool]] = {
     ast.Eq: operator.eq,
     ast.NotEq: operator.ne,
     ast.Lt: operator.lt,
@@ -47,7 +48,7 @@ class LastRound:
             return None
         if not isinstance(test, ast.Compare):
             test = ast.Compare(test, [ast.NotEq()], [ast.Constant(0)])
-        compare = _COMPARISONS.get(type(test.ops[0]))
+        compare = COMPARISONS.get(type(test.ops[0]))
         gap = self._sum(ast.BinOp(test.left, ast.Sub(), test.comparators[0]))
         if not compare or len(test.ops) > 1 or any(gap[term] for term in gap if term):
             return None

@@ -14,11 +14,7 @@ from paramspec_lint.analysis.interpreter import (
     managers,
     variables,
 )
-from paramspec_lint.analysis.interpreter.escapes import (
-    dependencies,
-    escape_captured,
-    without_rule,
-)
+from paramspec_lint.analysis.interpreter.escapes import dependencies, escape_captured, without_rule
 from paramspec_lint.analysis.interpreter.machine import (
     DeadEndError,
     End,

@@ -412,6 +412,10 @@ def is_none(atom: Atom) -> bool:
     return isinstance(atom, Constant) and atom.value is None
 
 
+def is_text(atom: Atom) -> bool:
+    return atom == Typed(Standard("str")) or (isinstance(atom, Constant) and atom.kind is str)
+
+
 def doubted(value: Value, place: Place) -> Value:
     """The value, with its None marked as one that may never get this far."""
     if NONE.atoms[0] not in value.atoms:

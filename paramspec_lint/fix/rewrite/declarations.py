@@ -137,6 +137,9 @@ def protocol(
         receivers = [itself(unbound)]
         if "pyrefly" in speller.style.options.checkers:
             receivers.append(spell(types.function(unbound, R_CO)))
+        # Only a signature such as `...` fits this, from which mypy would take `*args` for `self`.
+        open_ended = itself(types.generic("[]"))
+        getters.append(f"def __get__(self: {open_ended}, {rest}) -> {itself(types.ELLIPSIS)}")
         getters += [f"def __get__{own}(self: {each}, {rest}) -> {itself(Q)}" for each in receivers]
     else:
         getters.append(f"def __get__(self, {rest}) -> {itself(types.ELLIPSIS)}")

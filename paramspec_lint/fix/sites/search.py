@@ -77,18 +77,9 @@ def _is_seen(scope: Scope) -> bool:
 
 
 def _is_only_used_locally(inner: Scope) -> bool:
-    """Return True if no `@` names a function's own definition, and it is only ever called there."""
-    holder = next((scope for scope in inner.chain() if scope.outer.is_function), None)
-    if holder is None or usage.applications_of(inner):
-        return False
-    uses = holder.outer.uses(holder.name)
-    return holder is not inner or (bool(uses) and all(_is_called_in_place(*use) for use in uses))
-
-
-def _is_called_in_place(name: ast.Name, scope: Scope) -> bool:
-    call = scope.parents[name]
-    is_called = isinstance(call, ast.Call) and call.func is name
-    return is_called and not isinstance(scope.statement_of(call), ast.Return)
+    """Return True if it stands in a function, no `@` names it, and no site is built on it."""
+    around = [scope for scope in inner.outer.chain() if scope.is_function]
+    return bool(around) and not (usage.applications_of(inner) or any(map(_site_at, around)))
 
 
 def _has_certain_namesakes(scope: Scope) -> bool:

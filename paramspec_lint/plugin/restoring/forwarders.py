@@ -24,10 +24,7 @@ from mypy.types import CallableType
 
 from paramspec_lint.model.forwarding import Root
 from paramspec_lint.plugin.applying import unobserved
-from paramspec_lint.plugin.restoring.callees import (
-    function_in,
-    module_of,
-)
+from paramspec_lint.plugin.restoring.callees import function_in, module_of
 from paramspec_lint.plugin.restoring.chains import Chain, SigContext, may_forward
 from paramspec_lint.plugin.restoring.dependencies import Dependencies
 from paramspec_lint.plugin.restoring.memory import Memory

@@ -1,13 +1,7 @@
 """Models of the functions that get, set and make attributes."""
 
-from paramspec_lint.analysis.interpreter import (
-    objects,
-    variables,
-)
-from paramspec_lint.analysis.interpreter.escapes import (
-    dependencies,
-    without_rule,
-)
+from paramspec_lint.analysis.interpreter import objects, variables
+from paramspec_lint.analysis.interpreter.escapes import dependencies, without_rule
 from paramspec_lint.analysis.interpreter.models import inspecting
 from paramspec_lint.analysis.interpreter.models.call import Call
 from paramspec_lint.analysis.interpreter.values import (

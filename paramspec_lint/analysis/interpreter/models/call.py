@@ -4,11 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from paramspec_lint.analysis.interpreter.machine import Machine
-from paramspec_lint.analysis.interpreter.values import (
-    Arguments,
-    Place,
-    Value,
-)
+from paramspec_lint.analysis.interpreter.values import Arguments, Place, Value
 
 
 class Call(NamedTuple):

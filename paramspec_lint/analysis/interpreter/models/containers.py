@@ -1,14 +1,7 @@
 """Models of the functions that make containers and other objects."""
 
-from paramspec_lint.analysis.interpreter import (
-    mappings,
-    sequences,
-)
-from paramspec_lint.analysis.interpreter.escapes import (
-    dependencies,
-    escape_contents,
-    without_rule,
-)
+from paramspec_lint.analysis.interpreter import mappings, sequences
+from paramspec_lint.analysis.interpreter.escapes import dependencies, escape_contents, without_rule
 from paramspec_lint.analysis.interpreter.models import inspecting
 from paramspec_lint.analysis.interpreter.models.call import Call, Model
 from paramspec_lint.analysis.interpreter.values import (

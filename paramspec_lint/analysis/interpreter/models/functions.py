@@ -8,10 +8,7 @@ from paramspec_lint.analysis.interpreter import (
     sequences,
     variables,
 )
-from paramspec_lint.analysis.interpreter.escapes import (
-    dependencies_of_call,
-    is_unwieldy,
-)
+from paramspec_lint.analysis.interpreter.escapes import dependencies_of_call, is_unwieldy
 from paramspec_lint.analysis.interpreter.models import inspecting
 from paramspec_lint.analysis.interpreter.models.call import Call, Model
 from paramspec_lint.analysis.interpreter.values import (

@@ -1,9 +1,6 @@
 """Models of the functions that only look at their arguments."""
 
-from paramspec_lint.analysis.interpreter import (
-    conditions,
-    sequences,
-)
+from paramspec_lint.analysis.interpreter import conditions, sequences
 from paramspec_lint.analysis.interpreter.escapes import (
     dependencies_of_call,
     escape,

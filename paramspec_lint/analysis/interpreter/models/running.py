@@ -1,14 +1,7 @@
 """Models of the functions that run another: elsewhere, later, or never again."""
 
-from paramspec_lint.analysis.interpreter import (
-    managers,
-    mappings,
-    sequences,
-)
-from paramspec_lint.analysis.interpreter.escapes import (
-    escape,
-    without_rule,
-)
+from paramspec_lint.analysis.interpreter import managers, mappings, sequences
+from paramspec_lint.analysis.interpreter.escapes import escape, without_rule
 from paramspec_lint.analysis.interpreter.evident import Typing
 from paramspec_lint.analysis.interpreter.models.call import Call, Model
 from paramspec_lint.analysis.interpreter.values import (

@@ -7,13 +7,8 @@ holds the model to what Python really does with that.
 
 from dataclasses import replace
 
-from paramspec_lint.analysis.interpreter import (
-    conditions,
-)
-from paramspec_lint.analysis.interpreter.escapes import (
-    dependencies_of_call,
-    unknown_call,
-)
+from paramspec_lint.analysis.interpreter import conditions
+from paramspec_lint.analysis.interpreter.escapes import dependencies_of_call, unknown_call
 from paramspec_lint.analysis.interpreter.machine import Machine
 from paramspec_lint.analysis.interpreter.models import (
     attributes,

@@ -18,9 +18,7 @@ from paramspec_lint.checkers.mypy.child.overlay import OverlaidFileSystem
 from paramspec_lint.checkers.mypy.child.planning import PLUGIN, BuildPlan, plan_builds
 from paramspec_lint.checkers.mypy.results import Request
 from paramspec_lint.errors import ParamspecLintError
-from paramspec_lint.plugin import (
-    codes as codes,  # mypy must know them to read the configuration.
-)
+from paramspec_lint.plugin import codes as codes  # mypy must know them to read the configuration.
 from paramspec_lint.plugin.compat import check_in_this_process
 
 
