@@ -12,6 +12,7 @@ that can parse the applications.
 import argparse
 import ast
 import contextlib
+import itertools
 import json
 import os
 import re
@@ -86,12 +87,15 @@ class Application:
 
     def is_named(self, decorator, findings):
         path, line = decorator["path"], decorator["line"]
-        for node in ast.walk(ast.parse((self.folder / path).read_bytes())):
+        tree = ast.parse((self.folder / path).read_bytes())
+        for node in ast.walk(tree):
             match node:
                 case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
                     first = min(part.lineno for part in (node, *node.decorator_list))
                     if first <= line <= node.lineno:
-                        lines = range(first, node.end_lineno + 1)
+                        # The plugin points at the first overload, and `check` at the body.
+                        last = last_overload(tree, node)
+                        lines = range(first, last.end_lineno + 1)
                         return any(f["path"] == path and f["line"] in lines for f in findings)
                 case ast.Assign(value=value) | ast.AnnAssign(value=value) if node.lineno == line:
                     # For `timed = timer("ms")`, the finding is on `timer`.
@@ -103,6 +107,14 @@ class Application:
         """Returns the path and qualified name of each site that was rewritten."""
         output = self.run(tool("paramspec-fix"), "--no-cache", ".", worst_status=0)
         return sorted(set(re.findall(r"^(.+?):\d+: fixed `(.+?)`", output, re.MULTILINE)))
+
+
+def last_overload(tree, first):
+    """Returns the last of the definitions with one name that follow each other."""
+    blocks = (getattr(node, "body", None) for node in ast.walk(tree))
+    block = next((each for each in blocks if isinstance(each, list) and first in each), [first])
+    after = block[block.index(first) :]
+    return [*itertools.takewhile(lambda node: getattr(node, "name", "") == first.name, after)][-1]
 
 
 def casts(folder, path, name):

@@ -163,3 +163,31 @@ def test_a_type_that_only_looks_precise_is_a_finding(project, takes, gives, reas
     (finding,) = json.loads(project.check("--output-format=json").stdout)
     assert (finding["name"], finding["fixability"]) == ("handler", "manual")
     assert reason in finding["reason"]
+
+
+def test_overloads_that_give_an_object_with_an_open_call_are_a_finding(project):
+    source = """\
+        from typing import Any, Callable, Protocol, overload
+
+        class View(Protocol):
+            def __call__(self, user: str) -> str: ...
+
+        class Handler:
+            def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+
+        @overload
+        def handler(fn: View) -> Handler: ...
+        @overload
+        def handler(fn: None = None) -> Callable[[View], Handler]: ...
+        def handler(fn=None):
+            def decorator(fn: View) -> Handler:
+                return Handler()
+            return decorator(fn) if callable(fn) else decorator
+
+        @handler
+        def page(user: str) -> str: ...
+        """
+    project.write({"a.py": source})
+    (finding,) = json.loads(project.check("--output-format=json").stdout)
+    assert finding["name"] == "handler"
+    assert "its callers get `Handler`" in finding["reason"]

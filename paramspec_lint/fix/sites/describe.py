@@ -47,7 +47,8 @@ def describe(site: Kind, path: str) -> Finding | None:
         suggestion = f"cast(<the type of the decorator>, {site.scope.name}), after its definition"
         return replace(finding, reason=obstacle.text, suggestion=suggestion)
     if isinstance(site.seen.gives, Written):
-        reason = f"its callers get `{site.seen.gives.text}`, which is called as `{forms.shown(site.shown or ANY)}`"
+        call = forms.shown(site.shown or ANY)
+        reason = f"its callers get `{site.seen.gives.text}`, which is called as `{call}`"
     reason = reason or f"its annotations on line {node.lineno} leave no place for a ParamSpec"
     return replace(finding, reason=reason, suggestion=_signature(site, _outline(site)))
 

@@ -7,6 +7,7 @@ from paramspec_lint.analysis.code import annotations
 from paramspec_lint.analysis.code.names import Defined, definition_at, member
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.analysis.code.signatures import call_of
 from paramspec_lint.analysis.decorating.site import Site, Sites
 from paramspec_lint.fix.kinds.kind import Kind
 from paramspec_lint.model import effects, types
@@ -96,11 +97,15 @@ def as_overloaded(site: Kind, overloads: list[Scope]) -> Kind:
     """The author's overloads are the last word. Other decorators read them for themselves."""
     declared = Declared()
     for stub in reversed(overloads):
+        gives = annotations.return_type(stub)
+        if call_of(gives, stub) is not gives:
+            declared = Declared(None, gives)
         for parameter in tree.named_parameters(stub.arguments):
             takes = annotations.parameter_type(stub, parameter)
             is_function = isinstance(takes, types.Variable) or types.arguments_of(takes, "Callable")
             if is_function and parameter.arg in (found.arg for found in site.takes_function_in):
-                declared = Declared(takes, annotations.return_type(stub))
-    reason = obstacle_at(site.scope.definition, site.scope, "has overloads")
-    effect = replace(site.effect, obstacle=reason)
-    return replace(site, effect=effect, seen=declared, declared=declared, is_overloaded=True)
+                declared = Declared(takes, gives)
+    site = replace(site, seen=declared, declared=declared, is_overloaded=True)
+    has_overloads = obstacle_at(site.scope.definition, site.scope, "has overloads")
+    reason = site.constrained_variable or has_overloads
+    return replace(site, effect=replace(site.effect, obstacle=reason))
