@@ -191,3 +191,46 @@ def test_overloads_that_give_an_object_with_an_open_call_are_a_finding(project):
     (finding,) = json.loads(project.check("--output-format=json").stdout)
     assert finding["name"] == "handler"
     assert "its callers get `Handler`" in finding["reason"]
+
+
+def test_a_parameter_that_is_declared_to_take_more_than_functions_is_left():
+    source = """\
+        from typing import Callable
+
+        def resolve(target):
+            return TABLE[target] if isinstance(target, str) else target
+
+        def event(target: str | Callable):
+            return resolve(target)
+
+        @event
+        def start(): ...
+        """
+    assert "def event(target: str | Callable):" in fixed(source)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        """\
+        class Runner:
+            def check(self, state):
+                return self.mark_as_active(state)
+
+            def mark_as_active(self, state):
+                state.running = True
+                return state
+        """,
+        """\
+        def make_patch(log):
+            def proxy(fn, *args, **kwargs):
+                log.append(fn)
+                return fn(*args, **kwargs)
+
+            return proxy
+        """,
+    ],
+    ids=["an ordinary method", "a patch that is handed out untyped"],
+)
+def test_what_no_caller_would_see_is_not_written(source):
+    assert fixed(source) == textwrap.dedent(source)

@@ -10,6 +10,7 @@ from paramspec_lint.analysis.code.names import Defined, callee_name, external_na
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.tracking import conditions_over
+from paramspec_lint.analysis.code.usage import nodes_near
 from paramspec_lint.analysis.decorating import containers, delegates
 from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.experiments import runs
@@ -91,9 +92,16 @@ def _from_callers(function: Scope, parameter: ast.arg) -> Evidence:
         is_likely = is_described or is_named or is_kept
     else:
         # `register_client(client)`, which the project only calls, is an ordinary function.
-        is_called = any(is_call(rest[0]) for _, rest, _ in usage.mentions_of(function))
-        is_likely = is_described or (is_named and is_kept and not is_called)
+        is_likely = is_described or (is_named and is_kept and not _is_called(function))
     return Evidence.WORTH_A_LOOK if is_likely else Evidence.NONE
+
+
+def _is_called(function: Scope) -> bool:
+    """The index does not know whose method `self.name()` is, so its module is searched for that."""
+    near = nodes_near(function.name, function.module.scope) if function.receiver else ()
+    if any(isinstance(n, ast.Call) and tree.last_name(n.func) == function.name for n in near):
+        return True
+    return any(is_call(rest[0]) for _, rest, _ in usage.mentions_of(function))
 
 
 def _sets_metadata(node: ast.AST) -> bool:
@@ -165,6 +173,9 @@ def other_values(function: Scope, parameter: ast.arg) -> Obstacle | None:
     for use, scope in function.uses(parameter.arg):
         if found := tested(use, scope):
             return found
+    options = types.members(annotations.parameter_type(function, parameter) or types.ANY)
+    if parameter.annotation and len(options) > 1 and not all(map(_can_be_called, options)):
+        return obstacle_at(parameter.annotation, function, "allows what is no function")
     if default := tree.default_of(function.arguments, parameter):
         return obstacle_at(default, function, f"is the default of `{parameter.arg}`")
     for path, rest, _ in (
@@ -177,6 +188,10 @@ def other_values(function: Scope, parameter: ast.arg) -> Obstacle | None:
         if application.below[:1] and application.below[0] in {*standard.PROPERTIES, ".setter"}:
             return usage.obstacle_in(application, function, "is applied to a property")
     return None
+
+
+def _can_be_called(term: types.Type) -> bool:
+    return isinstance(term, types.Standard) and term.name in ("Callable", "type")
 
 
 def tested(use: ast.Name, scope: Scope) -> Obstacle | None:

@@ -49,7 +49,7 @@ def find_sites(module: Module) -> Iterator[Kind]:
         if scope in claimed or _is_stub(scope):
             continue
         site = _site_at(scope)
-        if site and (site.is_certain or _has_certain_namesakes(scope)) and _is_seen(scope):
+        if site and (site.is_certain or _has_certain_namesakes(scope)) and _is_seen(site):
             claimed |= site.claims
             if site.loses_everything:  # One finding speaks for the decorator inside it too.
                 claimed.update(inner for inner in scope.definitions if _is_part_of(site, inner))
@@ -68,9 +68,10 @@ def _is_stub(scope: Scope) -> bool:
     return scope.has_decorator("overload") or scope.module.hidden_from_checkers(scope.node)
 
 
-def _is_seen(scope: Scope) -> bool:
+def _is_seen(site: Kind) -> bool:
     """An inner function's type does not matter if the one that returns it declares its own."""
-    if not is_handed_out(scope):
+    scope = site.scope
+    if site.runs_function_in or not is_handed_out(scope):
         return not _is_only_used_locally(scope)
     declared = annotations.return_type(scope.outer)
     return not (overloads_of(scope.outer) or forms.keeps_parameters(declared))
