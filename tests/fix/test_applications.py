@@ -223,8 +223,8 @@ def test_a_parameter_that_is_declared_to_take_more_than_functions_is_left():
         """,
         """\
         def make_patch(log):
-            def proxy(fn, *args, **kwargs):
-                log.append(fn)
+            def proxy(self, fn, *args, **kwargs):
+                log.append("call")
                 return fn(*args, **kwargs)
 
             return proxy
