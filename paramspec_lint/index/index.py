@@ -109,6 +109,10 @@ class Index:
         )
         return {name for cls in protocols for name in self._values.members(cls)}
 
+    @cached_property
+    def _assigned(self) -> set[str]:
+        return {name for path in self._files for name in self.store.known(path)["assigned"]}
+
     @_question
     def content(self, path: str) -> str:
         return self.store.record(path).digest
@@ -168,6 +172,11 @@ class Index:
     def mentions(self, path: str, name: str) -> list[Mention]:
         symbol = Symbol(path, name)
         return self._uses.mentions(symbol, is_called=True) + self._uses.mentions(symbol, False)
+
+    @_question
+    def is_assigned(self, path: str, attribute: str) -> bool:
+        """Whether the project or this file sets an attribute of that name from outside."""
+        return attribute in self._assigned or attribute in self.store.known(path)["assigned"]
 
     @_question
     def rebound_by(self, path: str, name: str) -> list[Symbol]:

@@ -63,6 +63,8 @@ class Summary(TypedDict):
     """Definitions that `shapes` takes for decorators."""
     factories: list[str]
     """Functions that return a lambda which may be one."""
+    assigned: set[str]
+    """The attributes that it sets on anything but `self`."""
     words: str
     """Each name that it binds, imports, calls or looks up, with spaces between them."""
     followed: dict[str, list[Chain]]
@@ -106,6 +108,7 @@ def summarise(module: ast.Module, with_functions: bool = True) -> Summary:
         forwards_to={},
         shaped=[],
         factories=[],
+        assigned=_assigned_attributes(blocks),
         words=_words(blocks),
         followed=followed,
         followed_words=" ".join(followed),
@@ -223,6 +226,11 @@ def _aliases(members: dict[str, list[Chain]]) -> Iterator[tuple[str, str]]:
 
 def _is_self(node: ast.expr, method: Block) -> bool:
     return isinstance(node, ast.Name) and node.id == next(iter(method.names), None)
+
+
+def _assigned_attributes(blocks: list[Block]) -> set[str]:
+    targets = (target for block in blocks for target, _ in block.stores)
+    return {target.attr for target in targets if not tree.is_name(target.value, "self")}
 
 
 def _followed(blocks: list[Block], names: dict[str, list[Chain]]) -> dict[str, list[Chain]]:

@@ -222,6 +222,12 @@ def test_a_parameter_that_is_declared_to_take_more_than_functions_is_left():
                 return state
         """,
         """\
+        class Ports:
+            def register_port(self, port):
+                self.taken.append(int(port))
+                return port
+        """,
+        """\
         def make_patch(log):
             def proxy(self, fn, *args, **kwargs):
                 log.append("call")
@@ -230,7 +236,64 @@ def test_a_parameter_that_is_declared_to_take_more_than_functions_is_left():
             return proxy
         """,
     ],
-    ids=["an ordinary method", "a patch that is handed out untyped"],
+    ids=["an ordinary method", "one with a decorator's name", "a patch that is handed out untyped"],
 )
 def test_what_no_caller_would_see_is_not_written(source):
     assert fixed(source) == textwrap.dedent(source)
+
+
+@pytest.mark.parametrize(
+    ("hook", "elsewhere", "result"),
+    [
+        ("Settings.on_error", "", "_R"),
+        ("Settings.on_error", "hooks.Settings.on_error = print", "_R | Any"),
+        ("SETTINGS.on_error", "hooks.SETTINGS.on_error = print", "_R | Any"),
+        ("hooks.on_error", "hooks.on_error = print", "_R | Any"),
+    ],
+)
+def test_a_hook_that_another_module_replaces_may_return(project, hook, elsewhere, result):
+    hooks = """\
+        def reraise(error):
+            raise error
+
+        class Settings:
+            on_error = reraise
+
+        class Holder:
+            def __init__(self):
+                self.on_error = reraise
+
+        on_error = reraise
+        SETTINGS = Holder()
+        """
+    guarded = f"""\
+        import hooks
+        from hooks import SETTINGS, Settings
+
+        def guarded(fn):
+            def wrapper(*args, **kwargs):
+                try:
+                    return fn(*args, **kwargs)
+                except ValueError as error:
+                    {hook}(error)
+            return wrapper
+        """
+    project.write({"hooks.py": hooks, "a.py": guarded, "b.py": f"import hooks\n{elsewhere}\n"})
+    assert f"-> Callable[_P, {result}]:" in project.fix("--diff").stdout
+
+
+def test_each_further_bound_gets_a_variable_that_is_named_for_its_site():
+    source = """\
+        from typing import Callable
+
+        HOOKS = {}
+
+        def on_start(fn: Callable[[], None]) -> Callable:
+            HOOKS["start"] = fn
+            return fn
+
+        def on_logout(fn: Callable[[str], None]) -> Callable:
+            HOOKS["logout"] = fn
+            return fn
+        """
+    assert "def on_logout(fn: _OnLogoutF) -> _OnLogoutF:" in fixed(source)

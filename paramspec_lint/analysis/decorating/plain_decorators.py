@@ -85,13 +85,18 @@ def _decorator(
         unsuited = tuple(use for use, demand in demands.items() if demand is not Demand.ANYTHING)
         is_known |= Demand.FUNCTION in demands.values()
         is_cast = any(outcome.seen is not Seen.FUNCTION for outcome in decorator.outcomes)
-        is_likely = is_handed_out(function) or shapes.sounds_like_a_decorator(function.name)
-        if _suits_any_type(is_known, is_likely, is_cast, unsuited):
+        if _suits_any_type(is_known, _is_likely(function, subject), is_cast, unsuited):
             return replace(
                 decorator, effect=replace(effect, takes_anything=True), unsuited=unsuited
             )
     effect = replace(effect, obstacle=effect.obstacle or other_values(function, subject))
     return replace(decorator, effect=effect, is_certain=is_known)
+
+
+def _is_likely(function: Scope, subject: ast.arg) -> bool:
+    """Whether it looks like a decorator, and its argument like something to decorate."""
+    is_placed = is_handed_out(function) or shapes.sounds_like_a_decorator(function.name)
+    return is_placed and (shapes.sounds_like_a_function(subject.arg) or subject.arg == "obj")
 
 
 def _suits_any_type(is_known: bool, is_likely: bool, is_cast: bool, unsuited: Sized) -> bool:

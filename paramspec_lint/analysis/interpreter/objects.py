@@ -81,7 +81,8 @@ def _attribute(machine: Machine, holder: Atom, name: str, place: Place) -> Value
         case Function() | Wrapped() | Closure() | Partial():
             return _of_a_function(machine, holder, name, place)
         case Instance():
-            return _of_an_instance(machine, holder, name, place)
+            found = _of_an_instance(machine, holder, name, place)
+            return variables.unless_replaced(found, name, place)
         case Object(_, _, address) if address and name in machine.cell(address).fields:
             return machine.cell(address).field(name).present | machine.cell(address).others
         case Constant(None, is_fixed=True) if name != "__class__":
@@ -91,12 +92,15 @@ def _attribute(machine: Machine, holder: Atom, name: str, place: Place) -> Value
         case Owner():
             return of(Method(holder, name) if name in _SLOT_METHODS else Owner(is_itself=False))
         case Class(cls):
-            return _member(machine, cls, name, None, place) or unknown(place)
+            found = _member(machine, cls, name, None, place) or unknown(place)
+            return variables.unless_replaced(found, name, place)
         case Super(cls, receiver) if _may_reach_a_sibling(cls, receiver):
             return without_rule(machine, place, receiver)
         case Super(cls, receiver):
-            found = _member(machine, cls, name, receiver, place, inherited=True)
-            return found or variables.bound(of(Foreign(f"builtins.object.{name}")), receiver, place)
+            member = _member(machine, cls, name, receiver, place, inherited=True)
+            return member or variables.bound(
+                of(Foreign(f"builtins.object.{name}")), receiver, place
+            )
     if isinstance(holder, Argument):
         machine.may_raise(dependencies(machine, of(holder)), only_for="AttributeError")
     return part_of(machine, holder, place)

@@ -2,10 +2,10 @@
 
 import ast
 import builtins
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 
 from paramspec_lint.analysis.code import annotations, imports, names
-from paramspec_lint.analysis.code.scopes import Binding, Scope
+from paramspec_lint.analysis.code.scopes import Binding, Module, Scope
 from paramspec_lint.analysis.interpreter.escapes import (
     escape,
     expose,
@@ -146,7 +146,29 @@ def resolved(machine: Machine, place: Place) -> Value:
             return machine.attribute(holder, node.attr, place)
     if found is None and isinstance(node, ast.Name):
         return _any_of(machine, owner.bindings.get(node.id, []), place) if owner else option(place)
-    return referred_to(machine, found, place)
+    value = referred_to(machine, found, place)
+    return unless_replaced(value, node.attr, place) if isinstance(node, ast.Attribute) else value
+
+
+def unless_replaced(value: Value, attribute: str, place: Place) -> Value:
+    """An attribute that holds a function of another name is a setting, which others may change."""
+    here = place.scope.module
+    for name, module in _global_functions(value, here):
+        paths = (here.path, module.path)
+        if name != attribute and any(here.index.is_assigned(path, attribute) for path in paths):
+            return unknown(place)
+    return value
+
+
+def _global_functions(value: Value, here: Module) -> Iterator[tuple[str, Module]]:
+    for atom in value.atoms:
+        match atom:
+            case Closure(scope, frames=()):
+                yield scope.name, scope.module
+            case Foreign(name):
+                yield name.rpartition(".")[2], here
+            case Partial(callee):
+                yield from _global_functions(callee, here)
 
 
 def referred_to(machine: Machine, referent: names.Referent, place: Place) -> Value:

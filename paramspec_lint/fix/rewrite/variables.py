@@ -90,7 +90,7 @@ class Variables:
             )
         else:
             yield from (name for name in existing if name.strip("_") == variable.name)
-        for name in _numbered(f"_{variable.name}"):
+        for name in _new_names(variable, site):
             if name in self.created:
                 if self.created[name] == variable:
                     yield name
@@ -140,6 +140,15 @@ def _is_like(first: Variable, second: Variable) -> bool:
         return variable.is_param_spec, variable.bound, variable.covariant
 
     return meaning(first) == meaning(second)
+
+
+def _new_names(variable: Variable, site: Scope) -> Iterator[str]:
+    """A file of hooks needs a variable for each signature, and `_F7` would say nothing."""
+    names = _numbered(f"_{variable.name}")
+    yield next(names)
+    if variable.bound not in (None, types.ANY_FUNCTION) and site.name.isidentifier():
+        yield f"_{site.name.title().replace('_', '')}{variable.name}"
+    yield from names
 
 
 def _numbered(name: str) -> Iterator[str]:
