@@ -267,9 +267,10 @@ def _join_results(options: list[Result], clash: Obstacle) -> Result:
     takes = demands.pop()
     if all(awaited):
         return Result(takes, types.coroutine(types.union(a[-1] for a in awaited)), _first(*options))
-    if any(awaited) or _first(*options):
+    is_lost = any(option.obstacle and R not in types.members(option.gives) for option in options)
+    if any(awaited) or is_lost:
         return unknown_result(_first(*options) or clash)
-    return Result(takes, types.union(gives))
+    return Result(takes, types.union(gives), _first(*options))
 
 
 def _first(*facts: Parameters | Result) -> Obstacle | None:

@@ -97,7 +97,7 @@ class _Run:
                 edits, cast_names = self._edits(module, chosen)
             old = safety.before_edits(source, module.node, edits)
         with self.clock.phase("check"):
-            remaining = self._check(old, edits, cast_names, {finding.name for finding in fixed})
+            remaining = self._check(old, edits, cast_names, fixed)
         return replace(report, remaining=remaining, edits=tuple(edits))
 
     def _project(self, source: SourceText) -> contextlib.closing[Project]:
@@ -181,7 +181,11 @@ class _Run:
         return done.edits, done.cast_names
 
     def _check(
-        self, old: safety.Version, edits: list[Edit], cast_names: frozenset[str], fixed: set[str]
+        self,
+        old: safety.Version,
+        edits: list[Edit],
+        cast_names: frozenset[str],
+        fixed: tuple[Finding, ...],
     ) -> tuple[Finding, ...]:
         """Refuse a result that is broken, different or unstable, and say what remains in it."""
         source = old.source.edited(edits)
@@ -195,9 +199,11 @@ class _Run:
             if line is not None:
                 raise _refusal(f"would change the program near line {line}")
             after = self._survey(module)
-            # Another site may have become provable by the new types, and is left for the next run.
-            for name in sorted(fixed.intersection(f.name for _, f in self._chosen(after))):
-                raise _refusal(f"would be changed again by a second run, at `{name}`")
+            # The new types may prove more of a site than was known, which is left for the next run.
+            done = {(finding.name, finding.suggestion) for finding in fixed}
+            for _, finding in self._chosen(after):
+                if (finding.name, finding.suggestion) in done:
+                    raise _refusal(f"would be changed again by a second run, at `{finding.name}`")
             return after.findings
 
 
