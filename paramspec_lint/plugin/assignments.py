@@ -36,7 +36,8 @@ def as_function(assignment: Assignment) -> FunctionNode | None:
     function.set_line(statement)
     function._fullname = target.fullname
     if isinstance(target.node, Var):
-        function.info = target.node.info
+        # In a class's body, only the variable's name has the class in it.
+        function._fullname, function.info = target.node.fullname, target.node.info
     decorators = [each.call.callee for each in found.applications]
     decorator = Decorator(function, decorators, Var(target.name))
     return FunctionNode(name, function, decorator, None, anchor, reachable, True, False, found)

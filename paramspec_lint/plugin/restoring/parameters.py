@@ -97,8 +97,9 @@ def _type_at(target: int | Key, slots: list[Slot]) -> Type:
 
 def _as_supplied(wrapper: Passing, slots: list[Slot]) -> list[Slot]:
     """What may be supplied is optional, and what always is leaves no way past it by position."""
-    supplied = wrapper.keys(Action.MAY_SKIP, *_SETTING)
-    found = [_optional_if_among(slot, supplied) for slot in slots]
+    if wrapper.keys(Action.MAY_SKIP):
+        slots = [_optional(slot) for slot in slots]
+    found = [_optional_if_among(slot, wrapper.keys(*_SETTING)) for slot in slots]
     always = wrapper.keys(Action.ADDS)
     if not _takes_any(wrapper):
         always |= wrapper.keys(Action.SETS) - wrapper.keys(Action.TAKES)
