@@ -223,7 +223,8 @@ class Observations:
         answered = []
         for first in self.first_calls:
             if not any(first[arguments].is_skipped for arguments in (*self.valid, *accepted)):
-                answered += [arguments for arguments in first if first[arguments].is_skipped]
+                # A cache raises `TypeError` for a list before the spy can see it.
+                answered += [a for a in first if first[a].is_skipped and "[" not in a]
         return list(dict.fromkeys(accepted + answered))
 
     def passes_arguments_intact(self):

@@ -83,9 +83,17 @@ def either(options: Iterable[Layers | None]) -> Layers | None:
     for other in others:
         if joined is None or other is None:
             return None
-        merged = [_either(*pair) for pair in zip_longest(joined, other, fillvalue=Passing())]
-        joined = tuple(filter(None, merged)) if all(merged) else None
+        joined = _either_stack(joined, other)
     return joined
+
+
+def _either_stack(first: Layers, second: Layers) -> Layers | None:
+    if first and second and first[-1] == second[-1]:
+        # An outer wrapper that both share keeps the names of its parameters.
+        inner = _either_stack(first[:-1], second[:-1])
+        return None if inner is None else (*inner, first[-1])
+    merged = [_either(*pair) for pair in zip_longest(first, second, fillvalue=Passing())]
+    return tuple(filter(None, merged)) if all(merged) else None
 
 
 def _either(first: Passing, second: Passing) -> Passing | None:

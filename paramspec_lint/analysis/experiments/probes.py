@@ -124,8 +124,12 @@ def _call(
     def run() -> Value:
         nonlocal returned, skips, at_once
         value = machine.force(machine.call_now(callee, arguments, place))
+        skipped_so_far = machine.state.skips
         returned = Returned(typing.of(value), typing)
         skips, at_once = machine.state.skips, bool(machine.log.forwards)
+        if skipped_so_far is not None and len(value.atoms) > 1 and value.each(Suspended):
+            # One coroutine has called the function, which says nothing of the other values.
+            skips = skipped_so_far | value.sources | (skips or frozenset())
         escape(
             machine, value.with_atoms(a for a in value.atoms if not isinstance(a, Suspended)), place
         )
