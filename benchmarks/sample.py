@@ -1,7 +1,7 @@
 """Print a seeded random sample of the default fix's rewrites, with their uses, to be read.
 
-The packages are ones that the analysis was not tuned on. Once a fault that a draw shows is mended,
-a fair figure needs other packages.
+The packages are applications that the analysis was not tuned on. Once a fault that a draw shows is
+mended, a fair figure needs other packages.
 """
 
 import argparse
@@ -16,25 +16,23 @@ from typing import NamedTuple
 from packages import scratch_copy, sources, tool
 
 PINS = [
-    *("ceilometer==23.0.0", "aodh==19.0.0", "tacker==12.0.0", "openstack-placement==12.0.0"),
-    *("kuryr-kubernetes==10.0.0", "vitrage==13.0.0", "blazar==14.0.0", "cloudkitty==21.0.0"),
-    *("zun==14.0.0", "sushy==5.3.0", "ovsdbapp==2.9.0", "os-ken==2.10.0"),
-    *("tensorflow-probability==0.25.0", "keras==3.7.0", "dm-haiku==0.0.13", "optax==0.2.4"),
-    *("equinox==0.11.11", "gluonts==0.16.0", "darts==0.32.0", "sentence-transformers==3.3.1"),
-    *("peft==0.14.0", "trl==0.13.0", "torchvision==0.20.1", "torchaudio==2.5.1", "torchrl==0.6.0"),
-    *("pytorch-forecasting==1.2.0", "imbalanced-learn==0.13.0", "featuretools==1.31.0"),
-    *("woodwork==0.31.0", "pyjanitor==0.30.0", "pandera==0.22.1", "great-expectations==1.3.0"),
-    *("prefect==3.1.11", "dagster==1.9.6", "metaflow==2.13", "parsl==2024.12.23", "toil==7.0.0"),
-    *("qiskit==1.3.1", "pyquil==4.16.0", "cartopy==0.24.1", "iminuit==2.30.1", "lmfit==1.3.2"),
-    *("unyt==3.0.3", "gwpy==3.0.10", "photutils==2.0.2", "specutils==1.19.0", "brian2==2.8.0"),
-    *("neo==0.13.4", "pynwb==2.8.3", "hdmf==3.14.6", "orange3==3.38.1", "manim==0.18.1"),
-    *("moviepy==2.1.1", "textual==1.0.0", "pyrogram==2.0.106", "telethon==1.38.1"),
-    *("slack-bolt==1.22.0", "connexion==3.1.0", "quart==0.20.0", "flask-jwt-extended==4.7.1"),
-    *("flask-smorest==0.45.0", "django-debug-toolbar==4.4.6", "graphene==3.4.3"),
-    *("strawberry-graphql==0.256.1", "tortoise-orm==0.23.0", "motor==3.6.0", "aiocache==0.12.3"),
-    *("dogpile.cache==1.3.3", "ldap3==2.9.1", "dulwich==0.22.7", "gitpython==3.1.43"),
-    *("mitmproxy==11.0.2", "napalm==5.0.0", "nornir==3.4.1", "meson==1.6.1", "numba==0.60.0"),
-    *("cython==3.0.11",),
+    *("mlserver==1.6.1", "pyrit==0.5.2", "autogluon.core==1.2", "optuna-dashboard==0.17.0"),
+    *("marimo==0.10.9", "jupyterlab==4.3.4", "nbgrader==0.9.4", "voila==0.5.8"),
+    *("datasette==0.65.1", "archivebox==0.7.2", "gallery-dl==1.28.3", "spotdl==4.2.10"),
+    *("picard==2.12.3", "anki==24.11", "aqt==24.11", "cobbler==3.3.7", "ipaserver==4.12.2"),
+    *("ipalib==4.12.2", "kolla==19.1.0", "karbor==1.5.0", "qinling==5.0.0", "searchlight==9.0.0"),
+    *("panko==10.0.0", "python-adjutant==7.0.0", "ec2-api==17.0.0", "networking-ovn==7.4.1"),
+    *("neutron-vpnaas==25.0.0", "st2client==3.8.1", "mage-ai==0.9.75", "kestra==0.20.0"),
+    *("hatchet-sdk==0.42.5", "temporalio==1.9.0", "dbt-core==1.9.1", "sqlfluff==3.3.0"),
+    *("acryl-datahub==0.15.0", "openmetadata-ingestion==1.6.1.0", "amundsen-metadata==3.13.0"),
+    *("dlt==1.5.0", "singer-sdk==0.43.1", "airbyte-cdk==6.12.4", "evidently==0.5.1"),
+    *("argilla==2.6.0", "argilla-server==2.6.0", "arize-phoenix==7.3.2", "langflow-base==0.1.1"),
+    *("letta==0.6.7", "dbgpt==0.6.3", "pyautogen==0.3.2", "crewai==0.86.0", "aider-chat==0.70.0"),
+    *("invokeai==5.5.0", "xinference==1.1.1", "solara-ui==1.43.0", "glue-core==1.21.1"),
+    *("pyzo==4.16.0", "ginga==5.2.0", "cloudvision==1.0", "nautobot-golden-config==2.2.1"),
+    *("intelmq==3.3.1", "volatility3==2.8.0", "bbot==2.2.0", "angr-management==9.2.133"),
+    *("dissect.target==3.20.1", "faradaysec==5.9.0", "fava==1.30", "moin==2.0.0b1"),
+    *("git-cola==4.10.1", "west==1.3.0", "esphome==2024.12.2", "appdaemon==4.4.2"),
 ]
 FIXED = re.compile(r"^(.+\.py):(\d+): fixed `([^`]+)`", re.MULTILINE)
 MOST_USES = 6
