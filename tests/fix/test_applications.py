@@ -235,11 +235,50 @@ def test_a_parameter_that_is_declared_to_take_more_than_functions_is_left():
 
             return proxy
         """,
+        """\
+        def make_registry(table):
+            def add(name):
+                def inner(fn):
+                    table[name] = fn
+                    return fn
+
+                return inner
+
+            return Registry(add, table)
+        """,
     ],
-    ids=["an ordinary method", "one with a decorator's name", "a patch that is handed out untyped"],
+    ids=[
+        "an ordinary method",
+        "one with a decorator's name",
+        "a patch that is handed out untyped",
+        "the decorator of a local factory",
+    ],
 )
 def test_what_no_caller_would_see_is_not_written(source):
     assert fixed(source) == textwrap.dedent(source)
+
+
+def test_a_helper_inside_a_wrapper_is_left():
+    source = """\
+        def with_hooks(fn):
+            def wrapper(self, *args, **kwargs):
+                result = fn(self, *args, **kwargs)
+
+                def bound(hook, owner):
+                    def call(*given, **named):
+                        return hook(owner, *given, **named)
+
+                    return call
+
+                for hook in self.hooks:
+                    result.hooks.append(bound(hook, self))
+                return result
+
+            return wrapper
+        """
+    result = fixed(source)
+    assert "def with_hooks(fn: _F) -> _F:" in result
+    assert "def bound(hook, owner):" in result
 
 
 @pytest.mark.parametrize(

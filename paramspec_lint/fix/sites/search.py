@@ -69,18 +69,22 @@ def _is_stub(scope: Scope) -> bool:
 
 
 def _is_seen(site: Kind) -> bool:
-    """An inner function's type does not matter if the one that returns it declares its own."""
+    """An inner function's type does not matter if the one that returns it hides it."""
     scope = site.scope
     if site.runs_function_in or not is_handed_out(scope):
         return not _is_only_used_locally(scope)
-    declared = annotations.return_type(scope.outer)
-    return not (overloads_of(scope.outer) or forms.keeps_parameters(declared))
+    outer = scope.outer
+    declares_its_own = overloads_of(outer) or forms.keeps_parameters(annotations.return_type(outer))
+    return not (declares_its_own or _is_only_used_locally(outer))
 
 
 def _is_only_used_locally(inner: Scope) -> bool:
-    """Return True if it stands in a function, no `@` names it, and no site is built on it."""
-    around = [scope for scope in inner.outer.chain() if scope.is_function]
-    return bool(around) and not (usage.applications_of(inner) or any(map(_site_at, around)))
+    """Return True if it stands in a function that is no site, and no `@` names it."""
+    around = next((scope for scope in inner.outer.chain() if scope.is_function), None)
+    if around is None or usage.applications_of(inner):
+        return False
+    site = _site_at(around)
+    return site is None or not site.is_certain
 
 
 def _has_certain_namesakes(scope: Scope) -> bool:
