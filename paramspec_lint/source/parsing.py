@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from paramspec_lint.errors import SourceError
 
 TOO_DEEP = "cannot parse: nested too deeply"
-_RECURSION_LIMIT = 6000
+_RECURSION_LIMIT = 10_000
 
 
 def parse(text: str) -> ast.Module:

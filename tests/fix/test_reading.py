@@ -103,6 +103,13 @@ def test_bad_source_names_the_file_and_the_cause(content, cause):
         fix_source(content, filename="bad.py")
 
 
+def test_a_wrapper_with_a_long_chain_of_branches_is_followed(project):
+    call = "        return fn(*args, **kwargs)\n"
+    branches = "".join(f"        elif MODE == {n}:\n    {call}" for n in range(900))
+    project.write({"a.py": PLAIN.replace(call, f"        if MODE:\n    {call}{branches}{call}")})
+    assert "would fix `logged`" in project.fix("--check").stdout
+
+
 def test_files_past_the_limits_get_one_line_each(project):
     deep = "if x:\n    pass\n" + "elif x:\n    pass\n" * 30_000
     chain = "type X = int\nx = " + "+".join(["1"] * 200_000)
