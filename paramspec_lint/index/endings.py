@@ -25,6 +25,7 @@ def uses_by_function(module: ast.Module) -> dict[str, set[Chain]]:
         if isinstance(block.node, ast.ClassDef):
             if block.node.decorator_list or block.node.keywords:
                 uses[function.name].add((DEFINED + block.name, PASSED))
+        block.children.clear()  # Without cycles, the tree is freed at once.
     return uses
 
 

@@ -65,8 +65,10 @@ class Summary(TypedDict):
     """Functions that return a lambda which may be one."""
     assigned: set[str]
     """The attributes that it sets on anything but `self`."""
-    words: str
-    """Each name that it binds, imports, calls or looks up, with spaces between them."""
+    names: str
+    """Each bare name that it binds or calls, with spaces between them."""
+    attributes: str
+    """Each name that it looks up on something, or imports inside a function or class."""
     followed: dict[str, list[Chain]]
     """The chains that it uses, under each `followed_word` in them."""
     followed_words: str
@@ -109,7 +111,8 @@ def summarise(module: ast.Module, with_functions: bool = True) -> Summary:
         shaped=[],
         factories=[],
         assigned=_assigned_attributes(blocks),
-        words=_words(blocks),
+        names=_names(blocks),
+        attributes=_attributes(blocks),
         followed=followed,
         followed_words=" ".join(followed),
     )
@@ -259,12 +262,16 @@ def _is_standard_import(chain: Chain) -> bool:
     return chain[0][0] == IMPORTED and is_standard(chain[0][1:])
 
 
-def _words(blocks: list[Block]) -> str:
-    steps = set(blocks[0].names)
-    if "*" in steps:  # Then any name may be one that it imports.
-        steps |= tree.names_in(blocks[0].node)
-    for block in blocks:
-        steps.update(*block.chains, *block.imports)
+def _names(blocks: list[Block]) -> str:
+    names = set(blocks[0].names)
+    if "*" in names:  # Then any name may be one that it imports.
+        names |= tree.names_in(blocks[0].node)
+    return " ".join(names.union(chain[0] for block in blocks for chain in block.chains))
+
+
+def _attributes(blocks: list[Block]) -> str:
+    steps = {step for block in blocks for chain in block.chains for step in chain[1:]}
+    steps.update(step for block in blocks[1:] for chain in block.imports for step in chain)
     return " ".join({last_word(step) for step in steps if not is_call(step)})
 
 

@@ -4,7 +4,7 @@ import functools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from paramspec_lint.index.chains import (
     CALL,
@@ -62,6 +62,7 @@ class Uses:
         self._files = files
         self._followed = functools.cache(lambda word: self._resolved(self._followed_steps(word)))
         self._found: dict[str, _BySymbol] = defaultdict(lambda: defaultdict(list))
+        self._files_naming = functools.cache(self._files_by_meaning)
         self._all_steps = functools.cache(self._parse_steps)
         self._named_in = functools.cache(
             lambda path, word: self._resolved(self._all_steps(path).get(word, ()))
@@ -85,6 +86,18 @@ class Uses:
                 yield from self._search(word, key)
 
     def _search(self, word: str, key: Symbol | None) -> Iterator[Reference]:
+        for path in self._files_naming(word).get(key, ()):
+            yield from self._named_in(path, word).get(key, ())
+        yield from self._search_attributes(word, key)
+
+    def _files_by_meaning(self, name: str) -> dict[Symbol | None, list[str]]:
+        """What a bare name stands for in a file is known without parsing it."""
+        paths = self._files_with_name.get(name, ())
+        return grouped(
+            (symbol, path) for path in paths for symbol, _ in self._values.of(path, (name,))
+        )
+
+    def _search_attributes(self, word: str, key: Symbol | None) -> Iterator[Reference]:
         """Go on where the last search for a word stopped, since namesakes can be many."""
         found, waiting = self._found[word], self._unsearched.get(word, [])
         yield from found[key]
@@ -110,8 +123,8 @@ class Uses:
             for (path, _), chain, _ in self._followed_steps(f"{symbol.name}.")
         )
 
-    def has_word(self, path: str, word: str) -> bool:
-        return word in self._store.known(path)["words"].split()
+    def has_name(self, path: str, name: str) -> bool:
+        return name in self._store.known(path)["names"].split()
 
     def _is_member(self, symbol: Symbol) -> bool:
         return self._values.is_class(Symbol(symbol.path, symbol.name.rpartition(".")[0]))
@@ -163,13 +176,21 @@ class Uses:
 
     @cached_property
     def _files_following(self) -> dict[str, list[str]]:
-        words = {path: self._store.known(path)["followed_words"] for path in self._files}
-        return grouped((word, path) for path in words for word in words[path].split())
+        return self._files_by_word("followed_words")
+
+    @cached_property
+    def _files_with_name(self) -> dict[str, list[str]]:
+        return self._files_by_word("names")
 
     @cached_property
     def _unsearched(self) -> dict[str, list[str]]:
-        """The files that have each word, until `_search` takes them."""
-        words = {path: self._store.known(path)["words"] for path in self._files}
+        """The files that have each attribute, until `_search_attributes` takes them."""
+        return self._files_by_word("attributes")
+
+    def _files_by_word(
+        self, part: Literal["followed_words", "names", "attributes"]
+    ) -> dict[str, list[str]]:
+        words = {path: self._store.known(path)[part] for path in self._files}
         return grouped((word, path) for path in words for word in words[path].split())
 
     def _is_foreign(self, path: str, holder: Chain) -> bool:

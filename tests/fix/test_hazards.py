@@ -1,9 +1,12 @@
 """Annotations are code: where they would be evaluated at each call, or acted on."""
 
+from pathlib import Path
+
 import pytest
 
 from fix.helpers import PLAIN, commit
 from paramspec_lint import fix_source
+from paramspec_lint.index.store import Store
 
 EVALUATED = "def wrapper(*args: _P.args, **kwargs: _P.kwargs) -> _R:"
 QUOTED = 'def wrapper(*args: "_P.args", **kwargs: "_P.kwargs") -> "_R":'
@@ -65,6 +68,8 @@ def test_a_wrapper_that_is_only_called_is_annotated(project, users, more):
     [
         (FUNCTION, "import a\nread(a.f)\n"),
         (FUNCTION, "from a import f as g\nTABLE = {'g': g}\n"),
+        (FUNCTION, "def run():\n    from a import f\n    read(f)\n"),
+        (FUNCTION, "def f(): ...\nclass B:\n    from a import f as g\n    read(g)\n"),
         (FUNCTION, "from a import *\nread(f)\n"),
         (FUNCTION, "from a import *\nprint(f.__annotations__)\n"),
         (FUNCTION, "from a import f\ndef find(): return f\nread(find())\n"),
@@ -85,6 +90,13 @@ def test_a_wrapper_that_may_be_read_is_not(project, users, more):
     assert BARE in result
     assert "-> Callable[_P, _R]:" in result
     assert BARE not in fixed_beside(project, WRAPS, users, more)
+
+
+def test_a_file_that_only_has_a_namesake_is_not_parsed_again(project, monkeypatch):
+    parsed, tree = [], Store.tree
+    monkeypatch.setattr(Store, "tree", lambda store, path: parsed.append(path) or tree(store, path))
+    assert EVALUATED in fixed_beside(project, PLAIN, FUNCTION, "from other import f, logged\n")
+    assert {Path(path).name for path in parsed} == {"a.py", "deco.py"}
 
 
 @pytest.mark.parametrize(

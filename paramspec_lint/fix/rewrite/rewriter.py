@@ -80,8 +80,8 @@ class _Rewriter:
             self._vocabulary,
             dict(names.items()),
             self._top_line(site),
-            hazards.are_resolved(site.claims),
-            hazards.runs_at_each_call(site.scope),
+            lambda: hazards.are_resolved(site.claims),
+            lambda: hazards.runs_at_each_call(site.scope),
         )
 
     def _plan(self, site: Kind, brackets: bool) -> Plan:

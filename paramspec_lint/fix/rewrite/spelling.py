@@ -3,7 +3,7 @@
 import ast
 import builtins
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from paramspec_lint.analysis.code import annotations, imports
@@ -35,21 +35,23 @@ class _Attempt:
 
 @dataclass(frozen=True)
 class Speller:
+    """Its two callables may parse much of the project, so they are asked last."""
+
     style: Style
     vocabulary: Vocabulary
     names: Mapping[Type, str]
     """Of the type variables, and of a Protocol, that the rewrite declares."""
     line: int
     """Globals that are bound above this line exist when the text is evaluated."""
-    is_resolved: bool = False
-    """Even a quoted name may be looked up when the program runs."""
-    runs_at_each_call: bool = False
-    """What is evaluated inside the site's functions is evaluated again and again."""
+    is_resolved: Callable[[], bool] = lambda: False
+    """Whether even a quoted name may be looked up when the program runs."""
+    runs_at_each_call: Callable[[], bool] = lambda: False
+    """Whether what is evaluated inside the site's functions is evaluated again and again."""
 
     def annotation(self, term: Type, scope: Scope, quoted: bool = False) -> str:
         if self.style.postponed:
             return self.lazily(term, scope)
-        is_repeated = self._is_repeated(scope) and not _is_plain_name(term)
+        is_repeated = not _is_plain_name(term) and self._is_repeated(scope)
         is_overlooked = self.style.options.linter_postpones
         return self._evaluated(term, scope, quoted or is_repeated, is_overlooked)
 
@@ -61,11 +63,11 @@ class Speller:
         wants_quotes = self.style.enforces(LintRule.QUOTED_CASTS)
         if in_string and wants_quotes and not {'"', "'"} <= set(in_string):
             return self.style.quoted(self.lazily(term, scope), beside=in_string)
-        is_repeated = self._is_repeated(scope) and isinstance(term, Standard) and bool(term.args)
+        is_repeated = isinstance(term, Standard) and bool(term.args) and self._is_repeated(scope)
         return self._evaluated(term, scope, not in_string and (wants_quotes or is_repeated))
 
     def _is_repeated(self, scope: Scope) -> bool:
-        return self.runs_at_each_call and any(outer.is_function for outer in scope.chain())
+        return any(outer.is_function for outer in scope.chain()) and self.runs_at_each_call()
 
     def lazily(self, term: Type, scope: Scope) -> str:
         """For a place that is never evaluated."""
@@ -123,7 +125,8 @@ class Speller:
             return self.vocabulary.word("Any", attempt.scope, runs=True).text if is_hidden else name
         # `Any` ends up on wrappers, whose annotations other libraries evaluate.
         # It and `FunctionType` also stand in f-strings, which may have no room for quotes.
-        runs = self.is_resolved or term in (types.ANY, types.FUNCTION_TYPE)
+        always_runs = term in (types.ANY, types.FUNCTION_TYPE)
+        runs = always_runs or (self.vocabulary.may_guard_words and self.is_resolved())
         word = self.vocabulary.word(name, attempt.scope, runs=runs)
         attempt.needs_quotes |= not word.evaluates
         return word.text
@@ -146,7 +149,7 @@ class Speller:
     def _written(self, term: Written, attempt: _Attempt) -> str:
         names = [*term.names, *(variable.name.partition(".")[0] for variable in term.variables)]
         is_simple = not any(character in term.text for character in "[|.")
-        if self.is_resolved and any(map(self._is_only_for_checkers, names)):
+        if any(map(self._is_only_for_checkers, names)) and self.is_resolved():
             return self.vocabulary.word("Any", attempt.scope, runs=True).text
         dotted = re.findall(r"(?<![\w.'\"])[^\W\d]\w*(?:\.\w+)+", term.text)
         if all(map(self._evaluates, (*names, *dotted))) and (is_simple or not term.lazy):

@@ -58,6 +58,12 @@ class Vocabulary:
             and _source(binding) in (*TYPING_MODULES, *_OTHER_MODULES)
         ]
 
+    @cached_property
+    def may_guard_words(self) -> bool:
+        """Whether a word may be there only for checkers, unless it is asked for with `runs`."""
+        has_guarded = not all(self._runs(binding.name) for binding in self._imports)
+        return has_guarded or self._style.enforces(LintRule.GUARDED_IMPORTS)
+
     def word(self, name: str, scope: Scope, runs: bool = False) -> Word:
         """Spell a name of `typing` for use in `scope`. With `runs`, it will be evaluated."""
         home, name = self._home(name)
