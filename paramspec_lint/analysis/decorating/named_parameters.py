@@ -51,7 +51,7 @@ def _other_names(
     own = {parameter.arg for parameter in wrapper.named if parameter not in by_position}
     for application in applications:
         theirs = set(application.parameters)
-        if application.parameters[:1] in (("self",), ("cls",)):
+        if application.is_method and "builtins.staticmethod" not in application.stack:
             theirs.add(wrapper.named[0].arg)
         if not (own <= theirs or application.below):
             yield usage.obstacle_in(application, decorator, _OTHER_PARAMETERS)
