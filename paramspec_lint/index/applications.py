@@ -43,6 +43,11 @@ class Application(NamedTuple):
     def below(self) -> tuple[str, ...]:
         return self.stack[self.position + 1 :]
 
+    @property
+    def may_be_an_erased_method(self) -> bool:
+        """Whether the decorator may be given a method whose parameters are `...`."""
+        return self.is_method and (bool(self.below) or not self.parameters)
+
 
 class _Invocation(NamedTuple):
     symbol: Symbol

@@ -4,7 +4,7 @@ The first line says what is expected. `fixed`: mypy rejects it before and accept
 `truthful`: mypy accepts it before and after. `untouched`: no byte changes. `inert`: only its
 behaviour is judged. A `# flags:` line is for paramspec-fix, and `# findings:` lists what `check`
 must report. A `# type: ignore[code]` marks a wrong call that mypy must come to reject. A folder's
-`installed/` stands for third-party code. `# needs: mypy 2` and `# needs: no pyright` mark a case
+`installed/` stands for third-party code. `# needs: mypy 2`, `no pyright` or `no ty` marks a case
 that meets a limit in docs/forms.md otherwise.
 
 fixtures/expected has each case's output in full. Run `scripts/update-expected` after adding one.

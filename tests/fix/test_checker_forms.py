@@ -100,7 +100,7 @@ def test_mypy_accepts_the_forms_for_the_others_and_they_run(tmp_path):
     copy_modules(tmp_path)
     fix_modules(tmp_path, "--checker=pyright,pyrefly,ty")
     judged = {path.name for path in MODULES if header(path, "expect") != "inert"}
-    judged -= {path.name for path in MODULES if header(path, "needs") == "no pyright"}
+    judged -= {path.name for path in MODULES if header(path, "needs") in ("no pyright", "no ty")}
     errors = mypy_errors(tmp_path, "--python-version", "3.10")
     assert {name: found for name, found in errors.items() if name in judged} == {}
     for path in MODULES:

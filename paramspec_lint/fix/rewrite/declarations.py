@@ -96,7 +96,12 @@ def bracketed(variables: Iterable[Variable], speller: Speller, scope: Scope) -> 
 
 
 def protocol(
-    name: str, attributes: Sequence[Attribute], speller: Speller, lines: Layout, brackets: bool
+    name: str,
+    attributes: Sequence[Attribute],
+    speller: Speller,
+    lines: Layout,
+    brackets: bool,
+    has_erased_methods: bool,
 ) -> str:
     """A function with attributes. It needs `__get__`, or it could not be a method."""
     scope, unit = speller.style.module.scope, lines.unit
@@ -138,8 +143,10 @@ def protocol(
         if "pyrefly" in speller.style.options.checkers:
             receivers.append(spell(types.function(unbound, R_CO)))
         # Only a signature such as `...` fits this, from which mypy would take `*args` for `self`.
-        open_ended = itself(types.generic("[]"))
-        getters.append(f"def __get__(self: {open_ended}, {rest}) -> {itself(types.ELLIPSIS)}")
+        # With this overload, ty binds no method at all.
+        if has_erased_methods and "ty" not in speller.style.options.checkers:
+            open_ended = itself(types.generic("[]"))
+            getters.append(f"def __get__(self: {open_ended}, {rest}) -> {itself(types.ELLIPSIS)}")
         getters += [f"def __get__{own}(self: {each}, {rest}) -> {itself(Q)}" for each in receivers]
     else:
         getters.append(f"def __get__(self, {rest}) -> {itself(types.ELLIPSIS)}")

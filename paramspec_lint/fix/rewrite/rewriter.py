@@ -4,7 +4,7 @@ import ast
 import bisect
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 
 from paramspec_lint.analysis.code import annotations
@@ -25,7 +25,6 @@ from paramspec_lint.fix.rewrite.variables import Variables
 from paramspec_lint.fix.rewrite.vocabulary import Vocabulary
 from paramspec_lint.fix.sites.plans import plan_for
 from paramspec_lint.model import types
-from paramspec_lint.model.effects import Attribute
 from paramspec_lint.model.forms import Form
 from paramspec_lint.model.options import LintRule, Options
 from paramspec_lint.model.types import Type, Variable
@@ -61,7 +60,7 @@ class _Rewriter:
         self._first_use = self._top_line(first)
         self._vocabulary = Vocabulary(self._style, self._first_use)
         self._variables = Variables(self._style)
-        self._protocols: dict[tuple[Attribute | Form, ...], str] = {}
+        self._protocols: dict[Hashable, str] = {}
         self._edits: list[Edit] = []
         self._spelled: list[str] = []
         self._replaced: set[ast.expr] = set()
@@ -239,12 +238,16 @@ class _Rewriter:
 
     def _protocol(self, site: Kind, brackets: bool) -> str:
         attributes = site.effect.attributes
-        if attributes not in self._protocols:
-            name = self._protocols[attributes] = self._class_name(site, "function")
+        has_erased_methods = any(each.may_be_an_erased_method for each in site.applications)
+        key = attributes, has_erased_methods
+        if key not in self._protocols:
+            name = self._protocols[key] = self._class_name(site, "function")
             speller = self._speller(declarations.protocol_variables(attributes), site, brackets)
-            text = declarations.protocol(name, attributes, speller, self._lines, brackets)
+            text = declarations.protocol(
+                name, attributes, speller, self._lines, brackets, has_erased_methods
+            )
             self._declare_above(site, text)
-        return self._protocols[attributes]
+        return self._protocols[key]
 
     def _decorator_protocol(self, site: Kind, plan: Plan, speller: Speller) -> str:
         offered = tuple(Form(form.takes, form.gives) for form in plan.decorator_protocol)
