@@ -14,12 +14,6 @@ from timing import CHECK, COLD, PARSE_ALL, PATCH, median_cost
 # A module that defines no decorator, and one that does.
 EDITED = ["torch/nn/modules/linear.py", "torch/utils/_contextlib.py"]
 HOOK = [tool("paramspec-fix"), "--force-exclude", "--check"]
-WITHOUT_OUTLINES = """
-from paramspec_lint.cli import fix
-from paramspec_lint.index import store
-store.bodies_in = lambda module: []
-fix.main(["--check", "--no-cache"])
-"""
 PACKAGES, MODULES_IN_EACH = 200, 100
 TOOLS = """
 def logged(fn):
@@ -69,8 +63,6 @@ def hook_cost(folder, name):
 def measure_torch(folder):
     parsing = median_cost(folder, [sys.executable, "-c", PARSE_ALL, "."])
     row("No cache, against `ast.parse`", median_cost(folder, [*COLD, "."]), parsing, "1.3")
-    whole_trees = median_cost(folder, [sys.executable, "-c", WITHOUT_OUTLINES])
-    row("The same without `source/outline.py`", whole_trees, parsing, "none")
     row("No cache, with `--diff`", median_cost(folder, [*PATCH, "."]), parsing, "none")
     warm = warm_cost(folder)
     row("Warm cache, against `ast.parse`", warm, parsing, "0.06")

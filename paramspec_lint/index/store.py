@@ -10,7 +10,6 @@ from paramspec_lint.errors import SourceError
 from paramspec_lint.index.summary import Summary, summarise
 from paramspec_lint.source.disk import Stamp, digest, read_source, stamp_of
 from paramspec_lint.source.ignores import MARKER
-from paramspec_lint.source.outline import bodies_in
 from paramspec_lint.source.parsing import parse, room_to_recurse
 from paramspec_lint.source.text import SourceText
 
@@ -23,18 +22,14 @@ class Record(NamedTuple):
     packed: bytes = b""
     """The summary. Empty for a file that cannot be read or parsed, of which nothing is known."""
     has_ignores: bool = False
-    bodies: bytes = b""
-    """For `parse_outline`."""
 
 
 def record_of(source: SourceText, stamp: Stamp = ()) -> Record:
-    packed = bodies = b""
+    packed = b""
     with contextlib.suppress(SourceError), room_to_recurse():
-        module = parse(source.text)
-        parts: Mapping[str, Any] = summarise(module)
+        parts: Mapping[str, Any] = summarise(parse(source.text))
         packed = marshal.dumps({name: marshal.dumps(part) for name, part in parts.items()})
-        bodies = marshal.dumps(bodies_in(module))
-    return Record(stamp, digest(source.raw), packed, MARKER in source.text, bodies)
+    return Record(stamp, digest(source.raw), packed, MARKER in source.text)
 
 
 def read_record(path: str) -> Record:

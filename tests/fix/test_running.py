@@ -1,6 +1,5 @@
 """The choice of candidates, the cache and the workers change speed, never results."""
 
-import ast
 import sys
 import sysconfig
 from pathlib import Path
@@ -11,7 +10,6 @@ from fix.cases import MODULES
 from fix.helpers import PLAIN, PLAIN_FIXED, POPS, commit, git, run
 from paramspec_lint import fix_source
 from paramspec_lint.fix.sites import search
-from paramspec_lint.source.outline import bodies_in, parse_outline
 from paramspec_lint.source.text import SourceText
 
 MANY = {f"pkg/m{number}.py": PLAIN if number % 2 else POPS for number in range(12)}
@@ -99,17 +97,3 @@ def test_a_warm_run_imports_nothing_heavy(project):
         "print({'libcst', 'mypy', 'multiprocessing', 'paramspec_lint.analysis'} & set(sys.modules))"
     )
     assert run(project.folder, sys.executable, "-c", script).stdout == "set()\n"
-
-
-def test_an_outline_reads_as_the_whole_tree():
-    library = Path(sysconfig.get_path("stdlib"))
-    texts = [(library / name).read_text("utf-8") for name in ("argparse.py", "_pydecimal.py")]
-    texts.append('class A:\n\tdef f(a):\n\t\ta = 1\n\n\t\t# é\n\t\treturn "é", """\n"""  # end\n')
-    texts.append("def f(\n): return (1,\n2,\n3,\n4)\nasync def g():\r\n a\r\n b\r\n c\r\n await é")
-    texts.append(PLAIN.replace("\n", "\r") * 2)
-    for text in texts:
-        whole = ast.parse(text)
-        outline = parse_outline(SourceText(text), bodies_in(whole))
-        assert ast.dump(outline, include_attributes=True) == ast.dump(
-            whole, include_attributes=True
-        )

@@ -1,18 +1,15 @@
 """The modules that the analysis of one file reaches, parsed when they are first needed."""
 
 import contextlib
-import marshal
 
 from paramspec_lint.analysis.code.scopes import Module
 from paramspec_lint.errors import SourceError
 from paramspec_lint.index.index import Index
-from paramspec_lint.index.store import Record
-from paramspec_lint.source.disk import digest, read_source
-from paramspec_lint.source.outline import parse_outline
+from paramspec_lint.source.disk import read_source
 from paramspec_lint.source.parsing import parse
 from paramspec_lint.source.text import SourceText
 
-# A whole tree takes about 35 times the memory of its source, and an outline a third of that.
+# A tree takes about 35 times the memory of its source.
 _MOST_SOURCE_BYTES = 5_000_000
 
 
@@ -23,13 +20,11 @@ class Trees:
         self._modules: dict[str, Module] = {}
         self._bytes = 0
 
-    def take(self, path: str, source: SourceText, record: Record) -> Module:
+    def take(self, path: str, source: SourceText) -> Module:
         """Raises `SourceError`."""
         kept = self._modules.get(path)
         if kept and kept.source.text == source.text and kept.source.raw == source.raw:
             return self._remove(path)
-        if record.bodies and record.digest == digest(source.raw):
-            return Module(source, parse_outline(source, marshal.loads(record.bodies)), path)
         return Module(source, parse(source.text), path)
 
     def put(self, module: Module) -> None:
@@ -59,7 +54,7 @@ class Project:
         """Raises `SourceError`."""
         self.index = index
         self._trees = trees
-        self.home = trees.take(path, source, index.store.records.get(path, Record()))
+        self.home = trees.take(path, source)
         self.home.project = self
         self._modules: dict[str, Module | None] = {path: self.home}
 
@@ -69,9 +64,9 @@ class Project:
             self._modules[path] = None
             self.index.content(path)
             # The index has parsed it before, in a process whose crash would have been noticed.
-            if (record := self.index.store.record(path)).packed:
+            if self.index.store.record(path).packed:
                 with contextlib.suppress(SourceError):
-                    module = self._trees.take(path, SourceText.decode(read_source(path)), record)
+                    module = self._trees.take(path, SourceText.decode(read_source(path)))
                     module.project = self
                     self._modules[path] = module
         return self._modules[path]

@@ -45,7 +45,7 @@ def first_difference(old: Version, new: Version, cast_names: frozenset[str]) -> 
         left, right, line = stack.pop()
         left, right = (_unannotated(_uncast(side, cast_names)) for side in (left, right))
         line = getattr(left, "lineno", line)
-        if type(left).__name__ != type(right).__name__:  # An outline has classes of its own.
+        if type(left) is not type(right):
             return line
         if isinstance(left, list) and isinstance(right, list):
             left, right = _without_typing(left), _without_typing(right)

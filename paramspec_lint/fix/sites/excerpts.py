@@ -22,7 +22,7 @@ from paramspec_lint.index.chains import IMPORTED
 from paramspec_lint.index.imports import Symbol
 from paramspec_lint.index.index import Index
 from paramspec_lint.index.locating import Locator, listing
-from paramspec_lint.index.store import Record, Store
+from paramspec_lint.index.store import Store
 from paramspec_lint.index.summary import Summary, summarise
 from paramspec_lint.model.effects import Effect
 from paramspec_lint.model.forwarding import CHAIN, FORWARDING, STORES, Forwarding
@@ -153,7 +153,7 @@ class _Reached:
             self.store.read.add(path)
             with contextlib.suppress(SourceError):
                 if source := self.reader.source(path):
-                    module = self._modules[path] = self.reader.trees.take(path, source, Record())
+                    module = self._modules[path] = self.reader.trees.take(path, source)
                     module.project = self
         return self._modules[path]
 
