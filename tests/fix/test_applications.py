@@ -336,3 +336,20 @@ def test_each_further_bound_gets_a_variable_that_is_named_for_its_site():
             return fn
         """
     assert "def on_logout(fn: _OnLogoutF) -> _OnLogoutF:" in fixed(source)
+
+
+@pytest.mark.parametrize(("call", "is_whole"), [("add(1, 'a')", True), ("add(repo=1)", False)])
+def test_a_function_that_takes_self_is_a_method_unless_a_call_names_it(call, is_whole):
+    source = f"""\
+        def locked(fn):
+            def wrapper(repo, *args, **kwargs):
+                return fn(repo, *args, **kwargs)
+
+            return wrapper
+
+        @locked
+        def add(self, path: str = "") -> None: ...
+
+        {call}
+        """
+    assert ("def locked(fn: _F) -> _F:" in fixed(source)) == is_whole

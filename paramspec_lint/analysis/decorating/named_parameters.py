@@ -9,6 +9,7 @@ from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.decorating.wrappers import Wrapper
 from paramspec_lint.index.applications import Application
+from paramspec_lint.index.chains import keywords_of
 from paramspec_lint.model import types
 from paramspec_lint.model.effects import Obstacle
 from paramspec_lint.source import tree
@@ -51,10 +52,20 @@ def _other_names(
     own = {parameter.arg for parameter in wrapper.named if parameter not in by_position}
     for application in applications:
         theirs = set(application.parameters)
-        if application.is_method and "builtins.staticmethod" not in application.stack:
+        if not own <= theirs and _has_a_receiver(application, wrapper, decorator):
             theirs.add(wrapper.named[0].arg)
         if not (own <= theirs or application.below):
             yield usage.obstacle_in(application, decorator, _OTHER_PARAMETERS)
+
+
+def _has_a_receiver(application: Application, wrapper: Wrapper, decorator: Scope) -> bool:
+    """A class may adopt a function that takes `self`. A call that names that argument denies it."""
+    if application.is_method:
+        return "builtins.staticmethod" not in application.stack
+    if application.parameters[:1] not in (("self",), ("cls",)):
+        return False
+    calls = (mention.rest[0] for _, mention in usage.mentions_of_targets(decorator, is_called=True))
+    return not any(wrapper.named[0].arg in keywords_of(call) for call in calls)
 
 
 def _other_types(
