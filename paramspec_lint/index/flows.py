@@ -49,7 +49,7 @@ class Flows:
 
     def _is_handed_on(self, found: Meaning) -> bool:
         symbol, calls = found
-        if calls > _MOST_CALLS or (not symbol.name and self._uses.has_name(symbol.path, "globals")):
+        if calls > _MOST_CALLS or (not symbol.name and self._uses.has_word(symbol.path, "globals")):
             return True
         for application in self._applied(symbol):
             if application.calls == calls and not INERT_DECORATORS.issuperset(application.above):

@@ -123,8 +123,9 @@ class Uses:
             for (path, _), chain, _ in self._followed_steps(f"{symbol.name}.")
         )
 
-    def has_name(self, path: str, name: str) -> bool:
-        return name in self._store.known(path)["names"].split()
+    def has_word(self, path: str, word: str) -> bool:
+        summary = self._store.known(path)
+        return word in summary["names"].split() or word in summary["attributes"].split()
 
     def _is_member(self, symbol: Symbol) -> bool:
         return self._values.is_class(Symbol(symbol.path, symbol.name.rpartition(".")[0]))

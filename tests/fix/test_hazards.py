@@ -75,6 +75,7 @@ def test_a_wrapper_that_is_only_called_is_annotated(project, users, more):
         (FUNCTION, "from a import f\ndef find(): return f\nread(find())\n"),
         (FUNCTION, "import a as module\nread(module)\n"),
         (FUNCTION + "read(globals())\n", ""),
+        (FUNCTION + "import builtins\nread(builtins.globals())\n", ""),
         ("@read\n" + FUNCTION, ""),
         ("g = logged(abs)\n", "from a import g\nread(g)\n"),
         ("read(logged(abs))\n", ""),
