@@ -16,6 +16,8 @@ class Diagnostic:
     message: str
     notes: tuple[str, ...] = ()
     checker: str = "mypy"
+    ignore_tag: str = "type"
+    """The first word of the comment that silences it, as in `# ty: ignore[code]`."""
     is_warning: bool = False
     is_unused_ignore: bool = False
 

@@ -10,8 +10,6 @@ class Checker(ABC):
     """Checks the project with other contents for some files, without writing to it."""
 
     name: str
-    ignore_tag: str
-    """The first word of its ignore comment, as in `# ty: ignore[code]`."""
     fails_on_warnings = False
     infers_results = False
     """Whether a function without a return annotation passes on the types that it returns."""
@@ -19,7 +17,7 @@ class Checker(ABC):
     def __init__(self) -> None:
         self.old_errors: Sequence[Diagnostic] = ()
         self.files: Collection[str] = ()
-        self.checked_files: frozenset[str] = frozenset()
+        self.checked_files: set[str] = set()
         """Files whose errors it is known to report."""
         self.warnings: list[str] = []
 

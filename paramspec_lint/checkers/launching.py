@@ -1,12 +1,10 @@
 """Find each checker's program, the folder to run it in, and the environment to run it with."""
 
-import contextlib
 import os
 import shutil
 import sys
-import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from paramspec_lint.checkers.mirror import Mirror
 from paramspec_lint.checkers.mirrored_environment import mirrored_environment, redirect_settings
@@ -21,15 +19,16 @@ from paramspec_lint.project.config_files import folders_up, shown
 from paramspec_lint.project.environment import ChosenBy, Environment, find_environment
 from paramspec_lint.project.locations import is_within
 from paramspec_lint.project.settings import SettingsFinder
-from paramspec_lint.source.writing import signals_deferred
 
 _PROGRAMS = {each.name: each for each in (Pyright, Basedpyright, Pyrefly, Ty)}
 
 
-@contextlib.contextmanager
 def programs(
-    files: Mapping[str, Sequence[str]], python: str | None, announce: Callable[[str], None]
-) -> Iterator[list[Program]]:
+    files: Mapping[str, Sequence[str]],
+    python: str | None,
+    announce: Callable[[str], None],
+    scratch: str,
+) -> list[Program]:
     """`files` has the files to verify by checker, and `python` is the value of `--python`."""
     groups = defaultdict(list)
     for name, paths in files.items():
@@ -37,16 +36,15 @@ def programs(
             groups[name, _folder_to_run_in(name, os.path.realpath(path))].append(path)
     environments = {folder: find_environment(folder, python) for _, folder in groups}
     executables = {group: _executable(*group, environments[group[1]]) for group in groups}
-    with _scratch_folder() as scratch:
-        mirror = Mirror(os.path.join(scratch, "mirror"), environments)
-        redirect_settings(mirror)
-        found: list[Program] = []
-        for (name, folder), paths in groups.items():
-            executable = executables[name, folder]
-            launch = _launch(executable, folder, environments[folder], mirror, scratch)
-            announce(_describe(executable, environments[folder]))
-            found.append(_PROGRAMS[name](launch, mirror, paths))
-        yield found
+    mirror = Mirror(os.path.join(scratch, "mirror"), environments)
+    redirect_settings(mirror)
+    found: list[Program] = []
+    for (name, folder), paths in groups.items():
+        executable = executables[name, folder]
+        launch = _launch(executable, folder, environments[folder], mirror, scratch)
+        announce(_describe(executable, environments[folder]))
+        found.append(_PROGRAMS[name](launch, mirror, paths))
+    return found
 
 
 def _folder_to_run_in(name: str, path: str) -> str:
@@ -99,13 +97,3 @@ def _describe(executable: str, environment: Environment) -> str:
         return f"environment: the one that {shown(executable)} finds"
     source = environment.chosen_by.value
     return f"environment: {shown(environment.python)} ({source}), with {shown(executable)}"
-
-
-@contextlib.contextmanager
-def _scratch_folder() -> Iterator[str]:
-    scratch = tempfile.mkdtemp(prefix="paramspec-lint-")
-    try:
-        yield os.path.realpath(scratch)
-    finally:
-        with signals_deferred():
-            shutil.rmtree(scratch, ignore_errors=True)

@@ -13,8 +13,8 @@ from typing import Any, NoReturn
 from paramspec_lint.checkers.diagnostics import Diagnostic, canonical, in_order
 from paramspec_lint.checkers.interface import Checker
 from paramspec_lint.checkers.mirror import Mirror
-from paramspec_lint.checkers.mypy.processes import Finished, run_process
 from paramspec_lint.checkers.probes import Probes
+from paramspec_lint.checkers.processes import Finished, run_process
 from paramspec_lint.errors import ParamspecLintError
 
 _SUPERVISOR = os.path.join(os.path.dirname(os.path.abspath(__file__)), "supervisor.py")
@@ -39,6 +39,7 @@ class Program(Checker):
 
     arguments: tuple[str, ...]
     python_flag: str
+    ignore_tag: str
     wrong_argument_code: str
     missing_attribute_codes: tuple[str, ...]
     unresolved_import_codes: tuple[str, ...]
@@ -74,11 +75,8 @@ class Program(Checker):
         }
         self._require_mirrored_imports(probes, planted)
         self.old_errors = tuple(each for each in found if each not in planted)
-        self.checked_files = frozenset(
-            each.path
-            for each in planted
-            if each.code == self.wrong_argument_code and self.fails_on(each)
-        )
+        wrong_calls = [each for each in planted if each.code == self.wrong_argument_code]
+        self.checked_files = {each.path for each in wrong_calls if self.fails_on(each)}
         if not self.checked_files:
             self.warnings.append(
                 f"{self.name} passes a wrong argument planted in {self._files[0]}, so it cannot "
@@ -115,7 +113,8 @@ class Program(Checker):
         try:
             if self.found_no_file(output, finished.output):
                 self._fail(f"checked no file in {self._launch.folder}", finished.output)
-            if finished.status not in (0, 1) or (finished.status and output is None):
+            has_found_errors = finished.status == 1 and output is not None
+            if finished.status != 0 and not has_found_errors:
                 causes = [finished.output, *self.causes_of_failure(output)]
                 self._fail(f"could not finish (exit status {finished.status})", "\n".join(causes))
             found = [self._in_project(each) for each in self.diagnostics(output)]
@@ -151,6 +150,7 @@ class Program(Checker):
             message=first,
             notes=tuple(notes),
             checker=self.name,
+            ignore_tag=self.ignore_tag,
             is_unused_ignore=error.code in self.unused_ignore_codes,
         )
 

@@ -109,7 +109,7 @@ def _print(lines: Iterable[str]) -> None:
 def _survey(arguments: argparse.Namespace) -> Checked:
     with Progress() as progress, mypy_runner(mypy_choice(arguments)) as mypy:
         progress.status("running mypy")
-        survey = mypy.survey(arguments.paths)
+        survey = mypy.survey(replace(mypy.request, paths=arguments.paths))
     relay_warnings(survey)
     return survey
 

@@ -2,9 +2,10 @@
 
 import argparse
 from collections.abc import Sequence
+from dataclasses import replace
 
 from paramspec_lint.checkers.mypy.results import Checked
-from paramspec_lint.checkers.mypy.runner import MypyFailedError, mypy_runner
+from paramspec_lint.checkers.mypy.runner import mypy_runner
 from paramspec_lint.cli.formats import FORMATS, fails_on_findings, path_in, render
 from paramspec_lint.cli.mypy_options import add_mypy_arguments, mypy_choice, relay_warnings
 from paramspec_lint.cli.terminal import CLEAN, FOUND, Progress, count, say
@@ -50,15 +51,16 @@ def run(arguments: argparse.Namespace) -> int:
 def _survey_both(arguments: argparse.Namespace, revision: Revision) -> tuple[Checked, Checked]:
     with Progress() as progress, mypy_runner(mypy_choice(arguments)) as mypy:
         progress.status("[1/2] running mypy on the working tree")
-        new = old = mypy.survey(arguments.paths, whole_project=True)
+        request = replace(mypy.request, paths=arguments.paths, whole_project=True)
+        new = old = mypy.survey(request)
         if revision.overlay:
             progress.status(f"[2/2] running mypy on {arguments.revision}")
             moved = [
                 was for each in new.modules if (was := revision.old_path(each.path)) != each.path
             ]
             try:
-                old = mypy.survey(arguments.paths, revision.overlay, whole_project=True, also=moved)
-            except MypyFailedError as error:
+                old = mypy.survey(replace(request, overlay=revision.overlay, also=moved))
+            except ParamspecLintError as error:
                 raise ParamspecLintError(f"at {arguments.revision}, {error}") from error
     relay_warnings(new)
     return old, new

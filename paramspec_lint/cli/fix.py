@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING
 from paramspec_lint.cli import sources
 from paramspec_lint.cli.formats import one_line
 from paramspec_lint.cli.sources import Run
-from paramspec_lint.cli.terminal import CLEAN, ERROR, FOUND, count, run_command, say, wants_colour
-from paramspec_lint.errors import ParamspecLintError, SourceError
+from paramspec_lint.cli.terminal import CLEAN, ERROR, FOUND, count, run_command, say
+from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.model.findings import Finding, Fixability
 from paramspec_lint.model.options import Options
 from paramspec_lint.model.rules import FALSE_PARAMSPEC
 from paramspec_lint.version import __version__
-from paramspec_lint.workflows.running.job import failure
 
 if TYPE_CHECKING:
     from paramspec_lint.cli.verify import Verified
@@ -100,7 +99,9 @@ def _fix(arguments: argparse.Namespace) -> int:
         verified = verify(run, is_dry)
         verified.deliver(as_patch=arguments.diff)
     elif arguments.diff:
-        _print_patches(run)
+        from paramspec_lint.cli.patch import print_patch
+
+        run.deliver(print_patch)
     elif run.stdin is not None and not is_dry:
         (report,) = run.reports
         sys.stdout.buffer.write(run.contents(report)[1] if report.edits else run.stdin)
@@ -127,25 +128,11 @@ def _require_matches(run: Run) -> None:
             )
 
 
-def _print_patches(run: Run) -> None:
-    for index, report in enumerate(run.reports):
-        if report.edits:
-            from paramspec_lint.cli.patch import unified_diff
-
-            try:
-                old, new = run.contents(report)
-            except SourceError as error:
-                run.reports[index] = failure(report.path, str(error))
-            else:
-                sys.stdout.buffer.write(unified_diff(report.path, old, new, wants_colour()))
-    sys.stdout.flush()
-
-
 def _account(run: Run, is_dry: bool, verified: "Verified | None") -> Iterator[str]:
     fixed = [finding for report in run.reports for finding in report.fixed]
-    left = [
-        finding for finding in _left(run, is_dry) if not (verified and verified.is_held(finding))
-    ]
+    left = list(_left(run, is_dry))
+    if verified:
+        left = [finding for finding in left if not verified.is_held(finding)]
     verb = "would fix" if is_dry else "fixed"
     for finding in fixed:
         line = f"{finding.path}:{finding.line}: {verb} `{finding.name}`"
@@ -168,7 +155,7 @@ def _account(run: Run, is_dry: bool, verified: "Verified | None") -> Iterator[st
     if unsafe := sum(finding.fixability is Fixability.UNSAFE for finding in left):
         total += f" ({unsafe:,} fixable with --unsafe-fixes)"
     yield f"{total}. Read {count(len(run.reports), 'file')}."
-    if verified and verified.panel.runs:
+    if verified and verified.runs:
         yield verified.summary()
 
 

@@ -4,21 +4,25 @@ import difflib
 import io
 import os
 import re
+import sys
 
 from paramspec_lint.project.locations import relative
 
 _COLOURS = ((b"+++", b"1"), (b"---", b"1"), (b"+", b"32"), (b"-", b"31"), (b"@@", b"36"))
 
 
-def unified_diff(path: str, old: bytes, new: bytes, colour: bool) -> bytes:
+def print_patch(path: str, old: bytes, new: bytes) -> None:
     # Git refuses to patch a file through a link.
     name = os.fsencode(relative(os.path.realpath(path)).replace(os.sep, "/"))
     before, after = io.BytesIO(old).readlines(), io.BytesIO(new).readlines()
     lines = difflib.diff_bytes(
         difflib.unified_diff, before, after, _label(b"a/" + name), _label(b"b/" + name)
     )
-    ended = map(_ended, lines)
-    return b"".join(map(_painted, ended) if colour else ended)
+    lines = map(_ended, lines)
+    if sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
+        lines = map(_painted, lines)
+    sys.stdout.buffer.writelines(lines)
+    sys.stdout.flush()
 
 
 def _ended(line: bytes) -> bytes:

@@ -3,6 +3,7 @@
 import argparse
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 
 from paramspec_lint.baseline.observations import ASSIGNED, SurveyedModule
 from paramspec_lint.checkers.mypy.runner import CACHE_VARIABLE, mypy_runner
@@ -53,7 +54,8 @@ def run(arguments: argparse.Namespace) -> int:
     with Progress() as progress:
         with mypy_runner(mypy_choice(arguments)) as mypy:
             progress.status("running mypy")
-            survey = mypy.survey(arguments.paths, count_restorable=True)
+            request = replace(mypy.request, paths=arguments.paths, count_restorable=True)
+            survey = mypy.survey(request)
         modules = modules_in(survey.modules, arguments.paths)
         if not modules:
             where = ", ".join(arguments.paths) or "."

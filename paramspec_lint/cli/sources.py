@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from paramspec_lint.cli.formats import one_line
@@ -100,18 +101,23 @@ class Run:
     def contents(self, report: FileReport) -> tuple[bytes, bytes]:
         return rewritten(report, self.stdin)
 
+    def deliver(self, action: Callable[[str, bytes, bytes], None]) -> None:
+        """Call `action` with the path, the old bytes and the new ones of each file that changes.
+
+        A file for which that fails has its report replaced by the error.
+        """
+        for index, report in enumerate(self.reports):
+            try:
+                if report.edits:
+                    action(report.path, *self.contents(report))
+            except SourceError as error:
+                self.reports[index] = failure(report.path, str(error))
+
     def write_all(self) -> None:
-        """A file that cannot be written has its report replaced by the error."""
         from paramspec_lint.source.writing import replace_file
 
         with self.batch.clock.phase("write"):
-            for index, report in enumerate(self.reports):
-                try:
-                    if report.edits:
-                        old, new = self.contents(report)
-                        replace_file(report.path, new, expected=old)
-                except SourceError as error:
-                    self.reports[index] = failure(report.path, str(error))
+            self.deliver(lambda path, old, new: replace_file(path, new, expected=old))
 
     def finish(self) -> bool:
         """Print the warnings, the errors and the timing. Returns whether there was an error."""

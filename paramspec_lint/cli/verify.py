@@ -1,8 +1,6 @@
 """`paramspec-fix --verify`: let the checkers choose the fixes, and say what they objected to."""
 
-import contextlib
 import os
-import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,14 +9,15 @@ from paramspec_lint.checkers.diagnostics import Diagnostic, canonical, in_order
 from paramspec_lint.checkers.error_matching import FileChange
 from paramspec_lint.checkers.interface import Checker
 from paramspec_lint.checkers.launching import programs
-from paramspec_lint.checkers.mypy.runner import mypy_runner
+from paramspec_lint.checkers.mypy.runner import MypyRunner
 from paramspec_lint.checkers.mypy.scopes import belongs_to_working_directory
 from paramspec_lint.checkers.mypy.verifying import Mypy
+from paramspec_lint.checkers.processes import scratch_folder
 from paramspec_lint.cli.formats import one_line
 from paramspec_lint.cli.mypy_options import mypy_choice
-from paramspec_lint.cli.patch import unified_diff
+from paramspec_lint.cli.patch import print_patch
 from paramspec_lint.cli.sources import Run
-from paramspec_lint.cli.terminal import Progress, count, say, wants_colour
+from paramspec_lint.cli.terminal import Progress, count, say
 from paramspec_lint.errors import ParamspecLintError, SourceError
 from paramspec_lint.model.findings import Finding
 from paramspec_lint.model.options import Options
@@ -41,15 +40,15 @@ _UNCHECKED_SHOWN = 5
 @dataclass(frozen=True)
 class Verified:
     outcome: Verification
-    panel: Panel
+    runs: Mapping[str, int]
+    """How often each checker ran."""
     is_dry: bool
 
     def deliver(self, as_patch: bool) -> None:
         edits = dict(sorted(self.outcome.edits.items()))
         if as_patch:
             for path, edit in edits.items():
-                sys.stdout.buffer.write(unified_diff(path, edit.before, edit.after, wants_colour()))
-        sys.stdout.flush()
+                print_patch(path, edit.before, edit.after)
         if not self.is_dry:
             write_together(edits)
 
@@ -66,7 +65,7 @@ class Verified:
         if self.is_dry:
             mark, drop, add = "Would mark", "Would drop", "Would add"
         if marked := self.outcome.marked:
-            comments = dict.fromkeys(f"`# {self.panel.ignore_tag(e)}: ignore`" for e in marked)
+            comments = dict.fromkeys(f"`# {e.ignore_tag}: ignore`" for e in marked)
             yield f"{mark} with {' and '.join(comments)}; these are often real bugs:"
             yield from self._listed(marked, "  ")
         if dropped := self.outcome.dropped:
@@ -88,11 +87,11 @@ class Verified:
             if items
         ]
         details = f": {', '.join(parts)}" if parts else ""
-        return f"Verified in {_by_checker(self.panel.runs, 'run')}{details}. No new errors."
+        return f"Verified in {_by_checker(self.runs, 'run')}{details}. No new errors."
 
     def _held(self, fix: Fix, errors: Sequence[NewError]) -> Iterator[str]:
-        variant = self.outcome.state.files[fix.path]
-        line = next(each.line for each in variant.report.findings if each.name == fix.name)
+        report = self.outcome.state.reports[fix.path]
+        line = next(each.line for each in report.findings if each.name == fix.name)
         if not self.is_dry and (edit := self.outcome.edits.get(fix.path)):
             line = carried(line, edit.before, edit.after)
         inside = in_order(each.error for each in errors if each.inside == fix)
@@ -100,7 +99,7 @@ class Verified:
         why = "it could not be cleared"
         if errors:
             why = f"it adds {_by_checker(Counter(e.checker for e in inside + revealed), 'error')}"
-        yield f"{variant.report.path}:{line}: held back `{fix.name}`: {why}"
+        yield f"{report.path}:{line}: held back `{fix.name}`: {why}"
         for heading, listed in ("inside the decorator", inside), ("revealed in callers", revealed):
             if listed:
                 yield f"  {heading}:"
@@ -112,7 +111,7 @@ class Verified:
             if not self.is_dry:
                 error = after_edits(error, self.outcome.edits)
             code = f"  [{error.code}]" if error.code else ""
-            checker = f"{error.checker}: " if len(self.panel.runs) > 1 else ""
+            checker = f"{error.checker}: " if len(self.runs) > 1 else ""
             yield f"{indent}{error.path}:{error.line}: {checker}{error.message}{code}"
 
 
@@ -122,52 +121,51 @@ def _by_checker(numbers: Mapping[str, int], noun: str) -> str:
 
 def verify(run: Run, is_dry: bool) -> Verified:
     """Leaves in `run` the reports of the fixes that stay. Writes nothing."""
-    arguments = run.arguments
     full = _fixable_files(run, is_dry)
-    outcome = Verification(FixedFiles({}), {})
-    with (
-        Progress(not arguments.quiet) as progress,
-        run.batch.clock.phase("verify"),
-        _checkers(run, full) as checkers,
-    ):
+    verified = Verified(Verification(FixedFiles({}, {}), {}), {}, is_dry)
+    with run.batch.clock.phase("verify"):
+        if full:
+            verified = _choose_fixes(run, full, is_dry)
+    chosen = {report.path: report for report in verified.outcome.state.reports.values()}
+    run.reports = [chosen.get(report.path, report) for report in run.reports]
+    if run.arguments.add_ignores:
+        return replace(verified, outcome=_accept_the_rest(run, verified.outcome, is_dry))
+    return verified
+
+
+def _choose_fixes(run: Run, full: Mapping[Job, FileReport], is_dry: bool) -> Verified:
+    with Progress(not run.arguments.quiet) as progress, scratch_folder() as scratch:
 
         def show(name: str, number: int) -> None:
             subject = "the project as it is" if number == 1 else "the fixes"
             progress.status(f"{name} run {number}: checking {subject}")
 
-        panel = Panel(checkers, show)
-        if full and arguments.ignore_revealed:
+        panel = Panel(_checkers(run, full, scratch), show)
+        if run.arguments.ignore_revealed:
             outcome = mark_revealed(Variants(full, run.batch), panel, _project(run, full))
-        elif full:
+        else:
             outcome = hold_back(Variants(full, run.batch), panel)
-    chosen = {each.report.path: each.report for each in outcome.state.files.values()}
-    run.reports = [chosen.get(report.path, report) for report in run.reports]
     _warn(panel, outcome)
-    if arguments.add_ignores:
-        outcome = _accept_the_rest(run, outcome, is_dry)
-    return Verified(outcome, panel, is_dry)
+    return Verified(outcome, panel.runs, is_dry)
 
 
-@contextlib.contextmanager
-def _checkers(run: Run, full: Mapping[Job, FileReport]) -> Iterator[list[Checker]]:
-    """Start those that the files to fix ask for, and none if there is no such file."""
+def _checkers(run: Run, full: Mapping[Job, FileReport], scratch: str) -> list[Checker]:
+    """Return those that the files to fix ask for."""
     arguments = run.arguments
     choice = mypy_choice(arguments)
     files = defaultdict(list)
     for job in full:
         for name in run.settings.for_file(job.path).named_checkers or ["mypy"]:
             files[name].append(canonical(job.path))
-    with contextlib.ExitStack() as stack:
-        checkers: list[Checker] = []
-        if files.pop("mypy", None):
-            mypy = stack.enter_context(mypy_runner(choice))
-            paths = _named_paths(arguments.paths, full)
-            checkers.append(Mypy(mypy, paths, arguments.ignore_revealed))
-        elif files and (arguments.mypy or arguments.mypy_config):
-            raise ParamspecLintError("--mypy and --mypy-config need mypy among the checkers")
-        if files:
-            checkers += stack.enter_context(programs(files, arguments.python, choice.announce))
-        yield checkers
+    checkers: list[Checker] = []
+    if files.pop("mypy", None):
+        paths = _named_paths(arguments.paths, full)
+        checkers.append(Mypy(MypyRunner(choice, scratch), paths, arguments.ignore_revealed))
+    elif arguments.mypy or arguments.mypy_config:
+        raise ParamspecLintError("--mypy and --mypy-config need mypy among the checkers")
+    if files:
+        checkers += programs(files, arguments.python, choice.announce, scratch)
+    return checkers
 
 
 def _accept_the_rest(run: Run, outcome: Verification, is_dry: bool) -> Verification:
@@ -238,13 +236,12 @@ def _warn(panel: Panel, outcome: Verification) -> None:
         for warning in checker.warnings:
             say(one_line(f"warning: {warning}"))
     for name in panel.runs:
-        runs = (each.checked_files for each in panel.checkers if each.name == name)
-        checked = frozenset[str]().union(*runs)
-        # A checker that reports on no file at all has said so itself.
-        if (checked or name == "mypy") and (
-            unchecked := sorted(outcome.state.edits.keys() - checked)
-        ):
-            more = len(unchecked) - _UNCHECKED_SHOWN
-            rest = f" and {more:,} more" if more > 0 else ""
-            names = ", ".join(unchecked[:_UNCHECKED_SHOWN]) + rest
+        namesakes = [each for each in panel.checkers if each.name == name]
+        checked = {path for each in namesakes for path in each.checked_files}
+        if not checked and name != "mypy":
+            continue  # It has said so itself.
+        if unchecked := sorted(outcome.state.edits.keys() - checked):
+            names = ", ".join(unchecked[:_UNCHECKED_SHOWN])
+            if len(unchecked) > _UNCHECKED_SHOWN:
+                names += f" and {len(unchecked) - _UNCHECKED_SHOWN:,} more"
             say(f"warning: {name} reports nothing on {names}, so only their callers were verified")

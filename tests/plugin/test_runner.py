@@ -7,6 +7,7 @@ import sys
 import sysconfig
 import time
 import venv
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,10 @@ time.sleep(60)
 """
 
 
+def check(mypy, paths=(), **fields):
+    return mypy.run(replace(mypy.request, paths=paths, **fields))
+
+
 def decorated(survey):
     return [each for module in survey.modules for each in module.functions if each.decorators]
 
@@ -49,7 +54,7 @@ def decorated(survey):
 def test_the_survey_judges_each_decorator_of_a_stack_by_itself(project):
     project.load("erasures")
     with mypy_runner() as mypy:
-        functions = {each.name: each for each in decorated(mypy.survey())}
+        functions = {each.name: each for each in decorated(mypy.survey(mypy.request))}
 
     def stack(name):
         return [(use.written, use.loses, use.takes) for use in functions[name].decorators]
@@ -76,7 +81,7 @@ def test_the_survey_judges_each_decorator_of_a_stack_by_itself(project):
 def test_a_decorator_from_self_or_super_in_a_body_that_mypy_does_not_check(project):
     project.write("a.py", FROM_SELF)
     with mypy_runner() as mypy:
-        found = [(each.name, each.checked) for each in decorated(mypy.survey())]
+        found = [(each.name, each.checked) for each in decorated(mypy.survey(mypy.request))]
     assert found == [("Case.test.first", False), ("Case.test.second", False)]
 
 
@@ -85,7 +90,7 @@ def test_a_crash_names_the_file(project):
     project.write("crash.py", CRASHING_PLUGIN)
     project.write("a.py", "def f() -> None: ...\nf()\n")
     with pytest.raises(ParamspecLintError, match=r"finish: a\.py:2: "), mypy_runner() as mypy:
-        mypy.check(["a.py"])
+        check(mypy, ["a.py"])
 
 
 def test_errors_are_parsed_whatever_the_settings_and_overlays_stay_off_the_disk(project):
@@ -98,9 +103,9 @@ def test_errors_are_parsed_whatever_the_settings_and_overlays_stay_off_the_disk(
     project.write("b.py", "def f(x: int) -> None: ...\n")
     before = project.snapshot()
     with mypy_runner() as mypy:
-        assert mypy.check().errors == ()
-        [error] = mypy.check(overlay={"b.py": b"def f(x: str) -> None: ...\n"}).errors
-        assert mypy.check().errors == ()
+        assert check(mypy).errors == ()
+        [error] = check(mypy, overlay={"b.py": b"def f(x: str) -> None: ...\n"}).errors
+        assert check(mypy).errors == ()
     assert (error.path, error.line, error.column, error.code) == ("a.py", 4, 7, "arg-type")
     assert project.snapshot() == before
 
@@ -115,13 +120,13 @@ def test_an_environment_without_paramspec_lint(project, tmp_path):
     project.write("a.py", "import vendor\n\n@vendor.erase\ndef f(x: int) -> None: ...\n")
     choice = MypyChoice(python=str(tmp_path / "env"))
     with mypy_runner(choice) as mypy:
-        without_mypy = mypy.check().errors
+        without_mypy = check(mypy).errors
     for installed in Path(sysconfig.get_path("purelib")).iterdir():
         is_ours = installed.name.startswith(("paramspec", "libcst", "packaging"))
         if not is_ours and installed.suffix != ".pth":
             (packages / installed.name).symlink_to(installed)
     with mypy_runner(choice) as mypy:
-        assert mypy.check().errors == without_mypy
+        assert check(mypy).errors == without_mypy
     assert [error.code for error in without_mypy] == ["decorator-erases-type"]
 
 
@@ -137,7 +142,7 @@ def test_an_environment_without_paramspec_lint(project, tmp_path):
 )
 def test_a_run_that_cannot_start_says_why(project, choice, paths, cause):
     with pytest.raises(ParamspecLintError, match=cause), mypy_runner(choice) as mypy:
-        mypy.check(paths)
+        check(mypy, paths)
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])

@@ -116,7 +116,7 @@ def test_a_folder_above_the_project_is_not_taken_for_it(tmp_path, monkeypatch):
     (tmp_path / "shop" / "pkg").mkdir(parents=True)
     for name in ("setup.py", "pkg/__init__.py", "pkg/lib.py"):
         (tmp_path / "shop" / name).touch()
-    request = Request((), None, None, (), True, "", {})
+    request = Request((), None, None, "", whole_project=True)
     monkeypatch.chdir(tmp_path)
     assert [each.paths for each, _ in scopes(request, ["shop/pkg/lib.py"])] == [("shop/pkg",)]
     monkeypatch.chdir(tmp_path / "shop")

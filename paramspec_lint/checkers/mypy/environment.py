@@ -5,9 +5,10 @@ import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from paramspec_lint.checkers.mypy.command_line import CommandLine, parse_command, python_flags
-from paramspec_lint.checkers.mypy.processes import run_process
+from paramspec_lint.checkers.processes import run_process
 from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.project.config_files import shown
 from paramspec_lint.project.environment import ChosenBy, Environment, find_environment
@@ -54,7 +55,6 @@ class MypyCommand:
     variables: Mapping[str, str]
     python_version: tuple[int, int] | None
     """The environment's, unless the user has set one."""
-    description: str
 
 
 @dataclass(frozen=True)
@@ -90,6 +90,7 @@ def find_mypy(choice: MypyChoice, root: str, scratch: str) -> MypyCommand:
         else:
             target, source = holder, "--mypy"
     checker = holder if holder.can_check else _ask_interpreter(sys.executable)
+    choice.announce(_describe(target, source, checker))
     major, minor = target.version
     is_version_set = configured.has_version or python_flags(arguments).python_version
     return MypyCommand(
@@ -97,7 +98,6 @@ def find_mypy(choice: MypyChoice, root: str, scratch: str) -> MypyCommand:
         arguments=(f"--python-executable={target.python}", *arguments),
         variables=holder.variables,
         python_version=None if is_version_set else (major, minor),
-        description=_describe(target, source, checker),
     )
 
 
@@ -146,13 +146,11 @@ def _ask_interpreter(python: str) -> _Interpreter:
 
 def _ask_mypy(line: CommandLine, environment: Environment, scratch: str) -> _Interpreter:
     """Have it load a plugin that answers, which sees through any shim or wrapper."""
-    plugin, config = (os.path.join(scratch, f"paramspec_lint_ask.{end}") for end in ("py", "ini"))
-    with open(plugin, "w", encoding="utf-8") as file:
-        file.write(_QUESTION)
-    with open(config, "w", encoding="utf-8") as file:
-        # mypy needs a target, and takes this one unless a wrapper has named others.
-        path = f"$MYPY_CONFIG_FILE_DIR/{os.path.basename(plugin)}"
-        file.write(f"[mypy]\nplugins = {os.path.basename(plugin)}\nfiles = {path}\n")
+    plugin, config = Path(scratch, "paramspec_lint_ask.py"), Path(scratch, "paramspec_lint_ask.ini")
+    plugin.write_text(_QUESTION, "utf-8")
+    # mypy needs a target, and takes this one unless a wrapper has named others.
+    target = f"$MYPY_CONFIG_FILE_DIR/{plugin.name}"
+    config.write_text(f"[mypy]\nplugins = {plugin.name}\nfiles = {target}\n", "utf-8")
     folders = [*os.get_exec_path(), os.path.dirname(sys.executable)]
     if environment.chosen_by is not ChosenBy.DEFAULT:
         folders.insert(0, os.path.dirname(environment.python))

@@ -4,7 +4,7 @@ Paths that come back are relative to the working directory, or absolute if outsi
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
@@ -35,13 +35,17 @@ class Request:
     python_version: tuple[int, int] | None
     """To check for, where the arguments and the configuration name none."""
     project: ProjectFolders
-    paths: tuple[str, ...]
-    whole_project: bool
     cache: str
-    overlay: Overlay
+    paths: Sequence[str] = ()
+    """With none, mypy checks what its configuration names, or else the working directory."""
+    whole_project: bool = False
+    """Check what the configuration names as well as the paths."""
+    also: Sequence[str] = ()
+    """Files to check besides."""
+    overlay: Overlay = field(default_factory=dict)
     survey: bool = False
-    also: tuple[str, ...] = ()
     count_restorable: bool = False
+    """Fill in `Function.is_restorable`."""
 
 
 class Absence(Enum):
@@ -67,20 +71,15 @@ class Checked:
     files: Mapping[str, bool]
     """Each file that mypy read, except installed ones, and whether it reports errors in it."""
     disabled_codes: frozenset[str]
-    modules: tuple[SurveyedModule, ...] = ()
+    modules: tuple[SurveyedModule, ...]
     """For a survey: every module that mypy read, except installed ones."""
-    unresolved: Mapping[str, Unresolved] = field(default_factory=dict)
-    inputs: frozenset[str] = frozenset()
+    unresolved: Mapping[str, Unresolved]
+    inputs: frozenset[str]
     """The absolute paths of the files that the run read, and of the folders of packages."""
 
     @property
     def lacks_packages(self) -> bool:
         return any(each.why is Absence.MISSING for each in self.unresolved.values())
-
-
-@dataclass(frozen=True)
-class Failed:
-    cause: str
 
 
 def shown_path(path: str) -> str:

@@ -4,20 +4,19 @@ import contextlib
 import os
 import pickle
 import shutil
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
-from paramspec_lint.checkers.mypy.environment import MypyChoice, MypyCommand, find_mypy
-from paramspec_lint.checkers.mypy.processes import run_process
-from paramspec_lint.checkers.mypy.results import Checked, Failed, Overlay, ProjectFolders, Request
+from paramspec_lint.checkers.mypy.environment import MypyChoice, find_mypy
+from paramspec_lint.checkers.mypy.results import Checked, ProjectFolders, Request
+from paramspec_lint.checkers.processes import run_process, scratch_folder
 from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.plugin.decorator_bodies import NO_ADVICE
 from paramspec_lint.project.git import ignored_folders
 from paramspec_lint.project.locations import is_project
 from paramspec_lint.project.roots import source_roots
 from paramspec_lint.project.settings import SettingsFinder
-from paramspec_lint.source.writing import signals_deferred
 
 CACHE_VARIABLE = "PARAMSPEC_LINT_MYPY_CACHE"
 _LAUNCHER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "child", "launch.py")
@@ -25,105 +24,60 @@ _LINES_SHOWN = 10
 _CRASH = ": error: INTERNAL ERROR"
 
 
-class MypyFailedError(ParamspecLintError):
-    """mypy could not finish: a syntax error, a bad configuration, a crash."""
-
-
-class _CrashError(MypyFailedError):
+class _CrashError(ParamspecLintError):
     pass
 
 
 class MypyRunner:
     """Runs share a private cache, so each one after the first rechecks only what differs."""
 
-    def __init__(self, command: MypyCommand, project: ProjectFolders, scratch: str) -> None:
-        self._command, self._project, self._scratch = command, project, scratch
-        self.runs = 0
+    def __init__(self, choice: MypyChoice, scratch: str) -> None:
+        project = project_here()
+        self._command = command = find_mypy(choice, project.root, scratch)
+        self._question, self._answer = Path(scratch, "request"), Path(scratch, "answer")
+        cache = os.environ.get(CACHE_VARIABLE) or os.path.join(scratch, "cache")
+        self.request = Request(command.arguments, command.python_version, project, cache)
+        """For a run with no paths, on the files as they are. Others are made from it."""
 
-    def check(
-        self,
-        paths: Sequence[str] = (),
-        overlay: Overlay | None = None,
-        *,
-        whole_project: bool = False,
-    ) -> Checked:
-        """The errors that `mypy PATHS` gives, with the project's configuration and plugins.
-
-        With no paths, mypy checks what its configuration names, or else the working directory.
-        With `whole_project`, it checks what its configuration names as well as the paths.
-        """
-        return self.run(self.request(paths, overlay, whole_project))
-
-    def survey(
-        self,
-        paths: Sequence[str] = (),
-        overlay: Overlay | None = None,
-        *,
-        whole_project: bool = False,
-        also: Sequence[str] = (),
-        count_restorable: bool = False,
-    ) -> Checked:
+    def survey(self, request: Request) -> Checked:
         """Return facts about every function, in place of the plugin's own errors.
 
-        The files in `also` are checked besides. `count_restorable` fills in
-        `Function.is_restorable`. mypy's cache lasts from one command to the next.
+        mypy's cache lasts from one command to the next.
         """
-        request = self.request(paths, overlay, whole_project)
-        request = replace(request, survey=True, also=tuple(also), count_restorable=count_restorable)
-        folder = lasting_cache(self._project)
+        request = replace(request, survey=True)
+        folder = lasting_cache(request.project)
         if folder in (request.cache, os.devnull):
             return self.run(request)
         was_used = bool(os.listdir(folder))
         try:
             return self.run(replace(request, cache=folder))
-        except MypyFailedError as error:
-            if not (was_used and (isinstance(error, _CrashError) or "bad cache" in str(error))):
+        except ParamspecLintError as error:
+            may_be_damaged = isinstance(error, _CrashError) or "bad cache" in str(error)
+            if not (was_used and may_be_damaged):
                 raise
-        shutil.rmtree(folder, ignore_errors=True)  # It may be damaged.
+        shutil.rmtree(folder, ignore_errors=True)
         return self.run(replace(request, cache=folder))
 
-    def request(self, paths: Sequence[str], overlay: Overlay | None, whole: bool) -> Request:
-        return Request(
-            arguments=self._command.arguments,
-            python_version=self._command.python_version,
-            project=self._project,
-            paths=tuple(paths),
-            whole_project=whole,
-            cache=os.environ.get(CACHE_VARIABLE) or os.path.join(self._scratch, "cache"),
-            overlay=dict(overlay or {}),
-        )
-
     def run(self, request: Request) -> Checked:
-        self.runs += 1
-        question = os.path.join(self._scratch, "request")
-        answer = os.path.join(self._scratch, f"answer-{self.runs}")
-        with open(question, "wb") as file:
-            pickle.dump(request, file, protocol=4)
-        command = [self._command.python, _LAUNCHER, question, answer]
-        finished = run_process(command, {**self._command.variables, NO_ADVICE: "1"})
-        if finished.status != 0 or not os.path.exists(answer):
-            killed = f"it was killed by signal {-finished.status}"
-            cause = killed if finished.status < 0 else _ending(finished.output)
-            raise _CrashError(f"mypy could not finish: {cause or 'it gave no reason'}")
-        with open(answer, "rb") as file:
-            result: Checked | Failed = pickle.load(file)
-        os.unlink(answer)
-        if isinstance(result, Failed):
-            raise MypyFailedError(result.cause)
+        """Raise if mypy cannot finish: on a syntax error, a bad configuration or a crash."""
+        self._question.write_bytes(pickle.dumps(request, protocol=4))
+        self._answer.unlink(missing_ok=True)
+        command = [self._command.python, _LAUNCHER, str(self._question), str(self._answer)]
+        status, output = run_process(command, {**self._command.variables, NO_ADVICE: "1"})
+        if status < 0:
+            raise _CrashError(f"mypy could not finish: it was killed by signal {-status}")
+        if status or not self._answer.exists():
+            raise _CrashError(f"mypy could not finish: {_ending(output) or 'it gave no reason'}")
+        result: Checked | str = pickle.loads(self._answer.read_bytes())
+        if isinstance(result, str):
+            raise ParamspecLintError(result)
         return result
 
 
 @contextlib.contextmanager
 def mypy_runner(choice: MypyChoice | None = None) -> Iterator[MypyRunner]:
-    scratch = tempfile.mkdtemp(prefix="paramspec-lint-")
-    try:
-        choice, project = choice or MypyChoice(), project_here()
-        command = find_mypy(choice, project.root, scratch)
-        choice.announce(command.description)
-        yield MypyRunner(command, project, scratch)
-    finally:
-        with signals_deferred():
-            shutil.rmtree(scratch, ignore_errors=True)
+    with scratch_folder() as scratch:
+        yield MypyRunner(choice or MypyChoice(), scratch)
 
 
 def project_here() -> ProjectFolders:

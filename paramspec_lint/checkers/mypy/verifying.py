@@ -8,8 +8,9 @@ from dataclasses import replace
 from paramspec_lint.checkers.diagnostics import Diagnostic, canonical
 from paramspec_lint.checkers.interface import Checker
 from paramspec_lint.checkers.mypy.results import Checked
-from paramspec_lint.checkers.mypy.runner import MypyFailedError, MypyRunner
+from paramspec_lint.checkers.mypy.runner import MypyRunner
 from paramspec_lint.checkers.mypy.scopes import scopes
+from paramspec_lint.errors import ParamspecLintError
 
 # These are about which files were put together, and not about the code in them.
 _LAYOUT_PROBLEM = re.compile(
@@ -21,12 +22,11 @@ _FOR_UNUSED_IGNORES = ("--warn-unused-ignores", "--enable-error-code=unused-igno
 
 class Mypy(Checker):
     name = "mypy"
-    ignore_tag = "type"
 
     def __init__(self, mypy: MypyRunner, paths: Sequence[str], finds_unused_ignores: bool) -> None:
         super().__init__()
         self._mypy, self._paths = mypy, paths
-        self._request = mypy.request((), None, whole=True)
+        self._request = replace(mypy.request, whole_project=True)
         if finds_unused_ignores:
             arguments = (*_FOR_UNUSED_IGNORES, *self._request.arguments)
             self._request = replace(self._request, arguments=arguments)
@@ -35,7 +35,7 @@ class Mypy(Checker):
         checked = self._check_widest_scope()
         self.old_errors = _errors_of(checked)
         self.files = list(map(canonical, checked.files))
-        self.checked_files = frozenset(map(canonical, filter(checked.files.get, checked.files)))
+        self.checked_files = {canonical(path) for path in checked.files if checked.files[path]}
         self.warnings += [f"mypy: {warning}" for warning in checked.warnings]
         if "arg-type" in checked.disabled_codes:
             self.warnings.append(
@@ -43,14 +43,14 @@ class Mypy(Checker):
             )
 
     def errors(self, contents: Mapping[str, bytes]) -> Sequence[Diagnostic]:
-        return _errors_of(self._mypy.run(replace(self._request, overlay=dict(contents))))
+        return _errors_of(self._mypy.run(replace(self._request, overlay=contents)))
 
     def _check_widest_scope(self) -> Checked:
-        problems: list[MypyFailedError] = []
+        problems: list[ParamspecLintError] = []
         for request, scope in scopes(self._request, self._paths):
             try:
                 checked = self._mypy.run(request)
-            except MypyFailedError as error:
+            except ParamspecLintError as error:
                 if not _LAYOUT_PROBLEM.search(str(error)):
                     raise
                 problems.append(error)

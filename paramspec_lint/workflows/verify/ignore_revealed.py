@@ -64,7 +64,7 @@ def _worth_loosening(variants: Variants, panel: Panel) -> frozenset[Fix]:
 class _Marks:
     def __init__(self, state: FixedFiles, panel: Panel, project: Collection[str]) -> None:
         self._state, self._panel, self._project = state, panel, project
-        self.edits = state.edits
+        self.edits = dict(state.edits)
         self._marked: list[Diagnostic] = []
         self._dropped: list[Diagnostic] = []
         self._unused_before = {
@@ -117,7 +117,7 @@ class _Marks:
 
     def _unused(self, error: Diagnostic, content: bytes) -> tuple[str, set[str]]:
         """The tag of the comment that an error complains of, and its unused codes."""
-        tag = self._panel.ignore_tag(error)
+        tag = error.ignore_tag
         if not (codes := _comments(content, tag).codes_at(error.line)):
             tag = TYPE  # Every checker also judges these.
             codes = _comments(content, tag).codes_at(error.line)
@@ -137,7 +137,7 @@ class _Marks:
         try:
             edit = self._edit(path)
             for error in errors:
-                tag = self._panel.ignore_tag(error)
+                tag = error.ignore_tag
                 if error.is_unused_ignore:
                     tag, codes = self._unused(error, edit.after)
                     dropped[tag][error.line] |= codes - self._spared(error)

@@ -57,9 +57,6 @@ class Panel:
             self._results[key] = [e for each in self._each() for e in _trial(each, edits, fixes)]
         return self._results[key]
 
-    def ignore_tag(self, error: Diagnostic) -> str:
-        return next(each.ignore_tag for each in self.checkers if each.name == error.checker)
-
     def _each(self) -> Iterator[Checker]:
         for checker in self.checkers:
             self.runs[checker.name] += 1

@@ -14,26 +14,16 @@ from paramspec_lint.workflows.verify.trials import Fix, Selection
 
 
 @dataclass(frozen=True)
-class Variant:
-    """One file with some of its fixes."""
-
-    report: FileReport
-    edit: FileChange
-
-
-@dataclass(frozen=True)
 class FixedFiles:
-    """Every file that has a fix, by its canonical path."""
+    """Both tables are by canonical path."""
 
-    files: Mapping[str, Variant]
-
-    @property
-    def edits(self) -> dict[str, FileChange]:
-        return {path: each.edit for path, each in self.files.items() if each.report.edits}
+    reports: Mapping[str, FileReport]
+    """Of every file that has a fix, applied or not."""
+    edits: Mapping[str, FileChange]
 
     @property
     def fixes(self) -> frozenset[Fix]:
-        reports = {path: each.report for path, each in self.files.items()}
+        reports = self.reports
         return frozenset(Fix(path, found.name) for path in reports for found in reports[path].fixed)
 
 
@@ -43,7 +33,7 @@ class Variants:
         # The copy shares the index that the fixes were made from, but not the bar or the clock.
         self._batch = replace(batch, progress=lambda done, total: None, clock=Stopwatch())
         self._jobs = {canonical(job.path): job for job in full}
-        self._made = {job: _variant(job, report) for job, report in full.items()}
+        self._made = dict(full)
 
     def state(self, selection: Selection) -> FixedFiles:
         jobs = {path: _narrowed(job, path, selection) for path, job in self._jobs.items()}
@@ -54,15 +44,17 @@ class Variants:
             if report.error:
                 cause = report.error.message
                 raise ParamspecLintError(f"{job.path}: with some of its fixes held back, {cause}")
-            self._made[job] = _variant(job, report)
-        return FixedFiles({path: self._made[job] for path, job in jobs.items()})
+            self._made[job] = report
+        reports = {path: self._made[job] for path, job in jobs.items()}
+        edits = {
+            path: FileChange(*rewritten(report, jobs[path].content))
+            for path, report in reports.items()
+            if report.edits
+        }
+        return FixedFiles(reports, edits)
 
 
 def _narrowed(job: Job, path: str, selection: Selection) -> Job:
     held = frozenset(fix.name for fix in selection.held if fix.path == path)
     loosened = frozenset(fix.name for fix in selection.loosened if fix.path == path) - held
     return replace(job, options=replace(job.options, held_back=held, any_wrappers=loosened))
-
-
-def _variant(job: Job, report: FileReport) -> Variant:
-    return Variant(report, FileChange(*rewritten(report, job.content)))

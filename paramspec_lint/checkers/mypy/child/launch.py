@@ -1,6 +1,7 @@
 """The script that the project's interpreter runs: `launch.py QUESTION ANSWER`.
 
-It reads a pickled `Request` from one file, and writes what mypy found to the other.
+It reads a pickled `Request` from one file, and writes what mypy found, or why it failed, to the
+other.
 
 paramspec-lint may not be installed there. It is loaded from where this file lies, and not through
 `sys.path`, where mypy would take its neighbours for the project's packages.
@@ -36,7 +37,6 @@ def _exit_with_parent() -> None:
 
 def _answer(question_file: str, answer_file: str) -> None:
     from paramspec_lint.checkers.mypy.child.building import answer
-    from paramspec_lint.checkers.mypy.results import Failed
     from paramspec_lint.errors import ParamspecLintError
 
     sys.setrecursionlimit(2**14)  # As mypy's own command does.
@@ -46,7 +46,7 @@ def _answer(question_file: str, answer_file: str) -> None:
     try:
         result = answer(question)
     except ParamspecLintError as error:
-        result = Failed(str(error))
+        result = str(error)
     with open(answer_file, "wb") as target:
         pickle.dump(result, target, protocol=4)
 

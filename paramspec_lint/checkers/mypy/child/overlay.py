@@ -1,6 +1,7 @@
 """Show mypy other contents for some files, under their real paths."""
 
 import errno
+import functools
 import os
 import stat
 import zlib
@@ -15,7 +16,7 @@ from paramspec_lint.checkers.mypy.results import Overlay
 class OverlaidFileSystem(FileSystemCache):
     def __init__(self, overlay: Overlay) -> None:
         super().__init__()
-        self._real_folders: dict[str, str] = {}
+        self._real_folder = functools.cache(os.path.realpath)
         self._contents = {self._key(path): content for path, content in overlay.items()}
         self._added: dict[str, set[str]] = defaultdict(set)
         for path, content in self._contents.items():
@@ -72,9 +73,7 @@ class OverlaidFileSystem(FileSystemCache):
 
     def _key(self, path: str) -> str:
         folder, name = os.path.split(os.path.abspath(path))
-        if folder not in self._real_folders:
-            self._real_folders[folder] = os.path.realpath(folder)
-        return os.path.join(self._real_folders[folder], name)
+        return os.path.join(self._real_folder(folder), name)
 
     def _is_emptied(self, folder: str) -> bool:
         if folder in self._added or not os.path.isdir(folder) or folder == os.getcwd():

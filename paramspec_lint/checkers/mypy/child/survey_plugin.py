@@ -135,10 +135,11 @@ class SurveyPlugin(MarkerPlugin):
         def completed(function: Function) -> Function:
             if not function.decorators:
                 return function
-            uses = function.decorators
-            sources = [_completed(use.source, lines, imported) for use in uses]
-            uses = tuple(replace(use, source=new) for use, new in zip(uses, sources, strict=True))
-            return replace(function, decorators=uses)
+            uses = [
+                replace(use, source=_completed(use.source, lines, imported))
+                for use in function.decorators
+            ]
+            return replace(function, decorators=tuple(uses))
 
         for state in states:
             silenced = state.ignore_all or state.options.ignore_errors

@@ -1,48 +1,55 @@
-"""Run a process that does not outlive its caller."""
+"""A process and a temporary folder that do not outlive their caller."""
 
 import contextlib
 import os
+import shutil
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from paramspec_lint.errors import ParamspecLintError, os_cause
+from paramspec_lint.source.writing import signals_deferred
 
 
-@dataclass(frozen=True)
-class Finished:
+class Finished(NamedTuple):
     status: int
     output: str
     """Both streams."""
 
 
-def run_process(command: Sequence[str], environment: Mapping[str, str] | None = None) -> Finished:
+@contextlib.contextmanager
+def scratch_folder() -> Iterator[str]:
+    scratch = tempfile.mkdtemp(prefix="paramspec-lint-")
+    try:
+        yield os.path.realpath(scratch)
+    finally:
+        with signals_deferred():
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+def run_process(command: Sequence[str], variables: Mapping[str, str]) -> Finished:
     """The child gets a pipe for its input, which closes if this process is killed."""
-    watched, held = os.pipe()
     try:
         process = subprocess.Popen(
             command,
-            stdin=watched,
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            env={**os.environ, **(environment or {})},
+            env={**os.environ, **variables},
             start_new_session=True,
         )
     except OSError as error:
-        os.close(held)
         raise ParamspecLintError(f"{command[0]}: cannot run: {os_cause(error)}") from error
-    finally:
-        os.close(watched)
+    assert process.stdout
     with process:
         try:
-            output, _ = process.communicate()
+            output = process.stdout.read()  # `communicate` would close the input.
+            return Finished(process.wait(), output.decode("utf-8", "replace").strip())
         except BaseException:
             _kill_with_children(process)
             raise
-        finally:
-            os.close(held)
-    return Finished(process.returncode, output.decode("utf-8", "replace").strip())
 
 
 def _kill_with_children(process: subprocess.Popen[bytes]) -> None:
