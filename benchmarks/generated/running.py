@@ -14,6 +14,7 @@ import inspect
 import io
 import itertools
 import keyword
+import signal
 import warnings
 from dataclasses import dataclass, field, replace
 
@@ -40,6 +41,7 @@ INVALID_WITH_KEYWORD = ("'tea', 1, {}=1", "'tea', {}=1", "{}='tea', size=1", "{}
 TYPES = {"name": str, "size": int, "scale": int}
 FAILURES = (1, 1000)
 MOST_CALLS = 50
+MOST_SECONDS = 5
 LAYERS = {"coroutine": ("coroutine",), "generator": ("generator",)}
 WHOLE_RESULT = {"coroutine": "awaited({})", "generator": "item_of({})"}
 
@@ -50,6 +52,10 @@ class Failure(ValueError, OSError):
 
 class Runaway(BaseException):
     """Ends a loop that would call the function for ever."""
+
+
+class Endless(BaseException):
+    """Ends a loop that never gets as far as the function."""
 
 
 @dataclass
@@ -252,8 +258,21 @@ class Observations:
         return found
 
 
+@contextlib.contextmanager
+def limited_processor_time():
+    def interrupt(*_):
+        raise Endless
+
+    signal.signal(signal.SIGVTALRM, interrupt)
+    signal.setitimer(signal.ITIMER_VIRTUAL, MOST_SECONDS, 0.1)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
 def observe(decorator):
-    """Returns None if the decorator does not load, or no call reaches through it."""
+    """Returns None if the decorator does not load, never ends, or no call reaches through it."""
     output = io.StringIO()
     with (
         warnings.catch_warnings(),
@@ -263,8 +282,9 @@ def observe(decorator):
         warnings.simplefilter("ignore")
         try:
             seen = Observations(decorator)
-            asyncio.run(seen.make())
-        except Exception:
+            with limited_processor_time():
+                asyncio.run(seen.make())
+        except (Exception, Endless):
             return None
     if not any(outcome.is_accepted for _, _, outcome in seen.all_calls):
         return None
