@@ -67,6 +67,9 @@ MAY_NOT_RETURN = _in("os", "kill killpg") | {"signal.raise_signal"}
 SWALLOWS_ERRORS = {"contextlib.suppress"} | _in(
     "unittest.TestCase", "assertRaises assertRaisesRegex subTest"
 )
+# These are done with an iterator when they return.
+USES_UP = _in("builtins", "list tuple set frozenset dict sorted any all sum min max next")
+USES_UP |= _in("collections", "OrderedDict Counter deque")
 ENDLESS = _in("itertools", "count cycle")
 
 _LEVELS = "debug info warning warn error exception critical fatal log"

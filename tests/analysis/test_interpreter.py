@@ -35,6 +35,12 @@ KEEPS_PARAMETERS = {
     "an edit of an unused copy": f"dict(kwargs).pop('a', None)\n{FORWARD}",
     "an edit afterwards": "result = fn(*args, **kwargs)\nkwargs.clear()\nreturn result",
     "the first split off": "first, *rest = args\nreturn fn(first, *rest, **kwargs)",
+    "two slices joined": "return fn(*args[:1], *args[1:], **kwargs)",
+    "a keyword put back": f"kwargs['a'] = kwargs.pop('a')\n{FORWARD}",
+    "all put back": f"saved = dict(kwargs)\nkwargs.clear()\nkwargs.update(saved)\n{FORWARD}",
+    "a pattern's copy": f"match kwargs:\n    case {{**rest}}:\n        rest.clear()\n{FORWARD}",
+    "the last of several": "*_, last = 1, 2, fn(*args, **kwargs)\nreturn last",
+    "a generator used at once": "return next(fn(*args, **kwargs) for _ in [0])",
     "a closure": f"def run():\n    {FORWARD}\nreturn run()",
     "a test that skips nothing": f"if 'a' in kwargs:\n    print(1)\n{FORWARD}",
     "a test that refuses": f"if not args:\n    raise ValueError\n{FORWARD}",
@@ -60,6 +66,11 @@ LOSES_PARAMETERS = {
     "a route that cannot be read": (
         f"if unread.on:\n    return unread.run(fn, *args, **kwargs)\n{FORWARD}",
         "unread.run(",
+    ),
+    "slices that leave a gap": ("return fn(*args[:1], *args[2:], **kwargs)", "args[2:]"),
+    "a pattern leaves one out": (
+        "match kwargs:\n    case {'a': _, **kwargs}:\n        pass\n" + FORWARD,
+        "{'a': _",
     ),
     "a forgiven wrong call": (f"try:\n    {FORWARD}\nexcept TypeError:\n    pass", "TypeError"),
 }
@@ -233,6 +244,43 @@ HIDDEN_EDITS = [
 def test_code_that_runs_out_of_sight_counts(effect_of, step):
     found = effect_of(decorator(f"{step}\n{FORWARD}", module=OUT_OF_SIGHT))
     assert found.parameters.obstacle
+
+
+RUNS_LATER = {
+    "a generator": ("later = (run() for _ in [0])", "next(later)"),
+    "a generator that is handed on": ("later = iter(run() for _ in [0])", "next(later)"),
+    "a coroutine": ("later = asyncio.to_thread(run)", "asyncio.run(later)"),
+    "a thread": ("later = threading.Thread(target=run)\nlater.start()", "later.join()"),
+}
+
+
+@pytest.mark.parametrize(("start", "end"), RUNS_LATER.values(), ids=RUNS_LATER)
+def test_code_that_runs_later_meets_the_edits_in_between(effect_of, start, end):
+    body = f"run = lambda: fn(*args, **kwargs)\n{start}\nkwargs.pop('a', None)\nreturn {end}"
+    assert effect_of(decorator(body, module="import asyncio, threading")).parameters.obstacle
+
+
+def test_a_task_that_never_ends_does_not_stop_the_wrapper(effect_of):
+    module = "import asyncio\nasync def beat():\n    while True:\n        await asyncio.sleep(1)"
+    body = f"asyncio.create_task(beat())\nkwargs.pop('a', None)\n{FORWARD}"
+    assert effect_of(decorator(body, module=module)).parameters.obstacle
+
+
+def test_a_callback_that_raises_has_made_its_edits(effect_of):
+    hook = "def hook():\n    kwargs.pop('a', None)\n    raise KeyError\nunread.try_out(hook)"
+    assert effect_of(decorator(f"{hook}\n{FORWARD}")).parameters.obstacle
+
+
+def test_the_items_of_a_tuple_go_together(effect_of):
+    body = """
+        key = repr((args, kwargs))
+        stamp, value = cache.get(key, (None, None))
+        if stamp is None:
+            value = fn(*args, **kwargs)
+            cache[key] = unread.now(), value
+        return value
+    """
+    assert effect_of(decorator(body, "cache = {}")).transparent
 
 
 def test_a_manager_is_left_on_the_ordinary_path_too(effect_of):

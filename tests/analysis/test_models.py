@@ -37,6 +37,9 @@ class Box:
     def __init__(self, value):
         super().__init__()
         object.__setattr__(self, "value", value)
+class Courier:
+    def carry(self, route, function, given, named): return function(*given, **named)
+    deliver = functools.partialmethod(carry, "road")
 class Getter(property):
     def __init__(self, function): super().__init__(function)
 """
@@ -106,6 +109,18 @@ EXAMPLES = [
     f"results = collections.deque()\nresults.append({CALL})\nreturn results.pop()",
     *(f"made = queue.{q}()\nmade.put({CALL})\nreturn made.get()" for q in ("Queue", "SimpleQueue")),
     "return functools.partial(fn, *args)(**kwargs)",
+    "return operator.methodcaller('__call__', *args, **kwargs)(fn)",
+    "return Courier().deliver(fn, args, kwargs)",
+    "return next(itertools.starmap(functools.partial(fn, **kwargs), [args]))",
+    f"return list(map(lambda _: {CALL}, [0]))[0]",
+    f"later = map(lambda _: {CALL}, [0])\nkwargs.clear()\nreturn next(later)",
+    "return fn(*args, **dict(zip(kwargs, kwargs.values())))",
+    f"collections.UserDict(kwargs).clear()\n{GO_ON}",
+    f"collections.ChainMap({{}}, kwargs)['size'] = 0\n{GO_ON}",
+    f"collections.ChainMap(kwargs, {{}})['size'] = 0\n{GO_ON}",
+    f"collections.ChainMap({{}}, kwargs).maps[1].clear()\n{GO_ON}",
+    f"return collections.namedtuple('Pair', 'a, b')(0, b={CALL}).b",
+    f"return collections.namedtuple('Pair', ['a', 'b'])(b=0, a={CALL})[0]",
     "return functools.partial(fn, size=0)(*args)",
     "return types.MethodType(fn, 0)(*args, **kwargs)",
     "return fn.__get__(0)(*args, **kwargs)",

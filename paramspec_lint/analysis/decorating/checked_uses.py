@@ -319,6 +319,8 @@ def is_any(node: ast.expr, scope: Scope, trace: Trace, loosened: Container[ast.A
             return any(_holds_any(store, loosened) for store in stores)
         case ast.Subscript(ast.Attribute() as cache):
             return containers.holds_anything(cache, scope)
+        case ast.Subscript(ast.Call() as call) | ast.Attribute(ast.Call() as call):
+            return is_any(call, scope, trace, loosened)
         case ast.Call(called) if _is_cast_to_any(node, scope) or _is_cast_to_any(called, scope):
             return True
         case ast.Call(called) if _loses_the_function(called, scope, trace):

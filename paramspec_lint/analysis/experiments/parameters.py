@@ -12,6 +12,7 @@ from paramspec_lint.analysis.interpreter.values import (
     Fact,
     Instance,
     Item,
+    Many,
     Origin,
     Passed,
     Place,
@@ -146,10 +147,8 @@ def _has_args(log: CallLog) -> bool:
 def _leading(log: CallLog, forward: Forward) -> list[Value] | None:
     """The arguments before `*args`, which must go through whole and come last."""
     items = list(forward.arguments.positional)
-    while (
-        len(items) > 1 and isinstance(rest := items[-1], Rest) and _is_at(items[-2], rest.start - 1)
-    ):
-        items[-2:] = [Rest(rest.start - 1)]
+    while whole := _rejoined(items[-2:]):
+        items[-2:] = [whole]
     if items[-1:] == [Rest()]:
         items.pop()
     elif _has_args(log) and Fact.NO_ARGS not in forward.facts:
@@ -158,8 +157,14 @@ def _leading(log: CallLog, forward: Forward) -> list[Value] | None:
     return values if len(values) == len(items) else None
 
 
-def _is_at(item: Item, position: int) -> bool:
-    return isinstance(item, Value) and item.atoms == (Argument(Passed.IN_ARGS, position),)
+def _rejoined(pair: list[Item]) -> Rest | None:
+    """What two parts of the caller's `*args` amount to, if one goes on where the other ends."""
+    match pair:
+        case [Value([Argument(Passed.IN_ARGS, position)]), Rest(start)] if position == start - 1:
+            return Rest(start - 1)
+        case [Many(_, up_to), Rest(start)] if up_to == start:
+            return Rest()
+    return None
 
 
 def _rebuilt(log: CallLog, forward: Forward) -> Obstacle:

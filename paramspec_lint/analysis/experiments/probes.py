@@ -130,9 +130,9 @@ def _call(
         if skipped_so_far is not None and len(value.atoms) > 1 and value.each(Suspended):
             # One coroutine has called the function, which says nothing of the other values.
             skips = skipped_so_far | value.sources | (skips or frozenset())
-        escape(
-            machine, value.with_atoms(a for a in value.atoms if not isinstance(a, Suspended)), place
-        )
+        for late, where in list(machine.log.put_off):
+            machine.perhaps(late, where)
+        escape(machine, value.without(Suspended), place)
         return value
 
     end = machine.attempt(start, run)

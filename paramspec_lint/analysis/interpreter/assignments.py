@@ -42,9 +42,8 @@ def _unpack(machine: Machine, targets: list[ast.expr], items: tuple[Item, ...]) 
     machine.may_raise(sequences.count_sources(items))
     for number, target in enumerate(targets):
         if isinstance(target, ast.Starred):
-            if number < len(targets) - 1:
-                items = sequences.in_any_order(items)
-            rest = sequences.new_sequence(machine, "list", items, machine.place(target))
+            middle, items = sequences.split_off_end(items, len(targets) - number - 1)
+            rest = sequences.new_sequence(machine, "list", middle, machine.place(target))
             assign(machine, target.value, rest)
         elif found := sequences.split_off(items, 1):
             [first], items = found

@@ -133,9 +133,11 @@ def _needs_following(
 
 def _is_near_and_small(name: Global) -> bool:
     """What such a call makes can be followed at little cost, as no other file is parsed."""
-    match [binding.node for binding in name.owner.bindings.get(name.name, ())]:
+    match [binding.value or binding.node for binding in name.owner.bindings.get(name.name, ())]:
         case [ast.ClassDef()]:
             return True
+        case [ast.Call(maker)]:
+            return names.external_name(maker, name.owner) in table.MODELS
         case [ast.FunctionDef(decorator_list=[]) as function]:
             return last_line(function) - function.lineno < _LONGEST_EAGER_FUNCTION
     return False
@@ -241,9 +243,7 @@ def _forward(machine: Machine, effect: Effect, arguments: Arguments, place: Plac
         Forward(place, arguments, effect, machine.state.facts, calls, scopes)
     )
     for value in arguments.values:
-        escape(
-            machine, of(*(atom for atom in value.atoms if not isinstance(atom, Argument))), place
-        )
+        escape(machine, value.without(Argument), place)
     machine.state = machine.state._replace(skips=None)
     machine.may_raise()
     return _result_under(machine, effect.result, place)

@@ -2,24 +2,28 @@
 
 import ast
 
-from paramspec_lint.analysis.interpreter import conditions, loops, mappings, sequences
-from paramspec_lint.analysis.interpreter.escapes import watch
+from paramspec_lint.analysis.interpreter import conditions, loops, mappings, sequences, variables
+from paramspec_lint.analysis.interpreter.escapes import unknown_call, watch
 from paramspec_lint.analysis.interpreter.machine import Machine
 from paramspec_lint.analysis.interpreter.values import (
+    NOTHING,
     Address,
     Cell,
     Constant,
     Entry,
+    Foreign,
+    Method,
     Reference,
     Value,
+    given,
     of,
     union,
     value_of,
 )
+from paramspec_lint.model import standard
 from paramspec_lint.source import tree
 
 Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
-_HOLDERS = (ast.Assign, ast.AnnAssign, ast.NamedExpr, ast.Return, ast.Tuple, ast.List, ast.Dict)
 _KINDS = {
     ast.ListComp: "list",
     ast.SetComp: "set",
@@ -30,21 +34,46 @@ _KINDS = {
 
 def evaluate(machine: Machine, node: Comprehension) -> Value:
     place, frame, kind = machine.place(node), machine.frame, _KINDS[type(node)]
-    match node:
-        case ast.ListComp(ast.Name(item), [ast.comprehension(ast.Name(same), source, [], 0)]) | (
-            ast.GeneratorExp(ast.Name(item), [ast.comprehension(ast.Name(same), source, [], 0)])
-        ) if item == same:
-            return sequences.new_sequence(
-                machine, kind, loops.items_for(machine, source, False), place
-            )
-    if kind == "iterator" and isinstance(frame.scope.parents.get(node), _HOLDERS):
-        watch(machine, node, frame.scope, frame.frames)  # It may run once they hold something else.
+    if kind == "iterator" and not is_used_up_at_once(machine, node):
+        return _run_some_day(machine, node)
+    if kind in ("list", "iterator") and _only_copies(node):
+        items = loops.items_for(machine, node.generators[0].iter, is_async=False)
+        return sequences.new_sequence(machine, kind, items, place)
     address, outer = machine.allocate(node, Cell(kind)), frame.loop_variables
     try:
         _fill(machine, node, node.generators, address)
     finally:
         frame.loop_variables = outer
     return of(Reference(address))
+
+
+def _only_copies(node: ast.expr) -> bool:
+    match node:
+        case ast.ListComp(ast.Name(item), [loop]) | ast.GeneratorExp(ast.Name(item), [loop]):
+            return tree.is_name(loop.target, item) and not (loop.ifs or loop.is_async)
+    return False
+
+
+def is_used_up_at_once(machine: Machine, iterator: ast.AST) -> bool:
+    """Return True if the iterator's code runs where it stands, and never after other code."""
+    holder = machine.frame.scope.parents.get(iterator)
+    if not isinstance(holder, ast.Call):
+        return isinstance(holder, ast.Starred | ast.YieldFrom)
+    match machine.latest.get(holder.func, NOTHING).atoms:
+        case [Foreign(name)]:
+            return name in standard.USES_UP
+        case [Method(_, name)]:
+            return name in ("join", "extend", "update")
+    return False
+
+
+def _run_some_day(machine: Machine, node: Comprehension) -> Value:
+    """By then its variables may hold anything, so it counts as unknown code that gets them."""
+    frame = machine.frame
+    watch(machine, node, frame.scope, frame.frames)
+    places = (variables.location(machine, name) for name in sorted(tree.names_in(node)))
+    held = [machine.cell(address).field(key).present for address, key in filter(None, places)]
+    return unknown_call(machine, NOTHING, given(*held), machine.place(node))
 
 
 def _fill(
@@ -71,13 +100,11 @@ def _fill(
         else:
             conditions.branch(machine, tests[0], lambda: filtered(tests[1:]), lambda: None)
 
-    loops.for_each_item(
-        machine,
-        items,
-        lambda item: machine.assign(loop.target, item),
-        lambda: filtered(loop.ifs),
-        place,
-    )
+    def run(item: Value) -> None:
+        machine.assign(loop.target, item)
+        filtered(loop.ifs)
+
+    loops.for_each_item(machine, items, run, place)
     for name in union(left_out).atoms:
         mappings.remove(machine, address, of(name), place.statement())
 

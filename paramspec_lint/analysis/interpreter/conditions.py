@@ -57,6 +57,7 @@ from paramspec_lint.model.passing import Action
 Sieve = Callable[[Atom, bool], Atom | None]
 """What is left of an atom if a test came out one way. None if it cannot have."""
 
+_CONTAINER_CLASSES = {f"builtins.{name}" for name in ("dict", "list", "tuple", "set", "frozenset")}
 _FUNCTION_CLASSES = {"types.FunctionType", "types.LambdaType"}
 
 
@@ -166,6 +167,10 @@ def being_of(machine: Machine, classes: Value, place: Place) -> Sieve:
     def sieve(atom: Atom, outcome: bool) -> Atom | None:
         if isinstance(atom, Outcome):
             return _part(atom, place, outcome)
+        if isinstance(atom, Reference) and names <= _CONTAINER_CLASSES:
+            cell = machine.cell(atom.address)
+            if not cell.is_of_a_subclass:
+                return _decided(atom, f"builtins.{cell.kind}" in names, outcome)
         return _decided(atom, _is_instance(atom, names), outcome)
 
     return sieve

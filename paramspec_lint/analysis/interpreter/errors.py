@@ -9,14 +9,16 @@ from paramspec_lint.analysis.interpreter.machine import DeadEndError, End, Machi
 from paramspec_lint.analysis.interpreter.states import State, joined
 from paramspec_lint.analysis.interpreter.values import (
     Argument,
+    Object,
     Origin,
     Place,
     Source,
+    of,
     source,
-    unknown,
 )
 from paramspec_lint.source import tree
 
+ERROR = "builtins.BaseException"
 _ANY_ERROR = {"Exception", "BaseException"}
 
 
@@ -135,5 +137,5 @@ def _catches_all(handler: ast.ExceptHandler) -> bool:
 def _handle(machine: Machine, handler: ast.ExceptHandler) -> None:
     place = machine.place(handler)
     if handler.name:
-        variables.write(machine, handler.name, unknown(place), place)
+        variables.write(machine, handler.name, of(Object(ERROR, place)), place)
     machine.execute(handler.body)

@@ -279,17 +279,14 @@ def run_loose(machine: Machine, atom: Atom, place: Place) -> None:
             result = machine.call(result, any_arguments(place), place)
         for started in result.each(Suspended):
             escape(machine, machine.resume(of(started), CALLED, place), place)
-        escape(
-            machine,
-            result.with_atoms(a for a in result.atoms if not isinstance(a, Suspended)),
-            place,
-        )
+        escape(machine, result.without(Suspended), place)
 
     if machine.is_calling:
         share(machine, of(atom))  # It may run again, once more has been stored in what it holds.
+        machine.put_off(run, place)
     else:
         machine.loose.append((run, place))
-    machine.perhaps(run, place)
+        machine.perhaps(run, place)
 
 
 def _is_idle(machine: Machine, closure: Closure) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.interpreter import mappings, sequences, variables
-from paramspec_lint.analysis.interpreter.escapes import escape_captured, unknown_call
+from paramspec_lint.analysis.interpreter.escapes import escape_captured, reachable, unknown_call
 from paramspec_lint.analysis.interpreter.machine import (
     DeadEndError,
     End,
@@ -40,7 +40,8 @@ from paramspec_lint.analysis.interpreter.values import (
 )
 from paramspec_lint.source import tree
 
-_MOST_NESTED = 5
+_MOST_NESTED = 7
+_MOST_RECURSIONS = 2
 _MOST_STATEMENTS = 30
 _FUEL_FOR_A_HELPER = 400
 
@@ -48,9 +49,8 @@ _FUEL_FOR_A_HELPER = 400
 def can_be_read(machine: Machine, function: Scope) -> bool:
     """False for a stub, for a method that subclasses fill in, and for a call that lies too deep."""
     frame = machine.frame
-    if len(frame.callers) >= _MOST_NESTED or frame.callers.count(function) > (
-        frame.scope is not function
-    ):
+    running = (*frame.callers, frame.scope).count(function)
+    if len(frame.callers) >= _MOST_NESTED or running > _MOST_RECURSIONS:
         return False
     return not (function.module.path.endswith(".pyi") or _is_a_placeholder(function))
 
@@ -109,7 +109,7 @@ def _gives_it_back(helper: Scope, arguments: Arguments) -> bool:
 def _run_a_helper(machine: Machine, run: Callable[[], Value]) -> Value | None:
     """None if it takes more than its share of the fuel, which leaves the rest for its caller."""
     is_rationed = machine.is_a_guess or not machine.is_calling
-    share = min(machine.fuel // 2, _FUEL_FOR_A_HELPER)
+    share = min(machine.fuel * 3 // 4, _FUEL_FOR_A_HELPER)
     if is_rationed:
         share = min(share, machine.fuel_for_helpers)
     if share <= 0:
@@ -131,7 +131,9 @@ def _run_a_helper(machine: Machine, run: Callable[[], Value]) -> Value | None:
 def _is_worth_a_try(machine: Machine, helper: Scope, arguments: Arguments, place: Place) -> bool:
     """Only what may be a decorator, or may pass a call on, is worth following at any length."""
     if machine.is_calling and helper in (machine.frame.scope, *machine.frame.callers):
-        return place.node in helper.returned  # Other recursion ends in a call that is not followed.
+        # Other recursion ends in a call that is not followed, which does no harm to plain values.
+        held = (cell for _, cell in reachable(machine, arguments.values) if cell)
+        return place.node in helper.returned or any(cell.has_keywords for cell in held)
     may_decorate = helper.mentions("*") and helper.has_closures
     is_short = len(helper.statements) <= _MOST_STATEMENTS
     return is_short or may_decorate or arguments.spreads_the_callers

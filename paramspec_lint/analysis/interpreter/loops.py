@@ -130,15 +130,12 @@ def _widened(state: State, earlier: State, place: Place) -> State:
 
 
 def for_each_item(
-    machine: Machine,
-    items: tuple[Item, ...],
-    bind: Callable[[Value], None],
-    body: Body,
-    place: Place,
+    machine: Machine, items: tuple[Item, ...], run: Callable[[Value], None], place: Place
 ) -> None:
-    """The loop of a comprehension."""
+    """A loop that is part of an expression."""
     fork = machine.fork()
-    done = _Rounds(machine, body, place).over(items, bind)
+    bound: list[Value] = []
+    done = _Rounds(machine, lambda: run(bound[-1]), place).over(items, bound.append)
     fork.meet([done and End(done)])
 
 

@@ -77,6 +77,8 @@ class Frame:
     yielding: list[State] = field(default_factory=list)
     is_thrown_into: bool = False
     """Each `yield` raises, as when the body of a `with` fails."""
+    is_split: bool = False
+    """Some of its code has been run once for each of several values. Twice would not be linear."""
     loop_variables: dict[str, tuple[Address, Hashable]] = field(default_factory=dict)
     """Those of the comprehensions that are running, with the cell and field that hold each."""
 
@@ -120,6 +122,8 @@ class CallLog:
     """Where the result gets an attribute."""
     handed: Place | None = None
     """Where unknown code gets both the function and the arguments."""
+    put_off: list[tuple[Callable[[], Value | None], Place]] = field(default_factory=list)
+    """Code that calls the function, and may do so as late as the call's end."""
 
     def is_first(self, parameter: object) -> bool:
         return bool(self.named) and self.named[0].arg == parameter
@@ -291,7 +295,9 @@ class Machine(ABC):
     def snapshot(self) -> Callable[[], None]:
         """What undoes all that happens from now on."""
         state, raised, log = self.state, len(self.raised), self.log
-        self.log = replace(log, forwards=[*log.forwards], demands={*log.demands})
+        self.log = replace(
+            log, forwards=[*log.forwards], demands={*log.demands}, put_off=[*log.put_off]
+        )
 
         def undo() -> None:
             self.state, self.log = state, log
@@ -300,10 +306,19 @@ class Machine(ABC):
         return undo
 
     def perhaps(self, run: Callable[[], Value | None], place: Place) -> None:
-        """Follow code that may or may not be run."""
-        fork, before = self.fork(), self.state
-        fork.meet([End(before._replace(doubt=place)), self.attempt(before, run)])
+        """Follow code that may or may not be run, and whose errors others may catch."""
+        fork, before, count = self.fork(), self.state, len(self.raised)
+        end = self.attempt(before, run)
+        stopped = joined([before, *(failure.state for failure in self.raised[count:])])
+        fork.meet([End(before._replace(heap=stopped.heap, doubt=place)), end])
         self.state = self.state._replace(doubt=before.doubt)
+
+    def put_off(self, run: Callable[[], Value | None], place: Place) -> None:
+        """Follow code that may run now, or after all else that this call does."""
+        count = len(self.log.forwards)
+        self.perhaps(run, place)
+        if len(self.log.forwards) > count:
+            self.log.put_off.append((run, place))
 
 
 class End(NamedTuple):

@@ -156,7 +156,7 @@ def _exit_with_an_error(machine: Machine, manager: Instance, is_async: bool, pla
             _run(machine, manager, "exit", [unknown(place)] * 3, is_async, place)
             machine.may_raise()
         raise DeadEndError
-    error = of(Object("builtins.BaseException", place))
+    error = of(Object(errors.ERROR, place))
     result = _run(machine, manager, "exit", [error] * 3, is_async, place)
     possible = [atom for atom in result.atoms if conditions.truth(machine)(atom, True)]
     if not possible:

@@ -133,7 +133,10 @@ def _renamed(machine: Machine, cell: Cell, place: Place) -> Cell:
 def _with_entry(
     machine: Machine, cell: Cell, name: Hashable, value: Value, place: Place, is_sure: bool
 ) -> Cell:
-    if cell.has_keywords:
+    if cell.has_keywords and is_sure and _is_the_callers(value, name):
+        # The caller's own value is back in its place.
+        cell = cell._replace(edits=tuple(edit for edit in cell.edits if edit.use.key != name))
+    elif cell.has_keywords:
         keyword, old = _as_keyword(name), _held_under(cell, name)
         is_new = old.may_be_missing and not {keyword, None} & machine.log.looked_up
         is_new &= keyword is not None or KeywordUse(Action.READS, None) not in machine.log.keywords
@@ -144,6 +147,10 @@ def _with_entry(
     if name is _ANY_KEY:
         return cell._replace(others=cell.others | value)
     return cell.with_field(name, value if is_sure else value | cell.field(name))
+
+
+def _is_the_callers(value: Value, name: Hashable) -> bool:
+    return isinstance(name, str) and value.atoms == (_callers(name),)
 
 
 def _is_chosen_by_a_keyword(machine: Machine) -> bool:
@@ -274,6 +281,9 @@ def call_method(
         case "keys" | "values" | "items", []:
             return of(View(address, name))
         case "move_to_end", _:
+            return NONE
+        case "clear", [] if cell.has_keywords and not cell.is_escaped:
+            machine.update(address, Cell(is_record=False, exposed_at=cell.exposed_at))
             return NONE
         case "clear" | "popitem", _:
             machine.update(address, without(cell, _ANY_KEY, place))

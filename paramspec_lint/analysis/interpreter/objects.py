@@ -85,6 +85,8 @@ def _attribute(machine: Machine, holder: Atom, name: str, place: Place) -> Value
             return variables.unless_replaced(found, name, place)
         case Object(_, _, address) if address and name in machine.cell(address).fields:
             return machine.cell(address).field(name).present | machine.cell(address).others
+        case Reference(address) if machine.cell(address).kind == "tuple":
+            return machine.cell(address).fields.get(name) or of(Method(holder, name))
         case Constant(None, is_fixed=True) if name != "__class__":
             machine.fail()
         case Reference() | Object() | Typed() | Constant():
@@ -198,7 +200,10 @@ def _as_looked_up(
     if not (isinstance(found, names.Defined) and found.scope.is_function):
         if not any(binding.value for binding in holder.bindings[name]) and found is None:
             return None
-        return variables.referred_to(machine, found, place)
+        value = variables.referred_to(machine, found, place)
+        if receiver and (made := value.only(Object)) and made.cls == "functools.partialmethod":
+            return machine.call_now(of(Method(made, "__get__")), given(receiver), place)
+        return value
     method, stack = found.scope, names.decorator_names(found.scope)
     function = variables.defined(machine, method)
     if method.has_decorator("classmethod"):

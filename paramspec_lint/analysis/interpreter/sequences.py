@@ -1,6 +1,7 @@
 """Lists, tuples and sets, among them the caller's `*args`, and the items of anything else."""
 
 import ast
+from dataclasses import replace
 
 from paramspec_lint.analysis.interpreter import mappings
 from paramspec_lint.analysis.interpreter.escapes import dependencies, expose, unknown_call
@@ -75,7 +76,7 @@ def items_of(machine: Machine, value: Value, place: Place) -> Items:
 
 def _depending_on(item: Item, sources: Sources) -> Item:
     if isinstance(item, Many):
-        return Many(item.value.depending_on(sources))
+        return replace(item, value=item.value.depending_on(sources))
     return item if isinstance(item, Rest) else item.depending_on(sources)
 
 
@@ -129,6 +130,14 @@ def split_off(items: Items, count: int) -> tuple[list[Value], Items] | None:
     return first, items
 
 
+def split_off_end(items: Items, count: int) -> tuple[Items, Items]:
+    """All but the last few items, and those. If their positions are not known, each may be any."""
+    cut = len(items) - count
+    if cut >= 0 and all(isinstance(item, Value) for item in items[cut:]):
+        return items[:cut], items[cut:]
+    return in_any_order(items), in_any_order(items)
+
+
 def any_item(machine: Machine, items: Items) -> Value:
     if not items:
         machine.fail()
@@ -140,9 +149,7 @@ def item_at(machine: Machine, cell: Cell, index: Value) -> Value:
     items, position = cell.items, index.only(Constant)
     if position and isinstance(position.value, int) and position.is_fixed:
         if position.value < 0:
-            items = tuple(item for item in reversed(items))
-            is_known = all(isinstance(item, Value) for item in items[: -position.value])
-            found = split_off(items, -position.value) if is_known else None
+            found = split_off(split_off_end(items, -position.value)[1], 1)
         else:
             found = split_off(items, position.value + 1)
         if found:
@@ -156,10 +163,11 @@ def sliced(machine: Machine, cell: Cell, bounds: ast.Slice, place: Place) -> Val
     match bounds:
         case ast.Slice(None, None, None):
             items = cell.items
-        case ast.Slice(ast.Constant(int(start)), None, None) if found := split_off(
-            cell.items, start
-        ):
-            items = found[1]
+        case ast.Slice(ast.Constant(int(start)), None, None):
+            if found := split_off(cell.items, start):
+                items = found[1]
+        case ast.Slice(None, ast.Constant(int(stop)), None) if cell.items == (Rest(),):
+            items = (Many(value_of(items[0]), up_to=stop),)
     return new_sequence(machine, cell.kind, items, place).depending_on(cell.sources)
 
 

@@ -12,21 +12,18 @@ from paramspec_lint.analysis.interpreter import (
     expressions,
     loops,
     managers,
+    patterns,
     variables,
 )
-from paramspec_lint.analysis.interpreter.escapes import dependencies, escape_captured, without_rule
-from paramspec_lint.analysis.interpreter.machine import (
-    DeadEndError,
-    End,
-    Exit,
-    GaveUpError,
-    Machine,
-)
+from paramspec_lint.analysis.interpreter.escapes import escape_captured
+from paramspec_lint.analysis.interpreter.machine import DeadEndError, Exit, GaveUpError, Machine
 from paramspec_lint.analysis.interpreter.values import (
     NONE,
+    Atom,
     Lazy,
     Origin,
     Outcome,
+    Reference,
     Value,
     doubted,
     given,
@@ -38,15 +35,37 @@ from paramspec_lint.source import tree
 
 
 def execute(machine: Machine, block: Sequence[ast.stmt]) -> None:
-    for statement in block:
+    for number, statement in enumerate(block):
         machine.spend(statement)
         last_round = machine.state.last_round
         if last_round:
             machine.state = machine.state._replace(last_round=last_round.after(statement))
         machine.may_raise()
-        _execute(machine, statement)
+        match statement:
+            case ast.Assign([ast.Tuple() as target], value) if not machine.frame.is_split:
+                found = machine.evaluate(value)
+                if len(found.each(Reference)) > 1:
+                    _unpack_each(machine, target, found, block[number + 1 :])
+                    return
+                machine.assign(target, found)
+            case _:
+                _execute(machine, statement)
     if block and isinstance(block[-1], ast.Expr):
         _after_a_last_call(machine, block[-1])
+
+
+def _unpack_each(
+    machine: Machine, target: ast.Tuple, tuples: Value, rest: Sequence[ast.stmt]
+) -> None:
+    """Run the rest of a block for each tuple apart, as a test of one item tells of the others."""
+
+    def run(atom: Atom) -> Value:
+        machine.assign(target, tuples.with_atoms([atom]))
+        execute(machine, rest)
+        return NONE
+
+    machine.frame.is_split = True
+    machine.for_each(tuples, run)
 
 
 def _execute(machine: Machine, node: ast.stmt) -> None:
@@ -80,7 +99,7 @@ def _execute(machine: Machine, node: ast.stmt) -> None:
         case ast.With() | ast.AsyncWith():
             managers.execute(machine, node, node.items)
         case ast.Match():
-            _match(machine, node)
+            patterns.execute(machine, node)
         case ast.FunctionDef() | ast.AsyncFunctionDef():
             _define(machine, node)
         case ast.ClassDef(name):
@@ -100,9 +119,8 @@ def _execute(machine: Machine, node: ast.stmt) -> None:
 
 def _leave(machine: Machine, node: ast.Return | ast.Break | ast.Continue, value: Value) -> None:
     if value.has(Origin.RECORD) and len(value.each(Outcome)) == len(value.atoms):
-        machine.state = machine.state._replace(
-            skips=None
-        )  # The function accepted this call before.
+        # The function accepted this call before.
+        machine.state = machine.state._replace(skips=None)
     machine.frame.exits.append(Exit(type(node), machine.state, value, machine.place(node)))
     raise DeadEndError
 
@@ -157,35 +175,6 @@ def _sometimes_none(machine: Machine) -> list[str]:
         for name, value in fields
         if len(value.present.atoms) > 1 and any(map(is_none, value.atoms))
     ]
-
-
-def _match(machine: Machine, node: ast.Match) -> None:
-    subject, place = machine.evaluate(node.subject), machine.place(node)
-    sources = conditions.as_choices(dependencies(machine, subject), place)
-    fork, ends = machine.fork(), []
-    unmatched = machine.state.chosen_by(sources)
-    for case in node.cases:
-        machine.state = unmatched
-        _capture(machine, case.pattern, subject)
-        matched, failed = (
-            conditions.split(machine, case.guard) if case.guard else (machine.state, None)
-        )
-        ends.append(machine.attempt(matched, lambda: machine.execute(case.body)))  # noqa: B023
-        unmatched = failed or unmatched
-        if not failed and isinstance(case.pattern, ast.MatchAs) and not case.pattern.pattern:
-            break
-    else:
-        ends.append(End(unmatched))
-    fork.meet(ends)
-
-
-def _capture(machine: Machine, pattern: ast.pattern, subject: Value) -> None:
-    place = machine.place(pattern)
-    if isinstance(pattern, ast.MatchAs) and pattern.name:
-        variables.write(machine, pattern.name, subject, place)
-    for inner in list(ast.walk(pattern))[isinstance(pattern, ast.MatchAs) :]:
-        if name := getattr(inner, "name", None) or getattr(inner, "rest", None):
-            variables.write(machine, name, without_rule(machine, place, subject), place)
 
 
 def _define(machine: Machine, node: tree.Function) -> None:

@@ -336,6 +336,9 @@ class Value(NamedTuple):
     def each(self, kind: type[_A]) -> list[_A]:
         return [atom for atom in self.atoms if isinstance(atom, kind)]
 
+    def without(self, kind: type[Atom]) -> Value:
+        return self.with_atoms(atom for atom in self.atoms if not isinstance(atom, kind))
+
     def has(self, *origins: Origin) -> bool:
         return any(source.origin in origins for source in self.sources)
 
@@ -347,7 +350,7 @@ class Value(NamedTuple):
     def present(self) -> Value:
         if not self.may_be_missing:
             return self
-        return self.with_atoms(atom for atom in self.atoms if not isinstance(atom, Missing))
+        return self.without(Missing)
 
 
 def _whole_outcomes(atoms: tuple[Atom, ...]) -> tuple[Atom, ...]:
@@ -457,6 +460,8 @@ class Many:
     """Any number of items."""
 
     value: Value
+    up_to: int | None = None
+    """They are just the caller's `args[:up_to]`."""
 
 
 Item = Value | Rest | Many

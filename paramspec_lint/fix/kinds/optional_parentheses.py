@@ -122,7 +122,7 @@ class OptionalParentheses(Kind):
         if not declared_on(scope, RETURN):
             # An item of `*args` or an unknown option is `Any`, and so is what is made of it.
             is_any = subject is scope.arguments.vararg or self.returns_none or plan.is_loose
-            is_any |= self.effect.takes_anything or (self.option == ANY and form.is_whole)
+            is_any |= self.effect.takes_anything or (form.is_whole and not is_narrowed)
             wanted[RETURN] = ANY if is_any else ANY_FUNCTION
         plan.annotate(scope, wanted)
         plan_wrappers(plan, self.direct, form if is_narrowed else None)

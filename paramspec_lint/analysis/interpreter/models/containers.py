@@ -1,7 +1,13 @@
 """Models of the functions that make containers and other objects."""
 
 from paramspec_lint.analysis.interpreter import mappings, sequences
-from paramspec_lint.analysis.interpreter.escapes import dependencies, escape_contents, without_rule
+from paramspec_lint.analysis.interpreter.escapes import (
+    dependencies,
+    escape_contents,
+    reading,
+    share,
+    without_rule,
+)
 from paramspec_lint.analysis.interpreter.models import inspecting
 from paramspec_lint.analysis.interpreter.models.call import Call, Model
 from paramspec_lint.analysis.interpreter.values import (
@@ -9,13 +15,17 @@ from paramspec_lint.analysis.interpreter.values import (
     Atom,
     Cell,
     Constant,
+    Foreign,
     Instance,
     Many,
     Object,
     Outcome,
+    Partial,
     Reference,
     Value,
     View,
+    constant,
+    given,
     of,
     typed,
     union,
@@ -23,6 +33,8 @@ from paramspec_lint.analysis.interpreter.values import (
     value_of,
 )
 from paramspec_lint.model import standard
+
+NAMED_TUPLE = "collections.namedtuple.__call__"
 
 
 def new_dict(call: Call) -> Value | None:
@@ -34,6 +46,18 @@ def new_dict(call: Call) -> Value | None:
         cell = mappings.merged(cell, mappings.as_mapping(machine, value, call.place), call.place)
     cell = mappings.overlaid(machine, cell, arguments.keywords, call.place)
     return mappings.new_dict(machine, cell, call.place)
+
+
+def chain_map(call: Call) -> Value | None:
+    """It writes to its first mapping alone, but hands out the others as its `maps`."""
+    machine, place = call.machine, call.place
+    if not call.values or len(call.values) != len(call.arguments.positional):
+        return None
+    first, others = call.values[0], union(call.values[1:])
+    held = without_rule(machine, place, first).depending_on(reading(machine, place, others))
+    share(machine, others)
+    cell = Cell(keys=held | others, others=held, is_of_a_subclass=True, is_record=False)
+    return of(Reference(machine.allocate(place.node, cell)))
 
 
 def sequence(kind: str, keeps_order: bool = True) -> Model:
@@ -78,6 +102,9 @@ def numbers(call: Call) -> Value:
 def in_pairs(call: Call) -> Value:
     """`zip`, and `enumerate`."""
     machine, place = call.machine, call.place
+    match [value.atoms for value in call.arguments.values]:
+        case [[View(keys, "keys") | Reference(keys)], [View(values, "values")]] if keys == values:
+            return of(View(keys, "items"))
     columns = [
         sequences.items_of(machine, value_of(item), place) for item in call.arguments.positional
     ]
@@ -90,19 +117,16 @@ def in_pairs(call: Call) -> Value:
 
 
 def next_item(call: Call) -> Value | None:
-    if not call.values or not call.values[0].only(Reference):
+    if not (call.values and (iterator := call.values[0].only(Reference))):
         return None
     items = sequences.items_of(call.machine, call.values[0], call.place)
-    sequences.call_method(
-        call.machine, call.values[0].each(Reference)[0].address, "reverse", Arguments(), call.place
-    )
+    # Which of them are left for the next call is not known.
+    sequences.call_method(call.machine, iterator.address, "reverse", Arguments(), call.place)
     sources = sequences.count_sources(items)
     call.machine.may_raise(sources)
-    return (
-        union([*map(value_of, items), *call.values[1:]]).depending_on(sources) | Value()
-        if items
-        else None
-    )
+    if not items:
+        return None
+    return union([*map(value_of, items), *call.values[1:]]).depending_on(sources)
 
 
 def copy(call: Call) -> Value | None:
@@ -110,18 +134,38 @@ def copy(call: Call) -> Value | None:
 
     def copied(atom: Atom) -> Value:
         if isinstance(atom, Reference):
-            return of(
-                Reference(
-                    machine.allocate(call.place.node, mappings.copy_of(machine.cell(atom.address)))
-                )
-            )
-        return (
-            without_rule(machine, call.place, of(atom))
-            if isinstance(atom, Instance | Object)
-            else of(atom)
-        )
+            cell = mappings.copy_of(machine.cell(atom.address))
+            return of(Reference(machine.allocate(call.place.node, cell)))
+        if isinstance(atom, Instance | Object):
+            return without_rule(machine, call.place, of(atom))
+        return of(atom)
 
     return machine.for_each(call.values[0], copied) if call.values else None
+
+
+def named_tuple_class(call: Call) -> Value | None:
+    """A partial of `named_tuple`, with the names of the fields in one string."""
+    if len(call.values) != 2 or call.arguments.keywords.fields:
+        return None
+    listed = call.values[1]
+    names = [listed]
+    if not listed.only(Constant):
+        names = [value_of(item) for item in sequences.items_of(call.machine, listed, call.place)]
+    texts = [str(name.value) for value in names if (name := value.only(Constant))]
+    if len(texts) < len(names):
+        return None
+    return of(Partial(of(Foreign(NAMED_TUPLE)), given(constant(" ".join(texts))), call.place))
+
+
+def named_tuple(call: Call) -> Value | None:
+    [listed], keywords = call.values[0].each(Constant), call.arguments.keywords
+    names = str(listed.value).replace(",", " ").split()
+    fields = dict(keywords.fields)
+    fields.update(zip(names, call.values[1:], strict=False))
+    if keywords.has_keywords or fields.keys() != set(names):
+        return None
+    cell = Cell("tuple", tuple(fields[name] for name in names), fields, is_of_a_subclass=True)
+    return of(Reference(call.machine.allocate(call.place.node, cell)))
 
 
 def namespace(call: Call) -> Value | None:

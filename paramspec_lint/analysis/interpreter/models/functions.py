@@ -15,6 +15,7 @@ from paramspec_lint.analysis.interpreter.values import (
     NONE,
     Arguments,
     Cell,
+    Constant,
     Foreign,
     Function,
     Instance,
@@ -29,6 +30,8 @@ from paramspec_lint.analysis.interpreter.values import (
 )
 from paramspec_lint.model import effects
 from paramspec_lint.model.effects import IDENTITY, Effect
+
+CALL_METHOD = "operator.methodcaller.__call__"
 
 
 def gives_back(position: int) -> Model:
@@ -85,6 +88,37 @@ def partial(call: Call) -> Value | None:
     if not call.values or is_unwieldy(call.arguments.values):
         return None
     return of(Partial(call.values[0], call.arguments.after(1), call.place))
+
+
+def method_caller(call: Call) -> Value | None:
+    """A partial of `call_method`, which is given the object last."""
+    return partial(call._replace(arguments=call.arguments.behind(of(Foreign(CALL_METHOD)))))
+
+
+def call_method(call: Call) -> Value | None:
+    match call.arguments.positional:
+        case [Value([Constant(str(name))]), *positional, Value() as holder]:
+            method = call.machine.attribute(holder, name, call.place)
+            arguments = call.arguments._replace(positional=tuple(positional))
+            return call.machine.call_now(method, arguments, call.place)
+    return None
+
+
+def partial_method(call: Call) -> Value | None:
+    keywords = call.arguments.keywords
+    if keywords.has_keywords or keywords.others.atoms:
+        return None
+    cell = Cell("tuple", call.arguments.positional, keywords.fields)
+    return of(Object(call.name, call.place, call.machine.allocate(call.place.node, cell)))
+
+
+def bind_partial_method(call: Call) -> Value | None:
+    match call.values:
+        case [Value([Object(address=address)]), instance] if address:
+            cell = call.machine.cell(address)
+            arguments = Arguments(cell.items[1:], Cell(fields=cell.fields)).behind(instance)
+            return partial(call._replace(arguments=arguments.behind(*cell.items[:1])))
+    return None
 
 
 def bind_method(call: Call) -> Value | None:

@@ -1,8 +1,19 @@
 """Models of the functions that run another: elsewhere, later, or never again."""
 
-from paramspec_lint.analysis.interpreter import managers, mappings, sequences
+from collections.abc import Callable
+from functools import partial
+
+from paramspec_lint.analysis.interpreter import (
+    comprehensions,
+    delegates,
+    loops,
+    managers,
+    mappings,
+    sequences,
+)
 from paramspec_lint.analysis.interpreter.escapes import escape, without_rule
 from paramspec_lint.analysis.interpreter.evident import Typing
+from paramspec_lint.analysis.interpreter.models import inspecting
 from paramspec_lint.analysis.interpreter.models.call import Call, Model
 from paramspec_lint.analysis.interpreter.values import (
     NONE,
@@ -13,6 +24,7 @@ from paramspec_lint.analysis.interpreter.values import (
     Reference,
     Typed,
     Value,
+    given,
     of,
     of_type,
     option,
@@ -20,6 +32,7 @@ from paramspec_lint.analysis.interpreter.values import (
 )
 from paramspec_lint.model import standard, types
 from paramspec_lint.model.effects import AWAITED, CALLED
+from paramspec_lint.model.types import Type
 
 
 def runs(position: int, gives: str | None) -> Model:
@@ -29,18 +42,46 @@ def runs(position: int, gives: str | None) -> Model:
         if len(call.values) <= position:
             return None
         arguments = call.arguments.after(position + 1)
-        result = call.machine.call_now(call.values[position], arguments, call.place)
-        return _inside(call, gives, result) if gives else result
+        run = partial(call.machine.call_now, call.values[position], arguments, call.place)
+        return _later(call, gives, run) if gives else run()
 
     return model
 
 
-def _inside(call: Call, holder: str, value: Value) -> Value:
-    escape(call.machine, value.with_atoms(value.each(Reference)), call.place)
-    found = types.absorbed(Typing(call.machine, call.place).of(value))
-    return of_type(
-        types.coroutine(found) if holder == "Coroutine" else types.generic(holder, found)
-    )
+def maps(call: Call) -> Value | None:
+    """`map` over one iterable, and `starmap`."""
+    machine, place = call.machine, call.place
+    is_lazy = not comprehensions.is_used_up_at_once(machine, place.node)
+    if is_lazy or len(call.values) != 2 or not delegates.can_be_decorated(call.values[0]):
+        return inspecting.reads(call) if call.name == "builtins.map" else None
+    function, iterable = call.values
+    results = machine.allocate(place.node, Cell("iterator"))
+
+    def add(item: Value) -> None:
+        arguments = given(item)
+        if call.name == "itertools.starmap":
+            arguments = Arguments(sequences.items_of(machine, item, place))
+        result = machine.call_now(function, arguments, place)
+        sequences.change(machine, results, (*machine.cell(results).items, result), place)
+
+    loops.for_each_item(machine, sequences.items_of(machine, iterable, place), add, place)
+    return of(Reference(results))
+
+
+def _later(call: Call, holder: str, run: Callable[[], Value]) -> Value:
+    """Its result comes inside a `holder`. Should it fail or never end, the caller still goes on."""
+    machine, place, before = call.machine, call.place, call.machine.state
+    found: Type = types.ANY
+    if end := machine.attempt(before, run):
+        escape(machine, of(*end.value.each(Reference)), place)
+        found = types.absorbed(Typing(machine, place).of(end.value))
+        machine.log.put_off.append((run, place))
+    else:
+        machine.state = before
+        machine.put_off(run, place)
+    if holder == "Coroutine":
+        return of_type(types.coroutine(found))
+    return of_type(types.generic(holder, found))
 
 
 def awaits(position: int, gives: str | None, needs_coroutine: bool = False) -> Model:
@@ -49,8 +90,8 @@ def awaits(position: int, gives: str | None, needs_coroutine: bool = False) -> M
             return None
         awaited = call.values[position]
         call.machine.log.needs_coroutine |= needs_coroutine and Outcome(CALLED) in awaited.atoms
-        result = call.machine.resume(awaited, AWAITED, call.place)
-        return _inside(call, gives, result) if gives else result
+        run = partial(call.machine.resume, awaited, AWAITED, call.place)
+        return _later(call, gives, run) if gives else run()
 
     return model
 
@@ -75,12 +116,14 @@ def start(call: Call) -> Value | None:
         return None
     fields, place = machine.cell(thread.address).fields, thread.place
     items = sequences.items_of(machine, fields["args"], place) if "args" in fields else ()
-    keywords = (
-        mappings.as_mapping(machine, fields["kwargs"], place) if "kwargs" in fields else Cell()
-    )
-    machine.perhaps(
-        lambda: machine.call_now(fields["target"], Arguments(items, keywords), place), place
-    )
+
+    def run() -> Value:
+        keywords = Cell()
+        if "kwargs" in fields:
+            keywords = mappings.as_mapping(machine, fields["kwargs"], place)
+        return machine.call_now(fields["target"], Arguments(items, keywords), place)
+
+    machine.put_off(run, place)
     return NONE
 
 
@@ -112,8 +155,7 @@ def enter_context(call: Call) -> Value | None:
 
 
 def callback(call: Call) -> Value | None:
-    machine = call.machine
-    machine.perhaps(lambda: runs(1, None)(call), call.place)
+    call.machine.put_off(lambda: runs(1, None)(call), call.place)
     return unknown(call.place)
 
 
