@@ -12,6 +12,8 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
+from paramspec_lint.source.writing import replacement_for
+
 _PACKAGE = Path(__file__).parents[1]
 _MODEL = "paramspec_lint.model."
 _TAG = b"Signature: 8a477f597d28d172789f06886806bc55\n"
@@ -91,12 +93,5 @@ def _build() -> int:
 
 
 def _replace(path: str, content: bytes) -> None:
-    """Write by renaming, which follows no link and shows other runs no half of a file."""
-    scratch = f"{path}.{os.urandom(4).hex()}"
-    try:
-        with open(scratch, "xb") as file:
-            file.write(content)
-        os.replace(scratch, path)
-    finally:
-        with contextlib.suppress(FileNotFoundError):
-            os.unlink(scratch)
+    with replacement_for(path) as scratch, open(scratch, "xb") as file:
+        file.write(content)

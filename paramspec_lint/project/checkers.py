@@ -2,7 +2,7 @@
 
 import os
 
-from paramspec_lint.project.config_files import folders_up, lookup, toml
+from paramspec_lint.project.config_files import folders_up, tool_setting
 
 # Each of them also reads the table of its own name in pyproject.toml.
 _OWN_FILES = {
@@ -33,4 +33,4 @@ def configuring_folder(name: str, start: str) -> str | None:
 def _is_configured_in(folder: str, name: str) -> bool:
     if any(os.path.isfile(os.path.join(folder, file)) for file in _OWN_FILES[name]):
         return True
-    return lookup(toml(os.path.join(folder, "pyproject.toml")), "tool", name) is not None
+    return tool_setting(folder, name) is not None

@@ -82,6 +82,11 @@ def pyproject(folder: str) -> Table:
     return toml(os.path.join(folder, "pyproject.toml"))
 
 
+def tool_setting(folder: str, *keys: str) -> Any:
+    """Return what the folder's pyproject.toml has under `tool`, or None."""
+    return lookup(pyproject(folder), "tool", *keys)
+
+
 @functools.cache
 def ini(path: str) -> Table:
     """Another tool's file, so one that is broken only has nothing to say."""

@@ -1,8 +1,9 @@
 """What a project has told its formatter and its linter about how code is written."""
 
 import os
+from dataclasses import replace
 
-from paramspec_lint.model.options import DEFAULT_LINE_LENGTH, ImportOrder, LintRule
+from paramspec_lint.model.options import DEFAULT_LINE_LENGTH, ImportOrder, LintRule, Options
 from paramspec_lint.project import ruff
 from paramspec_lint.project.config_files import (
     Table,
@@ -12,18 +13,27 @@ from paramspec_lint.project.config_files import (
     ini,
     lookup,
     pyproject,
+    tool_setting,
 )
 
 _QUOTES = {"double": '"', "single": "'"}
 
 
-def _nearest_ruff(start: str) -> list[Table]:
-    return next(filter(None, map(ruff.tables_in, folders_up(start))), [])
+def with_conventions(options: Options, root: str) -> Options:
+    tables = next(filter(None, map(ruff.tables_in, folders_up(root))), [])
+    return replace(
+        options,
+        import_order=_import_order(root),
+        quote=_quote(tables),
+        lint_rules=_lint_rules(root, tables),
+        linter_postpones=ruff.setting(tables, "future-annotations") is True,
+        whole_imports=_whole_imports(tables),
+    )
 
 
 def line_length(start: str) -> int:
     for folder in folders_up(start):
-        black, tables = lookup(pyproject(folder), "tool", "black"), ruff.tables_in(folder)
+        black, tables = tool_setting(folder, "black"), ruff.tables_in(folder)
         found = [lookup(black, "line-length"), lookup(black, "line_length")]
         found.append(ruff.setting(tables, "line-length"))
         if ruff.setting(tables, "format") is not None:
@@ -38,8 +48,7 @@ def line_length(start: str) -> int:
     return DEFAULT_LINE_LENGTH
 
 
-def lint_rules(start: str) -> frozenset[LintRule]:
-    tables = _nearest_ruff(start)
+def _lint_rules(start: str, tables: list[Table]) -> frozenset[LintRule]:
     enabled = frozenset(rule for rule in LintRule if ruff.is_enabled(rule.value, tables))
     if not ruff.setting(tables, "preview"):
         enabled -= {LintRule.NO_NOQA}
@@ -50,12 +59,7 @@ def lint_rules(start: str) -> frozenset[LintRule]:
     return enabled - {LintRule.BRACKETED_CLASSES, LintRule.BRACKETED_FUNCTIONS}
 
 
-def linter_postpones(start: str) -> bool:
-    return ruff.setting(_nearest_ruff(start), "future-annotations") is True
-
-
-def whole_imports(start: str) -> tuple[tuple[str, str], ...]:
-    tables = _nearest_ruff(start)
+def _whole_imports(tables: list[Table]) -> tuple[tuple[str, str], ...]:
     if not ruff.is_enabled("ICN003", tables):
         return ()
     table = as_table(ruff.setting(tables, "flake8-import-conventions"))
@@ -64,9 +68,8 @@ def whole_imports(start: str) -> tuple[tuple[str, str], ...]:
     return tuple((module, str(aliases.get(module, module))) for module in modules)
 
 
-def quote(start: str) -> str | None:
+def _quote(tables: list[Table]) -> str | None:
     """Return the quotation mark that ruff asks for, if it does."""
-    tables = _nearest_ruff(start)
     if style := ruff.setting(tables, "format", "quote-style"):
         return _QUOTES.get(str(style))
     if ruff.is_enabled("Q000", tables):
@@ -74,15 +77,12 @@ def quote(start: str) -> str | None:
     return None
 
 
-def import_order(start: str) -> ImportOrder:
+def _import_order(start: str) -> ImportOrder:
+    table: Table = {}
     for folder in folders_up(start):
-        isort = lookup(pyproject(folder), "tool", "isort")
-        if table := as_table(ruff.setting(ruff.tables_in(folder), "isort") or isort):
-            return _import_order({key.replace("_", "-"): value for key, value in table.items()})
-    return ImportOrder()
-
-
-def _import_order(table: Table) -> ImportOrder:
+        isort = ruff.setting(ruff.tables_in(folder), "isort") or tool_setting(folder, "isort")
+        if table := {key.replace("_", "-"): value for key, value in as_table(isort).items()}:
+            break
     flags = {key: value for key, value in table.items() if isinstance(value, bool)}
     gap = table.get("lines-after-imports")
     return ImportOrder(

@@ -16,6 +16,7 @@ from paramspec_lint.project.config_files import (
     pyproject,
     read_text,
     repository_folders,
+    tool_setting,
 )
 from paramspec_lint.project.environment import ChosenBy, find_environment, python_minor
 from paramspec_lint.project.setup_script import setup_script
@@ -102,7 +103,7 @@ def _required(folder: str) -> list[int]:
 
 
 def _formatter_targets(folder: str) -> Iterator[int]:
-    black = lookup(pyproject(folder), "tool", "black")
+    black = tool_setting(folder, "black")
     targets = [lookup(black, "target-version"), lookup(black, "target_version")]
     for name in ("pyproject.toml", "ruff.toml", ".ruff.toml"):
         tables = ruff.extended_tables(os.path.join(folder, name))

@@ -11,8 +11,8 @@ from paramspec_lint.project.config_files import (
     folders_up,
     ini,
     lookup,
-    pyproject,
     read_text,
+    tool_setting,
 )
 
 _PACKAGE_DIR_IN_SETUP_PY = re.compile(r"""package_dir\s*=\s*\{\s*(?:""|'')\s*:\s*["']([^"']+)""")
@@ -22,14 +22,14 @@ def workspace_root(root: str) -> str:
     """The uv workspace that has this project as a member, or else the project itself."""
     root = os.path.abspath(root)
     for folder in folders_up(root):
-        if _workspace(folder) is not None:
+        if tool_setting(folder, "uv", "workspace") is not None:
             return folder if root in workspace_members(folder) else root
     return root
 
 
 def workspace_members(top: str) -> tuple[str, ...]:
     """The projects of the workspace whose root is `top`, that one first."""
-    workspace = _workspace(top)
+    workspace = tool_setting(top, "uv", "workspace")
     members = _matching(top, lookup(workspace, "members"))
     members -= _matching(top, lookup(workspace, "exclude"))
     projects = (each for each in members if os.path.isfile(os.path.join(each, "pyproject.toml")))
@@ -55,7 +55,7 @@ def _roots_of(project: str) -> list[str]:
 
 
 def _named_by_build_backend(project: str) -> Iterator[str]:
-    tools = lookup(pyproject(project), "tool")
+    tools = tool_setting(project)
     yield from _setuptools_roots(project, lookup(tools, "setuptools"))
     yield from _hatch_roots(lookup(tools, "hatch", "build"))
     yield from _hatch_roots(lookup(tools, "hatch", "build", "targets", "wheel"))
@@ -94,10 +94,6 @@ def _hatch_roots(table: object) -> Iterator[str]:
 
 def _parent(package: str) -> str:
     return os.path.dirname(package.strip("/"))
-
-
-def _workspace(folder: str) -> object:
-    return lookup(pyproject(folder), "tool", "uv", "workspace")
 
 
 def _matching(top: str, patterns: object) -> set[str]:

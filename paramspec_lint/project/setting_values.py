@@ -8,7 +8,7 @@ from typing import Any
 from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.model.options import CHECKERS, OLDEST_TARGET, WrapperAnnotations
 from paramspec_lint.model.rules import CHECK_RULES
-from paramspec_lint.project.config_files import Table, folders_up, lookup, pyproject, shown
+from paramspec_lint.project.config_files import Table, folders_up, shown, tool_setting
 from paramspec_lint.project.setting_names import hint, reject_unknown_keys
 
 
@@ -96,7 +96,7 @@ def parse_table(table: Table, place: str) -> dict[str, Any]:
 def nearest_settings(start: str) -> tuple[str, dict[str, Any]]:
     """Return the folder and the values of the nearest `[tool.paramspec-lint]`."""
     for folder in folders_up(start):
-        table = lookup(pyproject(folder), "tool", "paramspec-lint")
+        table = tool_setting(folder, "paramspec-lint")
         if table is None:
             continue
         file = shown(os.path.join(folder, "pyproject.toml"))

@@ -59,17 +59,12 @@ class Settings:
             ignored |= self.own.get("ignore", frozenset())
         target = self._get("target-version") or oldest_python(self.root, self.flags.get("python"))
         return replace(
-            self.base,
+            conventions.with_conventions(self.base, self.root),
             target_version=target,
             backport_problem=backport_problem(self.root, target),
             line_length=self._get("line-length") or conventions.line_length(self.root),
             wrapper_annotations=self._get("wrapper-annotations", self.base.wrapper_annotations),
             unsafe_fixes=bool(self._get("unsafe-fixes")),
-            import_order=conventions.import_order(self.root),
-            quote=conventions.quote(self.root),
-            lint_rules=conventions.lint_rules(self.root),
-            linter_postpones=conventions.linter_postpones(self.root),
-            whole_imports=conventions.whole_imports(self.root),
             checkers=configured_checkers(self.root).union(self.named_checkers),
             root=self.root,
             disabled_rules=frozenset(CHECK_RULES) - (selected - ignored),

@@ -3,45 +3,41 @@
 import ast
 import functools
 import os
-import warnings
 from collections.abc import Iterator
 
+from paramspec_lint.errors import SourceError
 from paramspec_lint.project.config_files import read_text
 from paramspec_lint.source import tree
+from paramspec_lint.source.parsing import parse_natively
 
 
 class SetupScript:
     def __init__(self, text: str) -> None:
         self._text = text
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                self.nodes = list(ast.walk(ast.parse(text)))
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            self.nodes = list(ast.walk(parse_natively(text)))
+        except (SyntaxError, SourceError):
             self.nodes = []
 
     def values(self, option: str) -> Iterator[ast.expr]:
         """What is given for an option of `setup()`: as a keyword, or by way of a dict."""
         for node in self.nodes:
             match node:
-                case ast.keyword(arg=name) if name == option:
-                    yield node.value
-                case ast.Dict():
-                    pairs = zip(node.keys, node.values, strict=True)
+                case ast.keyword(name, value) if name == option:
+                    yield value
+                case ast.Dict(keys, values):
+                    pairs = zip(keys, values, strict=True)
                     yield from (value for key, value in pairs if tree.string_value(key) == option)
-                case ast.Assign(targets=[ast.Subscript(slice=key)]) if (
-                    tree.string_value(key) == option
-                ):
-                    yield node.value
+                case ast.Assign([ast.Subscript(_, ast.Constant(name))], value) if name == option:
+                    yield value
 
     def strings(self, option: str) -> list[str | None]:
         """Each value of an option, with None for one that only running the script would tell."""
-        found = [self._string(value) for value in self.values(option)]
+        if found := [self._string(value) for value in self.values(option)]:
+            return found
         is_unread = not self.nodes and option in self._text
-        is_set_otherwise = not found and any(
-            tree.string_value(node) == option for node in self.nodes
-        )
-        return [None] if is_unread or is_set_otherwise else found
+        is_set_otherwise = option in map(tree.string_value, self.nodes)
+        return [None] if is_unread or is_set_otherwise else []
 
     def may_hide_options(self) -> bool:
         """Whether it cannot be parsed, or calls `setup(**options)`."""

@@ -64,11 +64,9 @@ def _reason(rest: str, below: Sequence[str]) -> str | None:
 
 def lines_of_signature(source: SourceText, node: ast.stmt) -> set[int]:
     """Where a comment speaks of a definition: on its signature, or alone just above it."""
-    start, end = first_line(node), node.lineno
+    start, end = source.start_of_comments_above(first_line(node)), node.lineno
     if isinstance(node, tree.Definition):
         end = max(node.lineno, first_line(node.body[0]) - 1)
-    while start > 1 and source.line(start - 1).lstrip().startswith("#"):
-        start -= 1
     while end > node.lineno and source.line(end).lstrip()[:1] in ("#", ""):
         end -= 1
     return set(range(start, end + 1))
@@ -92,8 +90,7 @@ def new_ignore(
         max_lines=_MOST_LINES,
         break_on_hyphens=False,
     )
-    start = source.line_start(first_line(node))
-    return Edit(start, start, "".join(each + source.newline for each in lines))
+    return source.insertion(first_line(node), "".join(each + source.newline for each in lines))
 
 
 def _as_comment(reason: str, encoding: str) -> str:

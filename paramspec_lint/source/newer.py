@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 import libcst as cst
 from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
 
-from paramspec_lint.source.text import split_lines, with_newlines
+from paramspec_lint.source.text import SourceText, with_newlines
 from paramspec_lint.source.tree import LOWERED_TYPE_PARAMETERS, TypeParameter
 
 
@@ -39,21 +39,18 @@ class _Lowering(cst.CSTVisitor):
         self.strings: dict[tuple[int, int], bool] = {}
         self._positions = positions
         self._module = module
-        self._lines = split_lines(text)
-        self._printed = split_lines(module.code)
-        self._starts = [0]
-        for line in self._lines:
-            self._starts.append(self._starts[-1] + len(line))
+        self._real = SourceText(text)
+        self._printed = SourceText(module.code)
         self._in_concatenation: set[cst.CSTNode] = set()
 
     def _offset(self, line: int, column: int, is_end: bool) -> int:
         """libcst drops some spaces, so a column is matched by the other characters before it."""
-        real, printed = self._lines[line - 1], self._printed[line - 1]
-        if real.rstrip("\n") != printed.rstrip("\n"):
+        real, printed = self._real.line(line), self._printed.line(line)
+        if real != printed:
             solid = [index for index, character in enumerate(real) if not character.isspace()]
             before = len("".join(printed[:column].split()))
             column = solid[before - 1] + 1 if is_end else solid[before]
-        return self._starts[line - 1] + column
+        return self._real.line_start(line) + column
 
     def _span(self, node: cst.CSTNode) -> tuple[int, int]:
         where = self._positions[node]
@@ -153,7 +150,7 @@ class _Lowering(cst.CSTVisitor):
         self._put(start, "[")
         self._put(end - 1, "]")
         line = self._positions[parts[0]].start.line
-        column = len(self.text[self._starts[line - 1] : start].encode())
+        column = len(self.text[self._real.line_start(line) : start].encode())
         self.strings[line, column] = not any(isinstance(p, cst.TemplatedString) for p in parts)
 
 

@@ -16,20 +16,21 @@ _RECURSION_LIMIT = 10_000
 def parse(text: str) -> ast.Module:
     """Raises `SourceError` for text that no Python accepts."""
     try:
-        return _parse(text)
+        return parse_natively(text)
     except SyntaxError as error:
         if re.search("too many (nested|levels)|too complex", error.msg):
             raise SourceError(TOO_DEEP) from error
         from paramspec_lint.source.newer import parse_newer_syntax
 
-        tree = parse_newer_syntax(text, _parse)
+        tree = parse_newer_syntax(text, parse_natively)
         if tree is None:
             line = error.lineno or 1
             raise SourceError(f"cannot parse line {line}: {error.msg}", line) from error
         return tree
 
 
-def _parse(text: str) -> ast.Module:
+def parse_natively(text: str) -> ast.Module:
+    """Raises `SyntaxError` if the running Python does, and `SourceError` if it gives up."""
     if "\0" in text:
         raise SourceError("cannot parse: it holds null bytes")
     try:

@@ -1,23 +1,21 @@
 """A source file as text, with the way back to its exact bytes."""
 
 import ast
-import bisect
 import codecs
 import io
 import itertools
 import re
 import tokenize
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
 from paramspec_lint.errors import SourceError
-from paramspec_lint.source.words import WordFinder
 
 Located = ast.expr | ast.stmt | ast.arg | ast.alias | ast.keyword | ast.excepthandler | ast.pattern
-# str.splitlines also breaks at form feeds and more, which Python's parser does not.
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _LINE_END = re.compile(r"\r\n|\r|\n")
+_WORD = re.compile(r"\w+")
 
 
 class Edit(NamedTuple):
@@ -28,30 +26,18 @@ class Edit(NamedTuple):
     text: str
 
 
-def split_lines(text: str) -> list[str]:
-    lines = text.splitlines(keepends=True)
-    breaks = text.count("\n") + (not text.endswith("\n"))
-    return lines if len(lines) == breaks else _LINE.findall(text)
-
-
 def with_newlines(text: str, newline: str) -> str:
     return _LINE_END.sub(newline, text)
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     pieces, position = [], 0
-    for edit in _in_order(edits):
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+        if edit.start < position:
+            raise SourceError("left unchanged: two edits overlap (please report this)")
         pieces += [text[position : edit.start], edit.text]
         position = edit.end
     return "".join([*pieces, text[position:]])
-
-
-def _in_order(edits: Iterable[Edit]) -> list[Edit]:
-    ordered = sorted(edits, key=lambda edit: (edit.start, edit.end))
-    for first, second in itertools.pairwise(ordered):
-        if first.end > second.start:
-            raise SourceError("left unchanged: two edits overlap (please report this)")
-    return ordered
 
 
 class SourceText:
@@ -66,8 +52,7 @@ class SourceText:
         if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise SourceError("cannot decode: Python does not read UTF-16; save it as UTF-8")
         # Only the coding line matters here, and other bytes would make the detection fail.
-        start = raw[:4096].removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
-        start = b"\n".join(start.replace(b"\r", b"\n").split(b"\n", 2)[:2])
+        start = b"\n".join(raw[:4096].removeprefix(codecs.BOM_UTF8).splitlines()[:2])
         start = re.sub(rb"[\x80-\xff]", b"?", start)
         bom = codecs.BOM_UTF8 if raw.startswith(codecs.BOM_UTF8) else b""
         try:
@@ -82,7 +67,8 @@ class SourceText:
 
     @cached_property
     def lines(self) -> list[str]:
-        return split_lines(self.text)
+        # str.splitlines also breaks at form feeds and more, which Python's parser does not.
+        return io.StringIO(self.text, newline="").readlines()
 
     @cached_property
     def newline(self) -> str:
@@ -94,13 +80,16 @@ class SourceText:
         return [0, *itertools.accumulate(map(len, self.lines))]
 
     @cached_property
-    def _words(self) -> WordFinder:
-        return WordFinder(self.text)
+    def _lines_by_word(self) -> dict[str, list[int]]:
+        found = defaultdict(list)
+        for number, line in enumerate(self.lines, 1):
+            for word in _WORD.findall(line):
+                found[word].append(number)
+        return found
 
     def lines_with(self, word: str) -> list[int]:
-        """The line of each use of a whole word, in order."""
-        starts = self._line_starts
-        return [bisect.bisect_right(starts, offset) for offset in self._words.offsets(word)]
+        """The line of each use of a whole word, in order, in code, strings and comments alike."""
+        return self._lines_by_word.get(word, [])
 
     def line_start(self, line: int) -> int:
         return self._line_starts[line - 1]
@@ -130,22 +119,27 @@ class SourceText:
         line = self.line(node.lineno)
         return line[: len(line) - len(line.lstrip())].rpartition("\f")[2]
 
+    def start_of_comments_above(self, line: int) -> int:
+        while line > 1 and self.line(line - 1).lstrip().startswith("#"):
+            line -= 1
+        return line
+
     def insertion(self, line: int, text: str) -> Edit:
         """Return the edit that puts whole lines above a line."""
         return Edit(self.line_start(line), self.line_start(line), text)
 
     def edited(self, edits: Iterable[Edit]) -> "SourceText":
         """Apply edits to the bytes, since some codecs do not give back what they decoded."""
-        ordered = _in_order(edits)
-        text = apply_edits(self.text, ordered)
         if self.text.encode(self.encoding, "replace") == self.raw:
-            return SourceText(text, self.encoding)
+            return SourceText(apply_edits(self.text, edits), self.encoding)
+        # Latin-1 has one character for each byte.
         offsets = self._byte_offsets()
-        pieces, position = [], 0
-        for edit in ordered:
-            pieces += [self.raw[position : offsets[edit.start]], edit.text.encode(self.encoding)]
-            position = offsets[edit.end]
-        return SourceText.decode(b"".join([*pieces, self.raw[position:]]))
+        in_bytes = [
+            Edit(offsets[start], offsets[end], text.encode(self.encoding).decode("latin-1"))
+            for start, end, text in edits
+        ]
+        spliced = apply_edits(self.raw.decode("latin-1"), in_bytes)
+        return SourceText.decode(spliced.encode("latin-1"))
 
     def _byte_offsets(self) -> list[int]:
         decoder = codecs.getincrementaldecoder(self.encoding)()

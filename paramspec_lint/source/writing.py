@@ -1,10 +1,10 @@
 """Replace a file so that it is always wholly old or wholly new."""
 
 import contextlib
+import functools
 import os
 import signal
 import stat
-import tempfile
 from collections.abc import Iterator
 
 from paramspec_lint.errors import SourceError, os_cause
@@ -33,37 +33,43 @@ def require_writable(path: str) -> None:
         raise SourceError("cannot write: its folder is read-only")
 
 
+@contextlib.contextmanager
+def replacement_for(path: str) -> Iterator[str]:
+    """Yield a name for a new file, which takes the place of `path` unless the block raises.
+
+    Renaming follows no link, and shows other runs no half of a file.
+    """
+    scratch = os.path.join(os.path.dirname(path), f".paramspec-{os.urandom(8).hex()}.tmp")
+    try:
+        yield scratch
+        os.replace(scratch, path)
+    finally:
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(scratch)
+
+
 def _replace(target: str, content: bytes, expected: bytes | None) -> None:
     old = os.stat(target) if expected is not None or os.path.exists(target) else None
+    mode = 0o666
     if old:
         require_writable(target)
-    handle, scratch = tempfile.mkstemp(
-        dir=os.path.dirname(target), prefix=".paramspec-", suffix=".tmp"
-    )
-    try:
-        with open(handle, "wb") as file:
+        mode = 0o600  # The old file may be private.
+    with replacement_for(target) as scratch:
+        with open(scratch, "xb", opener=functools.partial(os.open, mode=mode)) as file:
             file.write(content)
             file.flush()
-            os.fsync(handle)
-        _copy_permissions(old, scratch)
+            os.fsync(file.fileno())
+        if old:
+            _copy_permissions(old, scratch)
         if expected is not None:
             with open(target, "rb") as current:
                 found = current.read()
             # Another run may have made the very same fix.
             if found not in (expected, content):
                 raise SourceError("not written: the file changed after it was read")
-        os.replace(scratch, target)
-    finally:
-        with contextlib.suppress(FileNotFoundError):
-            os.unlink(scratch)
 
 
-def _copy_permissions(old: os.stat_result | None, scratch: str) -> None:
-    if old is None:
-        umask = os.umask(0)
-        os.umask(umask)
-        os.chmod(scratch, 0o666 & ~umask)
-        return
+def _copy_permissions(old: os.stat_result, scratch: str) -> None:
     new = os.stat(scratch)
     if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
         try:
