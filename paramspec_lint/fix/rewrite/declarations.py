@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 
 import libcst as cst
 
-from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.fix.planning.plan import Q
 from paramspec_lint.fix.rewrite import headers, imports
 from paramspec_lint.fix.rewrite.layout import Layout
@@ -32,7 +31,7 @@ def protocol_variables(attributes: Iterable[Attribute]) -> list[Variable]:
 
 def _is_preamble(node: ast.stmt) -> bool:
     if isinstance(node, ast.If | ast.Try):
-        inner = list(tree.statements([node]))
+        inner = tree.statements([node])
         has_import = any(isinstance(found, ast.Import | ast.ImportFrom) for found in inner)
         return has_import and not any(isinstance(found, tree.Definition) for found in inner)
     return isinstance(node, ast.Import | ast.ImportFrom) or is_variable_definition(node)
@@ -82,26 +81,12 @@ def place_variables(
     return source.insertion(line, "\n" * above + text + "\n" * below)
 
 
-def bracketed(variables: Iterable[Variable], speller: Speller, scope: Scope) -> list[str]:
-    """The entries of a PEP 695 parameter list."""
-    entries = []
-    for variable in variables:
-        entry = speller.names.get(variable, variable.name)
-        if variable.is_param_spec:
-            entry = f"**{entry}"
-        elif variable.bound:
-            entry += f": {speller.lazily(variable.bound, scope)}"
-        entries.append(entry)
-    return entries
-
-
 def protocol(
     name: str,
     attributes: Sequence[Attribute],
+    has_erased_methods: bool,
     speller: Speller,
     lines: Layout,
-    brackets: bool,
-    has_erased_methods: bool,
 ) -> str:
     """A function with attributes. It needs `__get__`, or it could not be a method."""
     scope, unit = speller.style.module.scope, lines.unit
@@ -113,8 +98,8 @@ def protocol(
         return spell(Local(name, (parameters, R_CO), is_defined=False))
 
     base = speller.runtime_word("Protocol", scope)
-    if brackets:
-        header = f"class {name}[{', '.join(bracketed([P, R_CO], speller, scope))}]({base}):"
+    if speller.has_brackets:
+        header = f"class {name}{speller.brackets([P, R_CO], scope)}({base}):"
     else:
         header = f"class {name}({base}[{speller.names[P]}, {speller.names[R_CO]}]):"
     variadics = (
@@ -136,7 +121,7 @@ def protocol(
     getters = [f"def __get__(self, instance: {spell(NONE)}, {owner}) -> {itself(P)}"]
     rest = f"instance: object, {owner}"
     if Q in protocol_variables(attributes):
-        own = f"[**{speller.names[Q]}]" if brackets else ""
+        own = speller.brackets([Q], scope)
         unbound = types.concatenate((ANY,), Q)
         # pyrefly matches only the second, and pyright only the first.
         receivers = [itself(unbound)]
@@ -155,15 +140,12 @@ def protocol(
     return "".join(f"{line}\n" for line in found)
 
 
-def decorator_protocol(
-    name: str, offered: Iterable[Form], speller: Speller, lines: Layout, brackets: bool
-) -> str:
+def decorator_protocol(name: str, offered: Iterable[Form], speller: Speller, lines: Layout) -> str:
     """A decorator with an overload for each form."""
     scope, unit = speller.style.module.scope, lines.unit
     found = [f"class {name}({speller.runtime_word('Protocol', scope)}):"]
     for form in offered:
-        variables = bracketed(types.variables(form.takes, form.gives), speller, scope)
-        own = f"[{', '.join(variables)}]" if brackets and variables else ""
+        own = speller.brackets(types.variables(form.takes, form.gives), scope)
         takes, gives = (speller.annotation(side, scope) for side in (form.takes, form.gives))
         found.append(f"{unit}@{speller.runtime_word('overload', scope)}")
         stub = f"def __call__{own}(self, fn: {takes}, /) -> {gives}"

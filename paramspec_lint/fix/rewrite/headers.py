@@ -1,25 +1,27 @@
 """Change the `def` line of a function with libcst, and write overload stubs from it."""
 
-import functools
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import libcst as cst
 
+from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.errors import SourceError
 from paramspec_lint.fix.planning.signature import RETURN, Signature
 from paramspec_lint.fix.rewrite import layout
 from paramspec_lint.fix.rewrite.layout import PRAGMA, Layout
+from paramspec_lint.fix.rewrite.spelling import Speller
+from paramspec_lint.model.types import Variable
 from paramspec_lint.source import tree
-from paramspec_lint.source.text import Edit, SourceText, first_line, with_newlines
+from paramspec_lint.source.text import Edit, first_line, with_newlines
 
 _EMPTY_BODY = cst.SimpleStatementSuite([cst.Pass()], leading_whitespace=cst.SimpleWhitespace(""))
 _SPACE = cst.SimpleWhitespace(" ")
 
 
-@functools.lru_cache(maxsize=512)
-def _annotation(text: str) -> cst.Annotation:
-    return cst.Annotation(cst.parse_expression(text))
+def _annotation(old: cst.Annotation | None, text: str) -> cst.Annotation:
+    """Keeps the spacing of the old one."""
+    new = cst.parse_expression(text)
+    return old.with_changes(annotation=new) if old else cst.Annotation(new)
 
 
 def parse_function(text: str) -> cst.FunctionDef:
@@ -33,6 +35,7 @@ def _text(node: cst.FunctionDef) -> str:
 
 @dataclass(frozen=True)
 class Header:
+    scope: Scope
     node: cst.FunctionDef
     start: int
     end: int
@@ -40,7 +43,9 @@ class Header:
     rest_of_line: str
 
     @classmethod
-    def read(cls, source: SourceText, function: tree.Function) -> "Header":
+    def read(cls, scope: Scope) -> "Header":
+        source, function = scope.module.source, scope.node
+        assert isinstance(function, tree.Function)
         start, first = source.start(function), function.body[0]
         before_body = source.text[source.line_start(first.lineno) : source.start(first)]
         is_inline = ":" in before_body
@@ -54,25 +59,28 @@ class Header:
             )
         last = function.lineno + len(lines) - 1
         end = (source.line_start(last) if len(lines) > 1 else start) + len(lines[-1])
-        return cls(
-            node, start, end, source.indent(function), source.text[end : source.line_end(last)]
-        )
+        rest_of_line = source.text[end : source.line_end(last)]
+        return cls(scope, node, start, end, source.indent(function), rest_of_line)
 
     @property
     def text(self) -> str:
         return _text(self.node) + self.rest_of_line
 
     def annotated(
-        self, annotations: Mapping[str, str], type_parameters: Sequence[str]
+        self, signature: Signature, own: list[Variable], speller: Speller
     ) -> cst.FunctionDef:
+        """`own` are the variables that it declares, if that is done in brackets."""
+        annotations = {
+            name: speller.annotation(term, self.scope.outer, quoted=name in signature.quoted)
+            for name, term in signature.annotations.items()
+        }
+
         def change(parameter: cst.Param) -> cst.Param:
             if parameter.name.value not in annotations:
                 return parameter
-            new = _annotation(annotations[parameter.name.value])
-            if parameter.annotation:
-                new = parameter.annotation.with_changes(annotation=new.annotation)
-            elif parameter.default:
+            if parameter.default and not parameter.annotation:
                 parameter = parameter.with_changes(equal=cst.AssignEqual(_SPACE, _SPACE))
+            new = _annotation(parameter.annotation, annotations[parameter.name.value])
             return parameter.with_changes(annotation=new)
 
         old = self.node.params
@@ -87,12 +95,11 @@ class Header:
             )
         )
         if RETURN in annotations:
-            new = _annotation(annotations[RETURN])
-            kept = node.returns and node.returns.with_changes(annotation=new.annotation)
-            node = node.with_changes(returns=kept or new)
-        if type_parameters:
-            known = [layout.flat(node.type_parameters)[1:-1]] if node.type_parameters else []
-            donor = parse_function(f"def f[{', '.join([*type_parameters, *known])}](): ...")
+            node = node.with_changes(returns=_annotation(node.returns, annotations[RETURN]))
+        if brackets := speller.brackets(own, self.scope.outer):
+            if node.type_parameters:
+                brackets = f"{brackets[:-1]}, {layout.flat(node.type_parameters)[1:]}"
+            donor = parse_function(f"def f{brackets}(): ...")
             node = node.with_changes(type_parameters=donor.type_parameters)
         return node
 
@@ -108,11 +115,8 @@ class Header:
         laid_out = lines.signature(node, self.indent, ":" + counted)
         laid_out[-1] = laid_out[-1].removesuffix(counted)
         end = self.end
-        if (
-            len(laid_out) > 1
-            and "\n" not in before
-            and (PRAGMA.search(comment) or "paramspec:" in comment)
-        ):
+        is_newly_broken = len(laid_out) > 1 and "\n" not in before
+        if is_newly_broken and (PRAGMA.search(comment) or "paramspec:" in comment):
             # Such a comment speaks of the line that `def` is on.
             laid_out[0] += comment
             end += len(comment)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from paramspec_lint.fix.rewrite.import_order import Import, ImportSorting, module_of
+from paramspec_lint.fix.rewrite.import_order import Import, ImportSorting, Section, module_of
 from paramspec_lint.fix.rewrite.layout import PRAGMA, Layout
 from paramspec_lint.fix.rewrite.style import Style
 from paramspec_lint.fix.rewrite.vocabulary import Vocabulary
@@ -24,18 +24,12 @@ def leading_imports(body: list[ast.stmt], before_line: int) -> list[Import]:
     return [node for node in run if isinstance(node, Import)]
 
 
-def start_of_comments_above(source: SourceText, line: int) -> int:
-    while line > 1 and source.line(line - 1).lstrip().startswith("#"):
-        line -= 1
-    return line
-
-
 def first_line_for_code(source: SourceText, module: ast.Module) -> int:
     """Below the docstring, or else below the comments that open the file."""
     first = module.body[0]
-    if isinstance(first, ast.Expr) and tree.string_value(first.value) is not None:
+    if ast.get_docstring(module) is not None:
         return last_line(first) + 1
-    start = start_of_comments_above(source, first_line(first))
+    start = source.start_of_comments_above(first_line(first))
     return start if start > 1 else first_line(first)
 
 
@@ -46,6 +40,9 @@ class _NewImport(NamedTuple):
     """With commas between them, or the name that the module gets."""
 
 
+_Sections = dict[Section, list[_NewImport]]
+
+
 class ImportEditor:
     def __init__(self, style: Style, vocabulary: Vocabulary, first_use: int, lines: Layout) -> None:
         self._style = style
@@ -54,11 +51,8 @@ class ImportEditor:
         self._first_use = first_use
         self._lines = lines
         self._sorting = ImportSorting(style, leading_imports(style.module.node.body, first_use))
-
-    def _modules(self, are_guarded: bool) -> list[str]:
-        words = self._vocabulary
-        modules = sorted({*words.added_names, *words.added_modules})
-        return [module for module in modules if words.is_for_checkers(module) == are_guarded]
+        self._joining: dict[ast.ImportFrom, set[str]] = defaultdict(set)
+        """The new names that go into a statement that is there."""
 
     @cached_property
     def guard(self) -> ast.If | None:
@@ -73,21 +67,17 @@ class ImportEditor:
 
     def guarded_text(self, indent: str) -> str:
         """Return the imports for a new `if TYPE_CHECKING:`."""
-        new = self._sorted(self._new_imports(self._modules(are_guarded=True), [], {}))
-        sections = itertools.groupby(new, key=lambda item: self._sorting.section(item.module))
-        return "\n".join("".join(self._text(n, indent) for n in group) for _, group in sections)
+        sections = self._new_imports([], are_guarded=True).values()
+        return "\n".join("".join(self._text(n, indent) for n in group) for group in sections)
 
     def edits(self, unused: set[str]) -> list[Edit]:
-        added: dict[ast.ImportFrom, set[str]] = defaultdict(set)
-        new = self._new_imports(
-            self._modules(are_guarded=False), self._style.module.node.body, added
-        )
+        new = self._new_imports(self._style.module.node.body, are_guarded=False)
         edits = list(self._new_statements(new, self._sorting.block))
         if self.guard:
-            guarded = self._new_imports(self._modules(are_guarded=True), self.guard.body, added)
-            edits += self._new_statements(
-                guarded, leading_imports(self.guard.body, self._first_use)
-            )
+            guarded = self._new_imports(self.guard.body, are_guarded=True)
+            block = leading_imports(self.guard.body, self._first_use)
+            edits += self._new_statements(guarded, block)
+        added = self._joining
         removed: dict[ast.ImportFrom, set[str]] = defaultdict(set)
         dropped = [b for name in unused for b in self._style.module.scope.bindings[name]]
         for binding in (*dropped, *self._vocabulary.promoted):
@@ -103,23 +93,28 @@ class ImportEditor:
                 edits.append(self._deletion(node, is_replaced=bool(new)))
         return edits
 
-    def _new_imports(
-        self, modules: list[str], body: list[ast.stmt], added: dict[ast.ImportFrom, set[str]]
-    ) -> list[_NewImport]:
-        """Return new statements, and put into `added` the names that join one in `body`."""
-        aliases, wanted = self._vocabulary.added_modules, self._vocabulary.added_names
-        new = [
-            _NewImport(module, False, aliases[module]) for module in modules if module in aliases
-        ]
-        for module in filter(wanted.get, modules):
-            names = sorted(wanted[module], key=self._sorting.name_key)
-            if self._sorting.one_name_a_line:
+    def _new_imports(self, body: list[ast.stmt], are_guarded: bool) -> _Sections:
+        """Return new statements, in order, for the names that cannot join one in `body`."""
+        words, sorting = self._vocabulary, self._sorting
+        new = []
+        for module in sorted({*words.added_names, *words.added_modules}):
+            if words.is_for_checkers(module) != are_guarded:
+                continue
+            if module in words.added_modules:
+                new.append(_NewImport(module, False, words.added_modules[module]))
+            names = sorted(words.added_names.get(module, ()), key=sorting.name_key)
+            if not names:
+                continue
+            if sorting.one_name_a_line:
                 new += [_NewImport(module, True, name) for name in names]
             elif host := self._host(module, body):
-                added[host].update(names)
+                self._joining[host].update(names)
             else:
                 new.append(_NewImport(module, True, ", ".join(names)))
-        return new
+        sections = defaultdict(list)
+        for item in sorted(new, key=lambda item: sorting.key(*item)):
+            sections[sorting.section(item.module)].append(item)
+        return dict(sorted(sections.items()))
 
     def _host(self, module: str, body: list[ast.stmt]) -> ast.ImportFrom | None:
         for node in body:
@@ -133,21 +128,17 @@ class ImportEditor:
         source, key = self._source, self._sorting.name_key
         text = source.segment(node)
         kept = [alias for alias in node.names if (alias.asname or alias.name) not in removed]
-        is_stacked = (
-            len({node.lineno, last_line(node), *(a.lineno for a in node.names)})
-            == len(node.names) + 2
-        )
+        lines = {node.lineno, last_line(node), *(alias.lineno for alias in node.names)}
+        is_stacked = len(lines) == len(node.names) + 2
         if is_stacked and re.search(r",\s*(#.*)?\s*\)$", text):
             return list(self._stacked(node, kept, added))
-        names = [(alias.name, source.segment(alias)) for alias in kept]
-        for name in sorted(added, key=key):
-            place = next(
-                (n for n, (other, _) in enumerate(names) if key(other) > key(name)), len(names)
-            )
-            names.insert(place, (name, name))
         if "#" in text:
             first = source.start(node.names[0])
             return [Edit(first, first, "".join(f"{name}, " for name in sorted(added, key=key)))]
+        names = [(alias.name, source.segment(alias)) for alias in kept]
+        for name in sorted(added, key=key):
+            later = (place for place, (other, _) in enumerate(names) if key(other) > key(name))
+            names.insert(next(later, len(names)), (name, name))
         end = source.end(node)
         rest = source.text[end : source.line_end(last_line(node))]
         spelled = [spelling for _, spelling in names]
@@ -162,7 +153,7 @@ class ImportEditor:
         source, key = self._source, self._sorting.name_key
         for name in sorted(added, key=key):
             after = next((alias for alias in kept if key(alias.name) > key(name)), None)
-            line = start_of_comments_above(source, after.lineno) if after else last_line(node)
+            line = source.start_of_comments_above(after.lineno) if after else last_line(node)
             yield source.insertion(line, f"{source.indent(node.names[0])}{name},\n")
         for alias in node.names:
             if alias not in kept:
@@ -178,34 +169,23 @@ class ImportEditor:
     def _can_delete(self, node: ast.ImportFrom, emptied: set[ast.ImportFrom]) -> bool:
         source, module = self._source, self._style.module
         whole = "".join(source.lines[node.lineno - 1 : last_line(node)])
-        blocks = [
-            module.node.body,
-            *(n.body for n in module.scope.statements if isinstance(n, ast.If)),
-        ]
-        others = [
-            other for block in blocks if node in block for other in block if other not in emptied
-        ]
-        return bool(others) and whole.strip() == source.segment(node)
+        branches = [each.body for each in module.scope.statements if isinstance(each, ast.If)]
+        block = next((each for each in (module.node.body, *branches) if node in each), [])
+        return not emptied.issuperset(block) and whole.strip() == source.segment(node)
 
     def _deletion(self, node: ast.ImportFrom, is_replaced: bool) -> Edit:
         source, after = self._source, last_line(node) + 1
-        stands_apart = not source.line(after).strip() and (
-            node.lineno == 1 or not source.line(node.lineno - 1).strip()
-        )
+        has_gap_above = node.lineno == 1 or not source.line(node.lineno - 1).strip()
+        stands_apart = has_gap_above and not source.line(after).strip()
         has_more = node in self._sorting.block[:-1]
         if stands_apart and has_more and not is_replaced:
             after += 1
         return Edit(source.line_start(node.lineno), source.line_start(after), "")
 
-    def _sorted(self, new: list[_NewImport]) -> list[_NewImport]:
-        sorting = self._sorting
-        return sorted(new, key=lambda item: (sorting.section(item.module), sorting.key(*item)))
-
-    def _new_statements(self, new: list[_NewImport], block: list[Import]) -> Iterator[Edit]:
+    def _new_statements(self, new: _Sections, block: list[Import]) -> Iterator[Edit]:
         sorting, source = self._sorting, self._source
         indent = source.indent(block[0]) if block else ""
-        sections = itertools.groupby(self._sorted(new), key=lambda n: sorting.section(n.module))
-        for number, (section, group) in enumerate(sections):
+        for number, (section, group) in enumerate(new.items()):
             texts = {item: self._text(item, indent) for item in group}
             text = "".join(texts.values())
             peers = [node for node in block if sorting.section(module_of(node)) == section]
@@ -253,4 +233,4 @@ class ImportEditor:
             return last_line(before[-1]) + 1
         if peers[0] is block[0]:
             return peers[0].lineno  # A comment above it may be the file's.
-        return start_of_comments_above(self._source, peers[0].lineno)
+        return self._source.start_of_comments_above(peers[0].lineno)

@@ -1,8 +1,6 @@
 """Check that a rewritten module is the same program once its typing is taken away."""
 
 import ast
-import bisect
-import copy
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -17,7 +15,6 @@ _TYPES_IN = {
     "concurrent.futures": ("Future",),
 }
 _TYPING_FIELDS = {"annotation", "returns", "type_params", "type_comment", "type_ignores"}
-_LEFT_OUT: list[ast.stmt] = [ast.Pass()]
 
 
 class Version(NamedTuple):
@@ -26,16 +23,7 @@ class Version(NamedTuple):
 
 
 def before_edits(source: SourceText, module: ast.Module, edits: list[Edit]) -> Version:
-    """Without the bodies that are compared as text, so that two whole trees are never held."""
-    starts = sorted(edit.start for edit in edits)
-    body = list(module.body)
-    for number, node in enumerate(body):
-        if isinstance(node, tree.Definition) and not _is_typing(node):
-            span = source.line_start(first_line(node)), source.line_end(last_line(node))
-            if bisect.bisect_left(starts, span[0]) == bisect.bisect_right(starts, span[1]):
-                body[number] = node = copy.copy(node)
-                node.body = _LEFT_OUT
-    return Version(source, ast.Module(body, []))
+    return Version(source, module)
 
 
 def first_difference(old: Version, new: Version, cast_names: frozenset[str]) -> int | None:

@@ -3,11 +3,13 @@
 import ast
 import builtins
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from paramspec_lint.analysis.code import annotations, imports
 from paramspec_lint.analysis.code.scopes import Scope
+from paramspec_lint.fix.kinds.kind import Kind
+from paramspec_lint.fix.planning import hazards
 from paramspec_lint.fix.rewrite.bound_names import is_bound_above
 from paramspec_lint.fix.rewrite.style import Style
 from paramspec_lint.fix.rewrite.vocabulary import Vocabulary
@@ -35,18 +37,16 @@ class _Attempt:
 
 @dataclass(frozen=True)
 class Speller:
-    """Its two callables may parse much of the project, so they are asked last."""
-
     style: Style
     vocabulary: Vocabulary
     names: Mapping[Type, str]
     """Of the type variables, and of a Protocol, that the rewrite declares."""
     line: int
     """Globals that are bound above this line exist when the text is evaluated."""
-    is_resolved: Callable[[], bool] = lambda: False
-    """Whether even a quoted name may be looked up when the program runs."""
-    runs_at_each_call: Callable[[], bool] = lambda: False
-    """Whether what is evaluated inside the site's functions is evaluated again and again."""
+    site: Kind | None = None
+    """Its hazards are asked for last, since finding them may parse much of the project."""
+    has_brackets: bool = False
+    """Whether type variables are declared as in PEP 695."""
 
     def annotation(self, term: Type, scope: Scope, quoted: bool = False) -> str:
         if self.style.postponed:
@@ -67,11 +67,34 @@ class Speller:
         return self._evaluated(term, scope, not in_string and (wants_quotes or is_repeated))
 
     def _is_repeated(self, scope: Scope) -> bool:
-        return any(outer.is_function for outer in scope.chain()) and self.runs_at_each_call()
+        """Whether what is evaluated in this scope is evaluated again and again."""
+        if not (self.site and any(outer.is_function for outer in scope.chain())):
+            return False
+        return hazards.runs_at_each_call(self.site.scope)
+
+    def _is_resolved(self) -> bool:
+        """Whether even a quoted name may be looked up when the program runs."""
+        return self.site is not None and hazards.are_resolved(self.site.claims)
 
     def lazily(self, term: Type, scope: Scope) -> str:
         """For a place that is never evaluated."""
-        return self._spell(term, _Attempt(scope, quotes_parts=False))
+        text = self._spell(term, _Attempt(scope, quotes_parts=False))
+        self.vocabulary.written.append(text)
+        return text
+
+    def brackets(self, variables: Iterable[Variable], scope: Scope) -> str:
+        """Return a PEP 695 parameter list, or nothing if none is needed."""
+        if not self.has_brackets:
+            return ""
+        entries = []
+        for variable in variables:
+            entry = self.lazily(variable, scope)
+            if variable.is_param_spec:
+                entry = f"**{entry}"
+            elif variable.bound:
+                entry += f": {self.lazily(variable.bound, scope)}"
+            entries.append(entry)
+        return f"[{', '.join(entries)}]" if entries else ""
 
     def runtime_word(self, name: str, scope: Scope) -> str:
         return self.vocabulary.word(name, scope, runs=True).text
@@ -86,6 +109,7 @@ class Speller:
             return self.style.quoted(self.lazily(term, scope))
         words = self.vocabulary.annotating if is_overlooked else self.vocabulary.evaluated
         words.update(re.findall(r"\w+", text))
+        self.vocabulary.written.append(text)
         return text
 
     def _spell(self, term: Type, attempt: _Attempt) -> str:
@@ -118,22 +142,20 @@ class Speller:
             return name
         if name in ("None", "..."):
             return name
-        if name in _ALIASES and self._prefers_alias(name, attempt.scope):
+        is_hidden = any(name in scope.bindings for scope in attempt.scope.chain())
+        if name in _ALIASES:
+            if not (is_hidden or self.style.prefers_list_alias):
+                return name
             name = _ALIASES[name]
-        elif name in annotations.SIMPLE_BUILTINS or name in _ALIASES:
-            is_hidden = any(name in scope.bindings for scope in attempt.scope.chain())
-            return self.vocabulary.word("Any", attempt.scope, runs=True).text if is_hidden else name
+        elif name in annotations.SIMPLE_BUILTINS:
+            return self.runtime_word("Any", attempt.scope) if is_hidden else name
         # `Any` ends up on wrappers, whose annotations other libraries evaluate.
         # It and `FunctionType` also stand in f-strings, which may have no room for quotes.
         always_runs = term in (types.ANY, types.FUNCTION_TYPE)
-        runs = always_runs or (self.vocabulary.may_guard_words and self.is_resolved())
+        runs = always_runs or (self.vocabulary.may_guard_words and self._is_resolved())
         word = self.vocabulary.word(name, attempt.scope, runs=runs)
         attempt.needs_quotes |= not word.evaluates
         return word.text
-
-    def _prefers_alias(self, name: str, scope: Scope) -> bool:
-        is_hidden = any(name in outer.bindings for outer in scope.chain())
-        return self.style.target < (3, 9) or is_hidden or self.style.prefers_list_alias
 
     def _union(self, term: Standard, attempt: _Attempt) -> str:
         if self.style.uses_bars:
@@ -149,8 +171,8 @@ class Speller:
     def _written(self, term: Written, attempt: _Attempt) -> str:
         names = [*term.names, *(variable.name.partition(".")[0] for variable in term.variables)]
         is_simple = not any(character in term.text for character in "[|.")
-        if any(map(self._is_only_for_checkers, names)) and self.is_resolved():
-            return self.vocabulary.word("Any", attempt.scope, runs=True).text
+        if any(map(self._is_only_for_checkers, names)) and self._is_resolved():
+            return self.runtime_word("Any", attempt.scope)
         dotted = re.findall(r"(?<![\w.'\"])[^\W\d]\w*(?:\.\w+)+", term.text)
         if all(map(self._evaluates, (*names, *dotted))) and (is_simple or not term.lazy):
             return term.text

@@ -1,8 +1,7 @@
-"""Put casts into statements, and break a statement that they make too long."""
+"""Break a statement that casts make too long."""
 
 import ast
 import re
-from collections.abc import Iterator
 
 import libcst as cst
 
@@ -14,15 +13,7 @@ from paramspec_lint.source.text import Edit, SourceText, apply_edits, last_line,
 _IGNORE = re.compile(r"#\s*(type|pyright|pyrefly|ty):\s*ignore")
 
 
-def wrapping(source: SourceText, node: ast.expr, openings: list[str]) -> list[Edit]:
-    """Each opening is a call up to its last argument, as in `cast(Any, `."""
-    start, end = source.start(node), source.end(node)
-    return [Edit(start, start, "".join(openings)), Edit(end, end, ")" * len(openings))]
-
-
-def tidied(
-    source: SourceText, statement: ast.stmt, edits: list[Edit], lines: Layout
-) -> Iterator[Edit]:
+def tidied(source: SourceText, statement: ast.stmt, edits: list[Edit], lines: Layout) -> list[Edit]:
     """The edits within one statement, or one edit that also lays the statement out anew."""
     start = source.start(statement)
     heading = _heading(statement)
@@ -33,8 +24,7 @@ def tidied(
     ends_line = rest.partition("#")[0].strip() == (":" if is_header else "")
     is_pinned = _IGNORE.search(rest) or (hasattr(statement, "body") and not is_header)
     if is_pinned or not (is_alone and ends_line):
-        yield from edits
-        return
+        return edits
     before = with_newlines(source.text[start:end], "\n")
     shifted = [Edit(edit.start - start, edit.end - start, edit.text) for edit in edits]
     after = with_newlines(apply_edits(source.text[start:end], shifted), "\n")
@@ -42,9 +32,8 @@ def tidied(
     has_grown = lines.fits(indent + before + counted) and not lines.fits(indent + after + counted)
     is_enclosed = before.partition("\n")[0].endswith("(") and any(edit.end == end for edit in edits)
     if (has_grown or is_enclosed) and (laid_out := _laid_out(after, indent, counted, lines)):
-        yield Edit(start, end, "\n".join(laid_out).removeprefix(indent).removesuffix(counted))
-    else:
-        yield from edits
+        return [Edit(start, end, "\n".join(laid_out).removeprefix(indent).removesuffix(counted))]
+    return edits
 
 
 def _heading(statement: ast.stmt) -> ast.expr | None:

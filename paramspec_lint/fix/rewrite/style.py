@@ -21,7 +21,6 @@ class Style:
     def __init__(self, module: Module, options: Options) -> None:
         self.module = module
         self.options = options
-        self._code_names: dict[str, bool] = {}
 
     def enforces(self, *rules: LintRule, since: tuple[int, int] = (3, 0)) -> bool:
         return self.target >= since and not self.options.lint_rules.isdisjoint(rules)
@@ -121,17 +120,19 @@ class Style:
     @cached_property
     def prefers_list_alias(self) -> bool:
         """Whether it says `List[int]` rather than `list[int]`."""
+        if self.target < (3, 9):
+            return True
         found = re.findall(r"\b([LlDdTtSs])(?:ist|ict|uple|et)\[", self.module.source.text)
         return self.uses_typing_aliases and sum(map(str.isupper, found)) * 2 > len(found)
 
     def has_in_code(self, name: str) -> bool:
         """Whether the file binds or reads a name, other than in a string or a comment."""
-        if name not in self._code_names:
-            self._code_names[name] = name in self.module.scope.bindings or any(
-                tree.is_name(node, name) or (isinstance(node, ast.alias) and node.name == name)
-                for node in usage.nodes_near(name, self.module.scope)
-            )
-        return self._code_names[name]
+        if name in self.module.scope.bindings:
+            return True
+        return any(
+            tree.is_name(node, name) or (isinstance(node, ast.alias) and node.name == name)
+            for node in usage.nodes_near(name, self.module.scope)
+        )
 
     def is_unused(self, name: str) -> bool:
         """Whether a new global of this name would neither replace nor be replaced by anything."""

@@ -80,14 +80,13 @@ class Variables:
 
     def _global(self, variable: Variable, site: Scope) -> Iterator[str]:
         top = list(site.chain())[-2].definition.lineno
-        alike = (found.name for found in self._existing if _is_like(found, variable))
+        alike = (found.name for found in self._existing if _meaning(found) == _meaning(variable))
         existing = [name for name in alike if self._scope.bindings[name][0].node.lineno < top]
         if variable.is_param_spec or variable.bound:
             yield from existing
         elif variable.name.startswith("R"):
-            yield from (
-                n for pattern in _RESULT_NAMES for n in existing if re.fullmatch(pattern, n)
-            )
+            for pattern in _RESULT_NAMES:
+                yield from (name for name in existing if re.fullmatch(pattern, name))
         else:
             yield from (name for name in existing if name.strip("_") == variable.name)
         for name in _new_names(variable, site):
@@ -135,11 +134,8 @@ def _without_docstring(site: Scope) -> str:
     return text.replace(source.segment(first), "", 1) if is_docstring else text
 
 
-def _is_like(first: Variable, second: Variable) -> bool:
-    def meaning(variable: Variable) -> tuple[object, ...]:
-        return variable.is_param_spec, variable.bound, variable.covariant
-
-    return meaning(first) == meaning(second)
+def _meaning(variable: Variable) -> tuple[object, ...]:
+    return variable.is_param_spec, variable.bound, variable.covariant
 
 
 def _new_names(variable: Variable, site: Scope) -> Iterator[str]:

@@ -40,6 +40,8 @@ class Vocabulary:
         """For `from module import name`, by module."""
         self.added_modules: dict[str, str] = {}
         """For `import module`, with the name that it gets."""
+        self.written: list[str] = []
+        """The new types and classes, whose names must stay imported."""
         self.evaluated: set[str] = set()
         """The names in the new annotations and casts that Python evaluates."""
         self.annotating: set[str] = set()
@@ -182,11 +184,10 @@ class Vocabulary:
             self.added_names[home].add(name)
             return Word(name)
         module = "typing" if home == "collections.abc" else home
-        if not (alias := self._module_alias(module, scope)):
-            alias = self.added_modules.get(module) or whole.get(module, module)
-            while module not in self.added_modules and not self._is_free(
-                alias.partition(".")[0], scope
-            ):
+        alias = self._module_alias(module, scope) or self.added_modules.get(module)
+        if not alias:
+            alias = whole.get(module, module)
+            while not self._is_free(alias.partition(".")[0], scope):
                 alias = "_" + alias.replace(".", "_")
             self.added_modules[module] = alias
         return Word(f"{alias}.{name}")
