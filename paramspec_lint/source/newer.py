@@ -6,20 +6,22 @@ syntax of the same size, so `ast` can build the tree and every position still fi
 
 import ast
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 import libcst as cst
-from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
+from libcst.metadata import MetadataWrapper, PositionProvider
 
 from paramspec_lint.source.text import SourceText, with_newlines
 from paramspec_lint.source.tree import LOWERED_TYPE_PARAMETERS, TypeParameter
 
+_Parser = Callable[[str], ast.Module]
 
-def parse_newer_syntax(text: str, parse: Callable[[str], ast.Module]) -> ast.Module | None:
+
+def parse_newer_syntax(text: str, parse: _Parser) -> ast.Module | None:
     text = with_newlines(text, "\n")
     try:
         wrapper = MetadataWrapper(cst.parse_module(text + "\n"), unsafe_skip_copy=True)
-        lowering = _Lowering(text, wrapper.module, wrapper.resolve(PositionProvider))
+        lowering = _Lowering(text, wrapper, parse)
         wrapper.module.visit(lowering)
         tree = parse("".join(lowering.cells))
     except (KeyboardInterrupt, RecursionError):
@@ -30,17 +32,16 @@ def parse_newer_syntax(text: str, parse: Callable[[str], ast.Module]) -> ast.Mod
 
 
 class _Lowering(cst.CSTVisitor):
-    def __init__(
-        self, text: str, module: cst.Module, positions: Mapping[cst.CSTNode, CodeRange]
-    ) -> None:
+    def __init__(self, text: str, wrapper: MetadataWrapper, parse: _Parser) -> None:
         self.text = text
         self.cells = list(text)
         self.type_parameters: dict[int, tuple[TypeParameter, ...]] = {}
         self.strings: dict[tuple[int, int], bool] = {}
-        self._positions = positions
-        self._module = module
+        self._positions = wrapper.resolve(PositionProvider)
+        self._module = wrapper.module
+        self._parse = parse
         self._real = SourceText(text)
-        self._printed = SourceText(module.code)
+        self._printed = SourceText(wrapper.module.code)
         self._in_concatenation: set[cst.CSTNode] = set()
 
     def _offset(self, line: int, column: int, is_end: bool) -> int:
@@ -142,6 +143,9 @@ class _Lowering(cst.CSTVisitor):
         if all(isinstance(part, cst.SimpleString) for part in parts):
             return
         start, end = self._span(parts[0])[0], self._span(parts[-1])[1]
+        # The check before a write compares this tree with one that may have been parsed natively.
+        if _is_native(self.text[start:end], self._parse):
+            return
         self._blank(start, end)
         for expression in (found for part in parts for found in _embedded(part)):
             first, after = self._span(expression)
@@ -152,6 +156,14 @@ class _Lowering(cst.CSTVisitor):
         line = self._positions[parts[0]].start.line
         column = len(self.text[self._real.line_start(line) : start].encode())
         self.strings[line, column] = not any(isinstance(p, cst.TemplatedString) for p in parts)
+
+
+def _is_native(expression: str, parse: _Parser) -> bool:
+    try:
+        parse(f"({expression})")
+    except SyntaxError:
+        return False
+    return True
 
 
 def _embedded(node: cst.CSTNode) -> list[cst.BaseExpression]:

@@ -131,3 +131,11 @@ def test_non_ascii_paths_under_a_c_locale(project):
     locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     assert "größe/名.py:1:1" in project.check(env=locale).stdout
     assert "größe/名.py:1: fixed `größe`" in project.fix(env=locale).stdout
+
+
+def test_an_f_string_in_a_signature_that_gets_newer_syntax(project):
+    settings = 'target-version = "py312"\nlint.select = ["UP047"]\n'
+    source = PLAIN.replace("(fn)", '(fn, label=f"in {__name__}")')
+    project.write({"ruff.toml": settings, "a.py": source})
+    assert project.fix("-q").stderr == ""
+    assert "def logged[**P, R](" in project.read("a.py")
