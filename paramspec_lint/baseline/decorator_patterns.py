@@ -1,9 +1,7 @@
 """The names and globs in the settings `allow-decorators` and `ignore-decorators`."""
 
-import functools
-import re
 from dataclasses import dataclass
-from fnmatch import translate
+from fnmatch import fnmatchcase
 
 
 @dataclass(frozen=True)
@@ -12,11 +10,8 @@ class DecoratorPatterns:
 
     def match(self, *names: str) -> bool:
         """Return True if a pattern fits any of the names that one decorator goes by."""
-        return any(glob.match(name) for glob in self._globs for name in names)
-
-    @functools.cached_property
-    def _globs(self) -> list[re.Pattern[str]]:
-        return [re.compile(translate(glob)) for each in self.patterns for glob in _globs_for(each)]
+        globs = (glob for pattern in self.patterns for glob in _globs_for(pattern))
+        return any(fnmatchcase(name, glob) for glob in globs for name in names)
 
 
 def _globs_for(pattern: str) -> list[str]:

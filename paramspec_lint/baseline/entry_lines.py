@@ -15,7 +15,7 @@ _EFFECTS = {
     "erases": (True, Loss.BOTH),
 }
 _EFFECT_NAMES = {effect: name for name, effect in _EFFECTS.items()}
-_ENCODER, _DECODER = json.JSONEncoder(ensure_ascii=False), json.JSONDecoder()
+_DECODER = json.JSONDecoder()
 _HASH = re.compile("." * HASH_LENGTH)
 
 
@@ -30,7 +30,7 @@ def to_line(entry: Entry) -> str:
         "signature": entry.signature,
         "fingerprint": entry.fingerprint and _fingerprint_text(entry.fingerprint),
     }
-    return _ENCODER.encode({key: value for key, value in fields.items() if value})
+    return json.dumps({key: value for key, value in fields.items() if value}, ensure_ascii=False)
 
 
 def from_line(line: str) -> tuple[Entry, str]:

@@ -70,7 +70,7 @@ class _Search:
         self._went_to: dict[str, set[str]] = defaultdict(set)
         """For each deleted file, the files in which its functions were found."""
         self._renamed_owners: set[tuple[str, str]] = set()
-        self._taken: list[WrittenFunction] = []
+        self._taken: set[WrittenFunction] = set()
         self.lost = {number for group in groups.values() for number in self._lost_of(group)}
 
     def within_files(self) -> None:
@@ -189,18 +189,16 @@ class _Search:
             self._move(candidates(number))
 
     def _move(self, candidates: list[_Candidate]) -> None:
-        taken = set()
         for candidate in sorted(candidates, key=_rank):
             number, entry, function, *_ = candidate
-            if number in self.lost and function not in taken:
+            if number in self.lost and function not in self._taken:
                 self.lost.remove(number)
-                taken.add(function)
+                self._taken.add(function)
                 self._free.remove(function)
                 self._renamed_owners.add(candidate.owners)
                 self.entries[number] = replace(entry, file=function.file, function=function.name)
                 if self._files.is_deleted(entry.file):
                     self._went_to[entry.file].add(function.file)
-        self._taken += taken
 
     def _is_plainly_moved(self, candidate: _Candidate) -> bool:
         _, entry, function, is_decorated, alike = candidate

@@ -30,8 +30,8 @@ def to_template(text: str, own: SignatureText) -> str:
         template = template.removesuffix(own.result) + "<result>"
     elif own.result not in ("Any", "None"):
         template = _abstract(template, own.result, "<result>")
-    if own.item not in (None, "Any"):
-        template = _abstract(template, own.item or "", "<item>")
+    if own.item and own.item != "Any":
+        template = _abstract(template, own.item, "<item>")
     return template
 
 

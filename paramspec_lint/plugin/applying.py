@@ -2,21 +2,13 @@
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from mypy.checker import TypeChecker
 from mypy.nodes import ARG_POS, CallExpr, Context, Expression, MemberExpr, TempNode
 from mypy.types import Type
 
 from paramspec_lint.plugin.compat import drop_all_messages
-from paramspec_lint.plugin.functions import Application
-
-
-@dataclass(frozen=True)
-class Applied:
-    result: Type
-    accepted: bool
-    """False if mypy would reject the function as the decorator's argument."""
+from paramspec_lint.plugin.functions import FunctionNode
 
 
 @contextlib.contextmanager
@@ -43,28 +35,21 @@ def type_of(decorator: Expression, checker: TypeChecker, checked: bool) -> Type:
     return checker.expr_checker.accept(decorator)
 
 
-def apply(
-    decorator: Expression, typ: Type, function: Type, checker: TypeChecker, by: Application | None
-) -> Applied:
-    with checker.msg.filter_errors() as watcher:
-        result = call_decorator(decorator, typ, function, checker, decorator, by)
-    return Applied(result, not watcher.has_new_errors())
-
-
 def call_decorator(
     decorator: Expression,
+    node: FunctionNode,
     typ: Type,
     function: Type,
-    checker: TypeChecker,
     at: Context,
-    by: Application | None = None,
+    checker: TypeChecker,
 ) -> Type:
-    """Report what mypy would. `by` is the call that applies the decorator, if no `@` does."""
+    """Report what mypy would. `typ` is the decorator's type, and `function` what it is given."""
     # Other plugins find their hooks by these two.
     name, owner = getattr(decorator, "fullname", None) or None, None
     if name is None and isinstance(decorator, MemberExpr) and checker.has_type(decorator.expr):
         owner = checker.lookup_type(decorator.expr)
         name = checker.expr_checker.method_fullname(owner, decorator.name)
+    by = node.application_of(decorator)
     call, position = by or (CallExpr(decorator, [decorator], [ARG_POS], [None]), 0)
     arguments = list(call.args)
     arguments[position] = TempNode(function, context=decorator)

@@ -1,21 +1,37 @@
 """Make `dmypy` recheck what it would not know to be affected."""
 
+import functools
 import gc
 from collections.abc import Callable, Iterable, Iterator
 
+from mypy.build import BuildManager
 from mypy.checker import TypeChecker
+from mypy.errors import Errors
 from mypy.types import Instance, Type, get_proper_type
+
+
+def depend_on(checker: TypeChecker, *fullnames: str) -> None:
+    """Say that the code being checked rests on definitions which it never names."""
+    if not (checker.options.fine_grained_incremental or checker.options.cache_fine_grained):
+        return
+    # A module's `plugin_deps` would do, but are not read when one function is rechecked.
+    manager = _manager_with(checker.errors)
+    triggers = manager.fg_deps if manager else checker.tree.plugin_deps
+    for name in fullnames:
+        triggers.setdefault(f"<{name}>", set()).add(checker.tscope.current_target())
+
+
+@functools.lru_cache(maxsize=1)
+def _manager_with(errors: Errors) -> BuildManager | None:
+    return next((each for each in gc.get_referrers(errors) if type(each) is BuildManager), None)
 
 
 def depend_on_call_methods(types: Iterable[Type], checker: TypeChecker) -> None:
     """A decorator may return an object whose `__call__` changes, though nothing calls it here."""
-    if not checker.options.fine_grained_incremental:
-        return
     for typ in map(get_proper_type, types):
-        for info in typ.type.mro if isinstance(typ, Instance) else ():
-            for method in ("__call__", "__get__"):
-                targets = checker.tree.plugin_deps.setdefault(f"<{info.fullname}.{method}>", set())
-                targets.add(checker.tscope.current_target())
+        if isinstance(typ, Instance):
+            for info in typ.type.mro:
+                depend_on(checker, f"{info.fullname}.__call__", f"{info.fullname}.__get__")
 
 
 def before_each_check(stale_files: Callable[[Iterable[str]], Iterable[str]]) -> bool:

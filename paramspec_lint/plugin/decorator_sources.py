@@ -35,7 +35,9 @@ def _foreign_maker(
     node: SymbolNode, checker: TypeChecker, root: str
 ) -> tuple[Origin, str | None] | None:
     """A variable that holds another package's decorator is that package's to mend."""
-    match isinstance(node, Var) and node.is_inferred and types.get_proper_type(node.type):
+    if not (isinstance(node, Var) and node.is_inferred):
+        return None
+    match types.get_proper_type(node.type):
         case types.AnyType(missing_import_name=str()):
             return Origin.UNRESOLVED, None
         case types.Instance(type=info) if info.get("__call__"):

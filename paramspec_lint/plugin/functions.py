@@ -56,6 +56,14 @@ class FunctionNode(NamedTuple):
     def decorators(self) -> list[Expression]:
         return self.decorator.original_decorators if self.decorator else []
 
+    @property
+    def is_annotated(self) -> bool:
+        return self.function.unanalyzed_type is not None
+
+    @property
+    def is_method(self) -> bool:
+        return bool(self.function.info) and not self.function.is_static
+
     def application_of(self, decorator: Expression) -> Application | None:
         applications = self.assigned.applications if self.assigned else ()
         return next((each for each in applications if each.call.callee is decorator), None)
@@ -133,15 +141,20 @@ class _FunctionSearch:
             function, decorator = part.func, part
         else:
             function, decorator = part, None
-        name, facts = (
-            scope.prefix + function.name,
-            (scope.reachable, scope.checked, scope.is_nested),
+        name = scope.prefix + function.name
+        node = FunctionNode(
+            name,
+            function,
+            decorator,
+            group,
+            anchor,
+            scope.reachable,
+            scope.checked,
+            scope.is_nested,
         )
-        node = FunctionNode(name, function, decorator, group, anchor, *facts)
         if not _is_property_accessor(node):
             self.found.append(node)
-        is_annotated = function.unanalyzed_type is not None
-        checked = scope.checked and (self._check_untyped_defs or is_annotated)
+        checked = scope.checked and (self._check_untyped_defs or node.is_annotated)
         if (checked or self._with_unchecked) and not _opts_out(node):
             # No marker would be answered in a body that mypy does not check.
             outer = None if checked else anchor

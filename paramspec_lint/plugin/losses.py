@@ -5,14 +5,12 @@ from functools import reduce
 from operator import and_, or_
 
 from mypy.checker import TypeChecker
-from mypy.nodes import ARG_NAMED_OPT, ARG_STAR, ARG_STAR2
-from mypy.subtypes import find_member
+from mypy.nodes import ARG_NAMED_OPT, ARG_STAR2
 from mypy.types import (
     AnyType,
     CallableType,
     FunctionLike,
     Instance,
-    ProperType,
     Type,
     UnionType,
     flatten_nested_unions,
@@ -20,11 +18,16 @@ from mypy.types import (
 )
 
 from paramspec_lint.baseline.observations import Loss
-from paramspec_lint.plugin.type_text import normalized
-
-_COROUTINES = ("typing.Coroutine", "types.CoroutineType")
-_CARRIER_MODULES = ("typing", "types", "contextlib", "asyncio", "_asyncio", "concurrent")
-_ACCEPTS_ANYTHING = ("builtins.object", "typing.Hashable")
+from paramspec_lint.plugin.type_shapes import (
+    COROUTINES,
+    awaited,
+    bound_member,
+    is_any,
+    is_instance_of,
+    is_object,
+    normalized,
+    payload,
+)
 
 
 def loss_between(before: CallableType, after: Type, is_method: bool) -> Loss:
@@ -70,30 +73,12 @@ def probe_like(function: CallableType, is_method: bool, checker: TypeChecker) ->
             arg_names=[*function.arg_names[:at], "<probe>", *function.arg_names[at:]],
             is_ellipsis_args=False,
         )
-    if not _has_known_result(function):
+    if _is_unknown(awaited(function.ret_type)):
         result = get_proper_type(function.ret_type)
-        if isinstance(result, Instance) and result.type.fullname in _COROUTINES:
+        if isinstance(result, Instance) and result.type.fullname in COROUTINES:
             marked = result.copy_modified(args=[*result.args[:-1], marked])
         function = function.copy_modified(ret_type=marked)
     return function
-
-
-def _has_known_result(function: CallableType) -> bool:
-    return not _is_unknown(awaited(function.ret_type))
-
-
-def payload(typ: ProperType) -> Type | None:
-    """What an awaitable, an iterator or a context manager delivers."""
-    match typ:
-        case Instance(args=[*_, result]) if typ.type.fullname in _COROUTINES:
-            return result
-        case Instance(args=[item, *_]) if typ.type.module_name.split(".")[0] in _CARRIER_MODULES:
-            return item
-    return None
-
-
-def bound_member(instance: Instance, name: str) -> ProperType | None:
-    return get_proper_type(find_member(name, instance, instance, is_operator=True))
 
 
 def _loss_of_object(before: CallableType, after: Instance, is_method: bool) -> Loss:
@@ -126,7 +111,7 @@ def _loss_of_call(before: CallableType, after: CallableType, is_method: bool) ->
 
 
 def _everything_in(function: CallableType) -> Loss:
-    has_result = _has_known_result(function) or _is_object(function.ret_type)
+    has_result = not _is_unknown(awaited(function.ret_type)) or is_object(function.ret_type)
     return _halves(parameters=not _is_open(function) or _named(function) > 0, result=has_result)
 
 
@@ -143,7 +128,7 @@ def _result_lost(before: Type, after: Type) -> bool:
     before, after = get_proper_type(before), get_proper_type(after)
     if _is_unknown(after):
         known = awaited(before)
-        return not _is_unknown(known) or (_is_object(known) and not _is_object(after))
+        return not _is_unknown(known) or (is_object(known) and not is_object(after))
     delivered = payload(after)
     if delivered is not None:
         return _is_unknown(delivered) and not _is_unknown(payload(before) or before)
@@ -152,37 +137,22 @@ def _result_lost(before: Type, after: Type) -> bool:
     return False
 
 
-def awaited(result: Type) -> Type:
-    result = get_proper_type(result)
-    if isinstance(result, Instance) and result.type.fullname in _COROUTINES:
-        return payload(result) or result
-    return result
-
-
 def _is_unknown(typ: Type, objects: bool = True) -> bool:
     typ = get_proper_type(typ)
     if isinstance(typ, UnionType):
         return any(_is_unknown(item, objects) for item in typ.items)
-    return isinstance(typ, AnyType) or (objects and _is_object(typ))
-
-
-def _is_object(typ: Type) -> bool:
-    typ = get_proper_type(typ)
-    return isinstance(typ, Instance) and typ.type.fullname == "builtins.object"
+    return is_any(typ) or (objects and is_object(typ))
 
 
 def _is_open(function: CallableType) -> bool:
     """Whether it takes any arguments at all, as `Callable[..., R]` does."""
-    stars = [
-        get_proper_type(typ)
-        for kind, typ in zip(function.arg_kinds, function.arg_types, strict=True)
-        if kind in (ARG_STAR, ARG_STAR2)
-    ]
-    return len(stars) == 2 and all(
-        isinstance(typ, AnyType)
-        or (isinstance(typ, Instance) and typ.type.fullname in _ACCEPTS_ANYTHING)
-        for typ in stars
-    )
+    parameters = zip(function.arg_kinds, function.arg_types, strict=True)
+    stars = [typ for kind, typ in parameters if kind.is_star()]
+    return len(stars) == 2 and all(map(_accepts_anything, stars))
+
+
+def _accepts_anything(typ: Type) -> bool:
+    return is_any(typ) or is_instance_of(typ, "builtins.object", "typing.Hashable")
 
 
 def _named(function: CallableType) -> int:
@@ -195,4 +165,4 @@ def _parameter_types(function: CallableType, is_method: bool) -> list[Type]:
 
 
 def _count_known(types: Sequence[Type]) -> int:
-    return sum(not isinstance(get_proper_type(typ), AnyType) for typ in types)
+    return sum(not is_any(typ) for typ in types)

@@ -20,11 +20,11 @@ from mypy.types import Instance, NoneType, Type, UninhabitedType
 from mypy.version import __version__ as mypy_version
 
 from paramspec_lint.baseline.observations import Definition
+from paramspec_lint.plugin import markers
 from paramspec_lint.plugin.applying import unobserved
 from paramspec_lint.plugin.assignments import decorates, take_signature
 from paramspec_lint.plugin.decorator_bodies import DecoratorBodies
 from paramspec_lint.plugin.functions import Found, FunctionNode, find_functions, may_be_decorated
-from paramspec_lint.plugin.markers import Markers, module_marker_name
 from paramspec_lint.plugin.outline import Outline
 from paramspec_lint.plugin.settings import PluginSettings
 from paramspec_lint.project.locations import is_installed, is_standard_library
@@ -106,9 +106,10 @@ class MarkerPlugin(Plugin):
         super().set_modules(modules)
         self._started: set[str] = set()
         self._planted: dict[str, Found] = {}
+        self._alarm_name = f"{self.marker_name}.module"
         self._hooks = {
             self.marker_name: self._at_marker,
-            module_marker_name(self.marker_name): self._at_module_marker,
+            self._alarm_name: self._at_module_marker,
             _AHEAD: self._ahead_of_decorators,
         }
 
@@ -183,8 +184,7 @@ class MarkerPlugin(Plugin):
             return
         self.bodies.forget(tree.path)
         silenced = tree.path in analyzer.errors.ignored_files or analyzer.options.ignore_errors
-        function, anything = self._builtin("function"), self._builtin("object")
-        if not (function and anything):
+        if not (self._builtin("function") and self._builtin("object")):
             return
         functions = functools.cache(lambda: self._functions(tree, analyzer.options))
         # Other modules see the types of one that is silenced.
@@ -193,18 +193,18 @@ class MarkerPlugin(Plugin):
             decorated = list(filter(may_be_decorated, functions()))
             if decorated:
                 written = (each for each in decorated if isinstance(each, FunctionNode))
-                inner = (each.anchor for each in written if each.is_nested and each.checked)
-                Markers(_AHEAD, function, anything).plant_ahead(tree, inner)
-        if not self.wants_module(tree, silenced):
+                inner = [each.anchor for each in written if each.is_nested and each.checked]
+                markers.plant_ahead(_AHEAD, tree, inner, analyzer)
+        if not self.wants_module(tree, silenced) or markers.has_alarm(self._alarm_name, tree):
             return
-        markers = Markers(self.marker_name, function, anything)
-        if not markers.are_in(tree):
-            nodes = functions()
-            if nodes or self.wants_every_module:
-                markers.plant(tree, (node.anchor for node in nodes if node.reachable))
-            # The daemon swaps nodes for their older selves before it checks them.
-            if nodes and not analyzer.options.fine_grained_incremental:
-                self._planted[tree.fullname] = nodes
+        nodes = functions()
+        if nodes or self.wants_every_module:
+            anchors = [node.anchor for node in nodes if node.reachable]
+            markers.plant_after(self.marker_name, anchors, analyzer)
+            markers.plant_alarm(self._alarm_name, tree, analyzer)
+        # The daemon swaps nodes for their older selves before it checks them.
+        if nodes and not analyzer.options.fine_grained_incremental:
+            self._planted[tree.fullname] = nodes
 
     def _functions(self, tree: MypyFile, options: Options) -> Found:
         nodes = find_functions(tree, options.check_untyped_defs, self.wants_unchecked_bodies)

@@ -33,7 +33,6 @@ def observe(
         signature = signature_of(own)
         after = stack.text if stack.uses and not node.behind_overloads else signature.text
     depend_on_call_methods(stack.types, checker)
-    annotated = node.function.unanalyzed_type is not None
     return Function(
         path=checker.tree.path,
         definition=definition,
@@ -43,8 +42,8 @@ def observe(
         after=after,
         classes=stack.classes if after != signature.text else (),
         lost=stack.lost,
-        declared=declared_halves(own, stack.is_method) if annotated else Loss.NONE,
-        annotated=annotated,
+        declared=declared_halves(own, node.is_method) if node.is_annotated else Loss.NONE,
+        annotated=node.is_annotated,
         checked=node.checked,
         behind_overloads=node.behind_overloads,
         silenced=_silenced(node, checker),

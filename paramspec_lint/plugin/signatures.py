@@ -5,13 +5,13 @@ from mypy.types import CallableType, Instance, Type, get_proper_type
 
 from paramspec_lint.baseline.fingerprints import digest
 from paramspec_lint.baseline.templates import SignatureText
-from paramspec_lint.plugin.losses import bound_member, payload
-from paramspec_lint.plugin.type_text import TypeWriter, normalized
+from paramspec_lint.plugin.type_shapes import bound_member, normalized, payload
+from paramspec_lint.plugin.type_text import TypeWriter
 
 
 def signature_of(function: CallableType) -> SignatureText:
     writer = TypeWriter()
-    item = payload(get_proper_type(function.ret_type))
+    item = payload(function.ret_type)
     return SignatureText(
         writer.parameters(function),
         writer.text(function.ret_type),

@@ -10,7 +10,7 @@ from mypy.types import AnyType, CallableType, Instance, Type, TypeOfAny, get_pro
 
 from paramspec_lint.baseline.observations import Declaration, DecoratorUse, Loss, Origin, OwnClass
 from paramspec_lint.plugin import decorator_names as names
-from paramspec_lint.plugin.applying import Applied, apply, type_of
+from paramspec_lint.plugin.applying import call_decorator, type_of
 from paramspec_lint.plugin.decorator_sources import find_source, is_ignored, origin_of
 from paramspec_lint.plugin.functions import FunctionNode, called_decorators
 from paramspec_lint.plugin.losses import loss_between, probe_like
@@ -56,7 +56,6 @@ class Stack:
     ) -> None:
         self._node, self._own, self._checker, self._root = node, own, checker, settings.root
         self._restorer = restorer
-        self.is_method = bool(node.function.info) and not node.function.is_static
         self.types: list[Type] = [own]
         """The function's type, then that after each decorator that mypy calls."""
         self.lost = Loss.NONE
@@ -159,28 +158,27 @@ class Stack:
         typ = type_of(decorator, checker, self._node.checked and not self._node.assigned)
         self._decorator_types.append(typ)
         given, lost_below = self.types[-1], self.lost
-        probe = probe_like(self._last_whole, self.is_method, checker)
-        result = self._apply(decorator, typ, given).result
+        probe = probe_like(self._last_whole, self._node.is_method, checker)
+        result, _ = self._apply(decorator, typ, given)
         self._become(result)
         changes_type = text_beside(result, given) != plain_text(given)
         loses = self.lost & ~lost_below
         if lost_below or probe is not given:
-            trial = self._apply(decorator, typ, probe)
-            if trial.accepted or _ignores_its_argument(typ):
-                loses |= self._loss(probe, trial.result)
+            trial, is_accepted = self._apply(decorator, typ, probe)
+            if is_accepted or _ignores_its_argument(typ):
+                loses |= self._loss(probe, trial)
                 if lost_below:
-                    changes_type = text_beside(trial.result, probe) != plain_text(probe)
+                    changes_type = text_beside(trial, probe) != plain_text(probe)
         return _Effect(changes_type, loses, decorator_digest(typ))
 
-    def _apply(self, decorator: Expression, typ: Type, given: Type) -> Applied:
-        application, node = self._node.application_of(decorator), self._node.decorator
-        found = apply(decorator, typ, given, self._checker, application)
-        if not (self._restorer and node) or self._node.behind_overloads or self._checker.is_stub:
-            return found
-        result = self._restorer.restore(
-            decorator, node, given, found.result, self._checker, application
-        )
-        return replace(found, result=result)
+    def _apply(self, decorator: Expression, typ: Type, given: Type) -> tuple[Type, bool]:
+        """Return the result, and whether mypy accepts what is given as the decorator's argument."""
+        node, checker = self._node, self._checker
+        with checker.msg.filter_errors() as watcher:
+            result = call_decorator(decorator, node, typ, given, decorator, checker)
+        if self._restorer and not (node.behind_overloads or checker.is_stub):
+            result = self._restorer.restore(decorator, node, given, result, checker)
+        return result, not watcher.has_new_errors()
 
     def _become(self, typ: Type) -> None:
         self.types.append(typ)
@@ -194,7 +192,7 @@ class Stack:
     def _loss(self, before: CallableType, after: Type) -> Loss:
         if self._is_library_object(after):
             return Loss.NONE
-        return loss_between(before, after, self.is_method)
+        return loss_between(before, after, self._node.is_method)
 
     def _is_library_object(self, typ: Type) -> bool:
         """A command or a task, which a typed library gives in place of the function on purpose."""

@@ -6,6 +6,8 @@ from mypy import types
 from mypy.nodes import ARG_STAR, ARG_STAR2, TypeInfo
 from mypy.types import CallableType, Instance, Parameters, Type, get_proper_type
 
+from paramspec_lint.plugin.type_shapes import is_any, normalized
+
 _SUFFIXES = {types.ParamSpecFlavor.ARGS: ".args", types.ParamSpecFlavor.KWARGS: ".kwargs"}
 _STARRED = {ARG_STAR: "*args", ARG_STAR2: "**kwargs"}
 
@@ -78,7 +80,7 @@ class TypeWriter:
                 parts.append(name)
             else:
                 parts.append(": ".join(filter(None, [name, text])) + " = ..." * kind.is_optional())
-        if typ.arg_kinds[-2:] == [ARG_STAR, ARG_STAR2] and _all_any(typ.arg_types[-2:]):
+        if typ.arg_kinds[-2:] == [ARG_STAR, ARG_STAR2] and all(map(is_any, typ.arg_types[-2:])):
             parts[-2:] = ["..."]
         return tuple(parts)
 
@@ -118,12 +120,3 @@ class TypeWriter:
     @staticmethod
     def _applied(name: str, arguments: Sequence[str]) -> str:
         return f"{name}[{', '.join(arguments)}]" if arguments else name
-
-
-def normalized(typ: CallableType) -> CallableType:
-    """With `**kwargs: Unpack[...]` spelt out, as it is after passing through a ParamSpec."""
-    return typ.with_unpacked_kwargs().with_normalized_var_args()
-
-
-def _all_any(items: Sequence[Type]) -> bool:
-    return all(isinstance(get_proper_type(each), types.AnyType) for each in items)

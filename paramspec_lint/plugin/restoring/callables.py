@@ -31,9 +31,10 @@ from mypy.types import (
 from paramspec_lint.baseline.observations import Loss
 from paramspec_lint.model.effects import Effect
 from paramspec_lint.model.passing import Layers
-from paramspec_lint.plugin.losses import bound_member, loss_between
+from paramspec_lint.plugin.losses import loss_between
 from paramspec_lint.plugin.restoring.parameters import Slot, behind, widened
-from paramspec_lint.plugin.restoring.terms import is_any, own_type, result_type, unknown
+from paramspec_lint.plugin.restoring.terms import own_type, result_type, unknown
+from paramspec_lint.plugin.type_shapes import bound_member, is_any
 
 _OPEN_FUNCTION = "<decorated function>"
 
@@ -44,18 +45,21 @@ def restored(
     """`seen` is what mypy makes of it. A half that mypy has not lost stays as it is."""
     call = _call_of(seen)
     lost = loss_between(function, call, is_method) if call else Loss.BOTH
-    found = with_layers(function, effect.parameters.in_full, checker)
-    if found and is_method:
-        found = _with_receiver(found)
-    is_restored = found is not None and Loss.PARAMETERS in lost
-    if not (found and is_restored):
-        found = call or taking_anything(function)
-    returns = found.ret_type if call is None else call.ret_type
-    if Loss.RESULT in lost:
+    if call and Loss.RESULT not in lost:
+        returns = call.ret_type
+    else:
         returns = result_type(effect.result, function.ret_type, checker)
-    if not is_restored and (returns == found.ret_type if call else is_any(returns)):
-        return seen
-    keeps_guard = is_restored and effect.transparent
+    found = None
+    if Loss.PARAMETERS in lost:
+        found = with_layers(function, effect.parameters.in_full, checker)
+    keeps_guard = found is not None and effect.transparent
+    if found is None:
+        gains_nothing = returns == call.ret_type if call else is_any(returns)
+        if gains_nothing:
+            return seen
+        found = call or taking_anything(function)
+    elif is_method:
+        found = _with_receiver(found)
     found = found.copy_modified(
         ret_type=returns,
         type_guard=function.type_guard if keeps_guard else None,

@@ -1,6 +1,6 @@
 """Find what a function passes its arguments on to, by mypy's symbols, for the class at the call."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from mypy.checker import TypeChecker
@@ -13,8 +13,10 @@ from mypy.types import CallableType, Instance, Overloaded, Type, get_proper_type
 from mypy.typevars import fill_typevars_with_any
 
 from paramspec_lint.model.forwarding import STORES, Callee, Root
+from paramspec_lint.plugin.daemon import depend_on
 from paramspec_lint.plugin.restoring.callables import merged
-from paramspec_lint.plugin.restoring.dependencies import Dependencies
+from paramspec_lint.plugin.restoring.memory import Memory, Question
+from paramspec_lint.plugin.restoring.questions import real, root_of
 from paramspec_lint.project.locations import is_standard_library
 
 # Other classes of the standard library may have a constructor that their stub leaves out.
@@ -41,8 +43,6 @@ class Target(NamedTuple):
 
 
 _Found = MypyFile | Instance | Class | Target | None
-Ask = Callable[[str, str, str], object]
-"""Asks the analysis about a topic, a module and a full name in it."""
 
 
 def function_in(node: SymbolNode | None) -> FuncDef | None:
@@ -76,14 +76,22 @@ def module_of(node: SymbolNode, owner: TypeInfo | None) -> str:
 class Callees:
     """Each lookup is noted as something that the code being checked depends on."""
 
-    def __init__(self, checker: TypeChecker, dependencies: Dependencies, ask: Ask) -> None:
-        self._checker, self._dependencies, self._ask = checker, dependencies, ask
+    def __init__(self, memory: Memory, checker: TypeChecker) -> None:
+        self._memory, self._checker = memory, checker
+
+    def ask(self, topic: str, module: str, fullname: str) -> object:
+        """Ask the analysis about a name that a module defines."""
+        tree = self._checker.modules.get(module)
+        if tree is None or tree.is_stub:
+            return None
+        name = fullname.removeprefix(f"{module}.")
+        question = Question(name, real(tree.path), (root_of(tree) or "",), topic)
+        return self._memory.answer(question, self._checker.tree.path)
 
     def of(self, callee: Callee, caller: Target) -> Target | None:
         assert caller.node
-        if caller.receiver and instance_of(caller.receiver).type.fallback_to_any:
-            if callee.root is not Root.MODULE:
-                return None  # A base that mypy does not know may come first.
+        if _has_unknown_base(caller.receiver) and callee.root is not Root.MODULE:
+            return None  # A base that mypy does not know may come first.
         module = self._checker.modules.get(module_of(caller.node, caller.owner))
         if callee.root is Root.SUPER:
             return self._of_super(module, caller, *callee.names)
@@ -100,7 +108,7 @@ class Callees:
     def is_untyped(self, callee: Callee, caller: Target) -> bool:
         """Return True if the way to the callee leads into a module that mypy has not read."""
         assert caller.node
-        if caller.receiver and instance_of(caller.receiver).type.fallback_to_any:
+        if _has_unknown_base(caller.receiver):
             return True
         module = self._checker.modules.get(module_of(caller.node, caller.owner))
         if not (module and callee.root is Root.MODULE and callee.names[0] in module.names):
@@ -164,9 +172,9 @@ class Callees:
     def _of_a_base(
         self, base: TypeInfo, name: str, receiver: Instance | Class | None
     ) -> Target | None:
-        if base.fallback_to_any or not (
-            isinstance(receiver, Instance) and base in receiver.type.mro
-        ):
+        if not isinstance(receiver, Instance):
+            return None
+        if base.fallback_to_any or base not in receiver.type.mro:
             return None
         found = self.method(receiver, name, base.mro)
         function = found and _method_in(found.node)
@@ -178,7 +186,7 @@ class Callees:
         match found:
             case Target():
                 return found
-            case Instance(type=info) | Class(Instance(type=info)) if info.fallback_to_any:
+            case Instance() | Class() if _has_unknown_base(found):
                 return None
             case Instance():
                 return self.method(found, "__call__", found.type.mro)
@@ -192,20 +200,20 @@ class Callees:
             match found:
                 case MypyFile():
                     found = self._global(found, name)
-                case Instance() | Class() if not instance_of(found).type.fallback_to_any:
+                case Instance() | Class() if not _has_unknown_base(found):
                     found = self.member(found, name)
                 case _:
                     return None
         return found
 
     def _global(self, module: MypyFile, name: str) -> _Found:
-        self._dependencies.add(self._checker, module.fullname, f"{module.fullname}.{name}")
+        self._depend_on(module.fullname, f"{module.fullname}.{name}")
         node = name in module.names and module.names[name].node
         if not node:
             return None
         if isinstance(node, MypyFile):
             return self._checker.modules.get(node.fullname)
-        self._dependencies.add(self._checker, module_of(node, None), node.fullname)
+        self._depend_on(module_of(node, None), node.fullname)
         match node:
             case TypeInfo():
                 return class_object(node)
@@ -259,14 +267,19 @@ class Callees:
 
     def _owner(self, classes: Sequence[TypeInfo], name: str) -> TypeInfo | None:
         for info in classes:
-            names = info.fullname, f"{info.fullname}.{name}"
-            self._dependencies.add(self._checker, info.module_name, *names)
+            self._depend_on(info.module_name, info.fullname, f"{info.fullname}.{name}")
             if name in info.names:
                 return info
         return None
 
+    def _depend_on(self, module: str, *fullnames: str) -> None:
+        """The cache goes by modules, and the daemon by the names in them."""
+        if module in self._checker.modules:
+            self._checker.module_refs.add(module)
+        depend_on(self._checker, *fullnames)
+
     def _times_stored(self, info: TypeInfo, name: str) -> int:
-        count = self._ask(STORES, info.module_name, f"{info.fullname}.{name}")
+        count = self.ask(STORES, info.module_name, f"{info.fullname}.{name}")
         return count if isinstance(count, int) else 0
 
     def _is_standard(self, info: TypeInfo) -> bool:
@@ -282,3 +295,7 @@ def instance_of(receiver: Instance | Class) -> Instance:
     if isinstance(receiver, Class):
         return receiver.instance
     return receiver
+
+
+def _has_unknown_base(receiver: Instance | Class | None) -> bool:
+    return receiver is not None and instance_of(receiver).type.fallback_to_any

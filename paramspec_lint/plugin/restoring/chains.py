@@ -8,7 +8,6 @@ from mypy.types import AnyType, CallableType, Instance, Type, TypeOfAny, get_pro
 
 from paramspec_lint.model.forwarding import CHAIN, FORWARDING, MOST_LINKS, Forwarding, Root
 from paramspec_lint.model.passing import Named
-from paramspec_lint.plugin.losses import awaited
 from paramspec_lint.plugin.restoring.callables import (
     is_variadic,
     slots_of,
@@ -24,11 +23,10 @@ from paramspec_lint.plugin.restoring.callees import (
     instance_of,
     module_of,
 )
-from paramspec_lint.plugin.restoring.dependencies import Dependencies
-from paramspec_lint.plugin.restoring.memory import Memory, Question
+from paramspec_lint.plugin.restoring.memory import Memory
 from paramspec_lint.plugin.restoring.parameters import Slot, behind
-from paramspec_lint.plugin.restoring.questions import real, root_of
-from paramspec_lint.plugin.restoring.terms import is_any, result_type, unknown
+from paramspec_lint.plugin.restoring.terms import result_type, unknown
+from paramspec_lint.plugin.type_shapes import awaited, is_any, is_object
 
 SigContext = FunctionSigContext | MethodSigContext
 
@@ -38,24 +36,17 @@ def may_forward(function: FuncDef) -> bool:
     stars = [number for number, kind in enumerate(function.arg_kinds) if kind.is_star()]
     if not isinstance(function.type, CallableType):
         return bool(stars)
-    return bool(stars) and all(_says_nothing(function.type.arg_types[each]) for each in stars)
-
-
-def _says_nothing(typ: Type) -> bool:
-    proper = get_proper_type(typ)
-    is_object = isinstance(proper, Instance) and proper.type.fullname == "builtins.object"
-    return is_object or is_any(proper)
+    types = [function.type.arg_types[each] for each in stars]
+    return bool(stars) and all(is_any(typ) or is_object(typ) for typ in types)
 
 
 class Chain:
     """The functions through which the arguments of one call pass."""
 
-    def __init__(
-        self, memory: Memory, dependencies: Dependencies, checker: TypeChecker, is_exact: bool
-    ) -> None:
+    def __init__(self, memory: Memory, checker: TypeChecker, is_exact: bool) -> None:
         """Unless `is_exact`, the receiver may well be of a subclass."""
-        self._memory, self._checker, self._is_exact = memory, checker, is_exact
-        self._callees = Callees(checker, dependencies, self._ask)
+        self._checker, self._is_exact = checker, is_exact
+        self._callees = Callees(memory, checker)
         self._links = 0
 
     def start(self, node: SymbolNode, name: str, ctx: SigContext) -> Target | None:
@@ -85,7 +76,7 @@ class Chain:
         function = function_in(node)
         if not (function and may_forward(function)):
             return None
-        found = self._ask(FORWARDING, module_of(function, owner), function.fullname)
+        found = self._callees.ask(FORWARDING, module_of(function, owner), function.fullname)
         return found if isinstance(found, Forwarding) else None
 
     def restored(self, target: Target, given: list[list[Expression]]) -> CallableType | None:
@@ -118,7 +109,7 @@ class Chain:
             cls = instance_of(target.receiver).type
             module, fullname = cls.module_name, f"{cls.fullname}.{target.node.name}"
         forwarding = self.forwarding(target.node, target.owner)
-        layers = self._ask(CHAIN, module, fullname)
+        layers = self._callees.ask(CHAIN, module, fullname)
         if not (forwarding and isinstance(layers, tuple) and layers[1:]):
             return None
         if layers[-1] != forwarding.passing:
@@ -170,14 +161,6 @@ class Chain:
             returns = result_type(forwarding.result, erased.ret_type, self._checker)
             return found.copy_modified(ret_type=returns)
         return found
-
-    def _ask(self, topic: str, module: str, fullname: str) -> object:
-        tree = self._checker.modules.get(module)
-        if tree is None or tree.is_stub:
-            return None
-        name = fullname.removeprefix(f"{module}.")
-        question = Question(name, real(tree.path), (root_of(tree) or "",), topic)
-        return self._memory.answer(question, self._checker.tree.path)
 
 
 def _is_unannotated(typ: Type) -> bool:

@@ -6,12 +6,12 @@ import os
 from collections.abc import Iterable, Mapping
 
 from paramspec_lint.errors import SourceError
-from paramspec_lint.source.disk import Stamp, digest, read_source, stamp_of
+from paramspec_lint.source.disk import digest, read_source
 
 Overlay = Mapping[str, bytes | None]
 """Contents that mypy sees in place of the disk's, by real path. None hides a file."""
-Grounds = tuple[list[tuple[str, Stamp, str]], list[tuple[str, bool]]]
-"""The stamp and digest of each file that was read, and whether each that was sought was there."""
+Grounds = tuple[dict[str, str], dict[str, bool]]
+"""The digest of each file that was read, and whether each that was sought was there."""
 
 
 class FileStates:
@@ -19,25 +19,13 @@ class FileStates:
 
     def __init__(self, overlay: Overlay) -> None:
         self._overlay = overlay
-        self._stamp = functools.cache(self._read_stamp)
+        self._folders = {os.path.dirname(path) for path in overlay if overlay[path] is not None}
         self._digest = functools.cache(self._read_digest)
         self._exists = functools.cache(self._look_for)
 
     def grounds(self, read: Iterable[str], sought: Iterable[str]) -> Grounds:
-        files = [(path, self._stamp(path), self._digest(path)) for path in read]
-        return files, [(path, self._exists(path)) for path in sought]
-
-    def still_hold(self, grounds: Grounds) -> bool:
-        files, sought = grounds
-        return all(self._exists(path) == was_there for path, was_there in sought) and all(
-            (stamp and self._stamp(path) == stamp) or self._digest(path) == content
-            for path, stamp, content in files
-        )
-
-    def _read_stamp(self, path: str) -> Stamp:
-        if path in self._overlay:
-            return ()
-        return stamp_of(path)
+        digests = {path: self._digest(path) for path in read}
+        return digests, {path: self._exists(path) for path in sought}
 
     def _read_digest(self, path: str) -> str:
         if path in self._overlay:
@@ -49,8 +37,4 @@ class FileStates:
     def _look_for(self, path: str) -> bool:
         if path in self._overlay:
             return self._overlay[path] is not None
-        return os.path.lexists(path) or path in self._folders_of_overlay
-
-    @functools.cached_property
-    def _folders_of_overlay(self) -> set[str]:
-        return {os.path.dirname(path) for path, text in self._overlay.items() if text is not None}
+        return os.path.lexists(path) or path in self._folders

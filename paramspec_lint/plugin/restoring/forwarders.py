@@ -26,7 +26,6 @@ from paramspec_lint.model.forwarding import Root
 from paramspec_lint.plugin.applying import unobserved
 from paramspec_lint.plugin.restoring.callees import function_in, module_of
 from paramspec_lint.plugin.restoring.chains import Chain, SigContext, may_forward
-from paramspec_lint.plugin.restoring.dependencies import Dependencies
 from paramspec_lint.plugin.restoring.memory import Memory
 from paramspec_lint.project.locations import is_installed
 
@@ -36,7 +35,6 @@ SignatureHook = Callable[[SigContext], CallableType]
 class Forwarders:
     def __init__(self, memory: Memory, root: str) -> None:
         self._memory, self._root = memory, root
-        self._dependencies = Dependencies()
 
     def hook(
         self, modules: dict[str, MypyFile], fullname: str, name: str = ""
@@ -71,7 +69,7 @@ class Forwarders:
         if not isinstance(ctx.context, CallExpr) or any(k.is_star() for k in ctx.context.arg_kinds):
             return declared
         is_exact = isinstance(ctx, FunctionSigContext) or _has_an_evident_class(ctx.context, name)
-        chain = Chain(self._memory, self._dependencies, checker, is_exact)
+        chain = Chain(self._memory, checker, is_exact)
         forwarding = chain.forwarding(*first)
         if not (forwarding and forwarding.callee):
             return declared
@@ -84,7 +82,7 @@ class Forwarders:
         """Return whether a function passes its arguments on, and whether they come back."""
         if not may_forward(function):
             return False, False
-        chain = Chain(self._memory, self._dependencies, checker, is_exact=True)
+        chain = Chain(self._memory, checker, is_exact=True)
         owner = function.info or None
         forwarding = chain.forwarding(function, owner)
         if not (forwarding and forwarding.callee):

@@ -9,6 +9,7 @@ import contextlib
 import gc
 import os
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -33,9 +34,14 @@ class Question(NamedTuple):
     topic: str = ""
 
 
-class _Answer(NamedTuple):
+@dataclass(frozen=True)
+class _Answer:
     encoded: Any
     grounds: Grounds
+
+    @cached_property
+    def value(self) -> Any:
+        return cache.decode(self.encoded)
 
 
 class _Record(NamedTuple):
@@ -61,7 +67,6 @@ class Memory:
         self._overlay = self._read_overlay()
         self._states = FileStates(self._overlay)
         self._answers: dict[Question, _Answer] = {}
-        self._decoded: dict[Question, Any] = {}
         self._current: set[str] = set()
         vars(self).pop("_reader", None)
 
@@ -79,9 +84,7 @@ class Memory:
         key, answers = self._record(user)
         if question not in answers:
             self._keep(user, _Record(key, {**answers, question: self._answer(question)}))
-        if question not in self._decoded:
-            self._decoded[question] = cache.decode(self._answers[question].encoded)
-        return self._decoded[question]
+        return self._answers[question].value
 
     def _record(self, path: str) -> _Record:
         path = os.path.abspath(path)
@@ -98,14 +101,14 @@ class Memory:
         new = {question: self._answer(question, answer) for question, answer in old.items()}
         if new == old:
             return
-        if any(_differ(old[question], new[question]) for question in old):
+        if any(old[question].value != new[question].value for question in old):
             key = _new_key()
         self._keep(path, _Record(key, new))
 
     def _keep(self, path: str, record: _Record) -> None:
         path = os.path.abspath(path)
         self._records[path] = record
-        rows = [(tuple(question), tuple(answer)) for question, answer in record.answers.items()]
+        rows = [(tuple(q), (a.encoded, a.grounds)) for q, a in record.answers.items()]
         cache.save(self._folder, self._file_name(path), (record.key, rows))
 
     def _file_name(self, path: str) -> str:
@@ -114,7 +117,7 @@ class Memory:
     def _answer(self, question: Question, earlier: _Answer | None = None) -> _Answer:
         if question in self._answers:
             return self._answers[question]
-        if earlier and self._states.still_hold(earlier.grounds):
+        if earlier and self._states.grounds(*earlier.grounds) == earlier.grounds:
             return self._answers.setdefault(question, earlier)
         return self._answers.setdefault(question, self._work_out(question))
 
@@ -137,10 +140,6 @@ class Memory:
         from paramspec_lint.fix.sites.excerpts import ExcerptReader
 
         return ExcerptReader(self._overlay)
-
-
-def _differ(old: _Answer, new: _Answer) -> bool:
-    return bool(cache.decode(old.encoded) != cache.decode(new.encoded))
 
 
 @contextlib.contextmanager

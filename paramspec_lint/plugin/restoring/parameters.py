@@ -7,7 +7,8 @@ from mypy.nodes import ARG_NAMED, ARG_NAMED_OPT, ARG_OPT, ARG_POS, ARG_STAR, ARG
 from mypy.types import Type
 
 from paramspec_lint.model.passing import Action, Key, Named, Passed, Passing
-from paramspec_lint.plugin.restoring.terms import is_any, or_none, unknown
+from paramspec_lint.plugin.restoring.terms import or_none, unknown
+from paramspec_lint.plugin.type_shapes import is_any
 
 TypeFor = Callable[[Named, Type], Type]
 """Gives the type of a wrapper's own parameter, from the one that the function has for it."""

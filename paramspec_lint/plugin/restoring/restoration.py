@@ -8,7 +8,6 @@ from mypy.modulefinder import get_search_dirs, mypy_path
 from mypy.options import Options
 
 from paramspec_lint.plugin.functions import FunctionNode
-from paramspec_lint.plugin.restoring.assignments import plant_calls
 from paramspec_lint.plugin.restoring.file_states import Overlay
 from paramspec_lint.plugin.restoring.forwarders import Forwarders
 from paramspec_lint.plugin.restoring.memory import Memory
@@ -29,10 +28,7 @@ class Restoration:
     def plant(self, nodes: list[FunctionNode], checker: TypeChecker) -> None:
         planter = Planter(self.restorer, self.hooks, checker)
         for node in nodes:
-            if node.assigned:
-                plant_calls(node, self.restorer, self.hooks, checker)
-            else:
-                planter.plant(node)
+            planter.plant(node)
 
 
 def _with_shadow_files(overlay: Overlay, options: Options) -> Overlay:

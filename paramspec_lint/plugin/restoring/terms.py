@@ -20,6 +20,7 @@ from mypy.typevars import fill_typevars_with_any
 from paramspec_lint.model import types as terms
 from paramspec_lint.model.effects import Result
 from paramspec_lint.model.passing import Named
+from paramspec_lint.plugin.type_shapes import is_any
 
 # Classes that mypy does not know by the name that the analysis has for them.
 _GIVEN = {
@@ -37,10 +38,6 @@ _TAKEN = {
 
 def unknown() -> AnyType:
     return AnyType(TypeOfAny.special_form)
-
-
-def is_any(typ: Type) -> bool:
-    return isinstance(get_proper_type(typ), AnyType)
 
 
 def or_none(typ: Type) -> Type:
