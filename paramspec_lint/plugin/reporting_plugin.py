@@ -6,16 +6,17 @@ from functools import partial
 
 from mypy.checker import TypeChecker
 from mypy.errors import CompileError
-from mypy.nodes import MypyFile
+from mypy.nodes import Expression, MypyFile
 from mypy.options import Options
 
-from paramspec_lint.baseline.entries import Entry, pair
-from paramspec_lint.baseline.observations import Definition
+from paramspec_lint.baseline.entries import Entry, Step, pair
+from paramspec_lint.baseline.observations import Declaration, Definition, Loss, Origin
 from paramspec_lint.plugin import compat
 from paramspec_lint.plugin.applying import type_of, unobserved
 from paramspec_lint.plugin.codes import CODES
 from paramspec_lint.plugin.daemon import before_each_check
 from paramspec_lint.plugin.decorator_bodies import DecoratorBodies
+from paramspec_lint.plugin.decorator_sources import find_source
 from paramspec_lint.plugin.expectations import load_expectations
 from paramspec_lint.plugin.functions import Found, FunctionNode, may_be_decorated
 from paramspec_lint.plugin.marker_plugin import MarkerPlugin, start_restoring
@@ -94,7 +95,7 @@ class ReportingPlugin(MarkerPlugin):
         if self._expected.problem or is_new_kind:
             return
         ignores_erasure = _names_code(node, GuardRule.ERASES_TYPE, checker)
-        if not ignores_erasure and _cannot_break_a_rule(node, definition, entry, checker):
+        if not ignores_erasure and self._cannot_break_a_rule(node, definition, entry, checker):
             return
         function = observe(node, definition, checker, self.settings, self.restoration)
         is_fixable = partial(self.bodies.is_fixable, checker.tree.path, self.settings.root)
@@ -105,6 +106,35 @@ class ReportingPlugin(MarkerPlugin):
         if ignores_erasure:
             for violation in rules.erasures(function):
                 _report(violation, node, checker)
+
+    def _cannot_break_a_rule(
+        self, node: FunctionNode, definition: Definition, entry: Entry | None, checker: TypeChecker
+    ) -> bool:
+        """Tell cheaply that the rules would find nothing, as is the case for most functions."""
+        if entry is None:
+            # mypy takes `@property` and its like off the list of the decorators that it calls.
+            return not (node.is_annotated and node.decorator and node.decorator.decorators)
+        if definition.decorators != tuple(step.name for step in entry.steps):
+            return False
+        steps = zip(node.decorators, entry.steps, strict=True)
+        return all(self._is_as_recorded(each, step, node, checker) for each, step in steps)
+
+    def _is_as_recorded(
+        self, decorator: Expression, step: Step, node: FunctionNode, checker: TypeChecker
+    ) -> bool:
+        if step.signature:
+            if node.is_annotated:
+                return False
+            with unobserved(checker):
+                typ = type_of(decorator, checker, not node.assigned)
+                return decorator_digest(typ) == step.signature
+        if step.loses == Loss.BOTH:
+            return True  # It can only improve.
+        # Any other without a digest was the standard library's, perhaps held in a variable.
+        source = find_source(decorator, checker, self.settings.root)
+        return (
+            source.origin is Origin.STANDARD_LIBRARY or source.declaration is Declaration.VARIABLE
+        )
 
     def _reload(self, paths: Iterable[str]) -> list[str]:
         """Read the settings, the baseline and the decorators again, and pick the affected files."""
@@ -124,27 +154,6 @@ class ReportingPlugin(MarkerPlugin):
             # The daemon would miss the deletion of a file that it is told to take for new.
             if os.path.exists(path)
         ]
-
-
-def _cannot_break_a_rule(
-    node: FunctionNode, definition: Definition, entry: Entry | None, checker: TypeChecker
-) -> bool:
-    """Tell cheaply that the rules would find nothing, as is the case for most functions."""
-    annotated = node.function.unanalyzed_type is not None
-    if entry is None:
-        # mypy takes `@property` and its like off the list of the decorators that it calls.
-        return not (annotated and node.decorator and node.decorator.decorators)
-    if definition.decorators != tuple(step.name for step in entry.steps):
-        return False
-    # A decorator without a digest is the standard library's, or erases all and can only improve.
-    signed = [pair for pair in zip(node.decorators, entry.steps, strict=True) if pair[1].signature]
-    if not signed or annotated:
-        return not signed
-    with unobserved(checker):
-        return all(
-            decorator_digest(type_of(decorator, checker, not node.assigned)) == step.signature
-            for decorator, step in signed
-        )
 
 
 def _report(violation: Violation, node: FunctionNode, checker: TypeChecker) -> None:

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from paramspec_lint.baseline.file_format import parse
-from plugin.projects import BASELINE, FIXTURES, needs_workers
+from plugin.projects import BASELINE, ERASING, FIXTURES, needs_workers
 
 
 def test_erasures_need_no_baseline_and_are_the_same_from_the_cache(project):
@@ -71,3 +71,13 @@ def test_changes_and_erasures_with_two_workers(project):
     without = project.mypy("-n", "2")
     assert set(without.codes) == {"decorator-erases-type"}
     assert without.err.count('run "paramspec-lint baseline"') == 1
+
+
+def test_a_name_that_stood_for_a_standard_decorator_may_come_to_erase(project):
+    project.write_config()
+    cached = "import functools\nerase = functools.lru_cache(maxsize=None)"
+    project.write("a.py", ERASING.replace("def erase(function): ...", cached))
+    project.baseline()
+    assert project.mypy().errors == []
+    project.write("a.py", ERASING)
+    assert project.mypy().codes == ["decorator-erases-type"]
