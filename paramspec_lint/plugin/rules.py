@@ -135,7 +135,9 @@ class StackChanges:
 
 def compare_stacks(recorded: Entry, function: Function) -> StackChanges:
     uses = notable_decorators(function)
-    steps = [step for step in recorded.steps if step.name not in function.ignored]
+    # `@cache` is still there when `restore-types` makes it keep the type.
+    passed_over = {*function.ignored, *(use.name for use in function.decorators if use not in uses)}
+    steps = [step for step in recorded.steps if step.name not in passed_over]
     places: dict[int, int] = {}  # From the index of a step to the index of its use.
     for is_same in (_is_unchanged, _has_same_name, _is_renamed):
         for old, step in enumerate(steps):

@@ -295,3 +295,17 @@ def test_the_report_counts_the_functions_that_pass_their_arguments_on(project):
     project.write("loose.py", "def run(name, *args):\n    globals()[name](*args)\n")
     said = "3 functions pass untyped arguments on, and `restore-types` brings back the parameters"
     assert f"{said} of 2." in project.lint("report").out
+
+
+@pytest.mark.newest_only
+def test_a_standard_cache_that_is_restored_does_not_count_as_removed(project):
+    project.write_config()
+    project.write("tools.py", TAKING)
+    cached = VIEWS.replace("@handled", "@handled\n@functools.cache")
+    project.write("views.py", f"import functools\n{cached}")
+    project.write("plain.py", "import functools\n@functools.cache\ndef size(n: int) -> None: ...\n")
+    project.baseline()
+    project.write_config(ON)
+    assert "not accepted" not in project.tighten().out
+    assert project.lint("baseline", "--check").status == 0
+    assert project.mypy().errors == []
