@@ -6,7 +6,7 @@ import textwrap
 from paramspec_lint.cli.terminal import CLEAN
 from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.model.rules import RULES
-from paramspec_lint.project.setting_names import hint
+from paramspec_lint.project.setting_values import hint
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

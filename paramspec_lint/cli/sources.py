@@ -12,7 +12,7 @@ from paramspec_lint.errors import ParamspecLintError, SourceError
 from paramspec_lint.model.options import CHECKERS, Options, WrapperAnnotations
 from paramspec_lint.project.config_files import read_text
 from paramspec_lint.project.discovery import Found, find_files, is_force_excluded
-from paramspec_lint.project.setting_names import COMMAND_KEYS
+from paramspec_lint.project.setting_values import COMMAND_KEYS
 from paramspec_lint.project.settings import SettingsFinder
 from paramspec_lint.workflows.running.batch import Batch
 from paramspec_lint.workflows.running.job import Job, failure, rewritten

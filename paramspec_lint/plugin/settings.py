@@ -10,7 +10,7 @@ from paramspec_lint.baseline.decorator_patterns import DecoratorPatterns
 from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.project.config_files import read_text, tomllib
 from paramspec_lint.project.mypy_config import personal_config_files
-from paramspec_lint.project.setting_names import reject_unknown_keys
+from paramspec_lint.project.setting_values import reject_unknown_keys
 
 _SECTION = "paramspec-lint"
 _DEFAULTS = {

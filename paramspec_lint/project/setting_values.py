@@ -9,7 +9,15 @@ from paramspec_lint.errors import ParamspecLintError
 from paramspec_lint.model.options import CHECKERS, OLDEST_TARGET, WrapperAnnotations
 from paramspec_lint.model.rules import CHECK_RULES
 from paramspec_lint.project.config_files import Table, folders_up, shown, tool_setting
-from paramspec_lint.project.setting_names import hint, reject_unknown_keys
+
+
+def hint(wrong: str, known: Iterable[str]) -> str:
+    """What to write in place of a name that is not known."""
+    from difflib import get_close_matches
+
+    names = sorted(known)
+    close = get_close_matches(wrong, names, n=1)
+    return f"did you mean `{close[0]}`?" if close else f"choose from {', '.join(names)}"
 
 
 def parse_target_version(text: str) -> tuple[int, int]:
@@ -76,6 +84,15 @@ _READERS: dict[str, _Reader] = {
     "unsafe-fixes": _FLAG,
     "wrapper-annotations": ("a string", lambda v: isinstance(v, str), parse_wrapper_annotations),
 }
+COMMAND_KEYS = tuple(_READERS)
+_PLUGIN_KEYS = ("allow-decorators", "baseline", "ignore-decorators", "restore-types")
+
+
+def reject_unknown_keys(keys: Iterable[str], file: str) -> None:
+    known = COMMAND_KEYS + _PLUGIN_KEYS
+    for key in keys:
+        if key not in known:
+            raise ParamspecLintError(f"{file}: unknown setting `{key}`; {hint(key, known)}")
 
 
 def parse_table(table: Table, place: str) -> dict[str, Any]:

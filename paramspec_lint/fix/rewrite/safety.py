@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from paramspec_lint.source import tree
-from paramspec_lint.source.text import Edit, SourceText, first_line, last_line
+from paramspec_lint.source.text import SourceText, first_line, last_line
 
 _TYPING_MODULES = ("typing", "typing_extensions", "collections.abc")
 _TYPES_IN = {
@@ -20,10 +20,6 @@ _TYPING_FIELDS = {"annotation", "returns", "type_params", "type_comment", "type_
 class Version(NamedTuple):
     source: SourceText
     node: ast.Module
-
-
-def before_edits(source: SourceText, module: ast.Module, edits: list[Edit]) -> Version:
-    return Version(source, module)
 
 
 def first_difference(old: Version, new: Version, cast_names: frozenset[str]) -> int | None:

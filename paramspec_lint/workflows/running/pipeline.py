@@ -95,7 +95,7 @@ class _Run:
                 return report
             with self.clock.phase("rewrite"):
                 edits, cast_names = self._edits(module, chosen)
-            old = safety.before_edits(source, module.node, edits)
+            old = safety.Version(source, module.node)
         with self.clock.phase("check"):
             remaining = self._check(old, edits, cast_names, fixed)
         return replace(report, remaining=remaining, edits=tuple(edits))
