@@ -7,11 +7,11 @@ from paramspec_lint.analysis.code import signatures, usage
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope, Use
 from paramspec_lint.analysis.decorating import attributes
-from paramspec_lint.analysis.decorating.deferred import keeps_its_call
 from paramspec_lint.analysis.decorating.outcomes import Outcome, OutcomeReader
 from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.decorating.wrappers import Wrapper
 from paramspec_lint.analysis.experiments.runs import Run
+from paramspec_lint.analysis.experiments.stored_calls import keeps_its_call
 from paramspec_lint.analysis.interpreter.machine import Trace
 from paramspec_lint.analysis.interpreter.values import (
     NOTHING,
@@ -250,7 +250,7 @@ def _with_signature(
             found = outcome.effect
         case _:
             return attribute
-    if keeps_its_call(wrapper.scope, subject.arg):
+    if keeps_its_call(wrapper.scope, subject):
         found = Effect(result=Result(ANY, wrapper.returns))
     elif not (wrapper.calls or wrapper.hands_its_call_over):
         return attribute

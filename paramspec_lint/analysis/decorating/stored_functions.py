@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from paramspec_lint.analysis.code import annotations, calls, usage
-from paramspec_lint.analysis.code.names import External, attribute_stores, is_call_to, lineage
+from paramspec_lint.analysis.code import annotations, usage
+from paramspec_lint.analysis.code.names import attribute_stores
 from paramspec_lint.analysis.code.obstacles import obstacle_at
-from paramspec_lint.analysis.code.scopes import Scope, Use
+from paramspec_lint.analysis.code.scopes import Scope, Use, once_per_scope
 from paramspec_lint.analysis.code.tracking import only_value
 from paramspec_lint.analysis.decorating import evidence
 from paramspec_lint.analysis.decorating.classes import is_self, method_of
@@ -17,7 +17,14 @@ from paramspec_lint.analysis.experiments import instances, runs
 from paramspec_lint.analysis.experiments.probes import probe
 from paramspec_lint.analysis.interpreter import variables
 from paramspec_lint.analysis.interpreter.machine import Machine
-from paramspec_lint.analysis.interpreter.values import PLAIN_FUNCTION, Closure, Instance, Place, of
+from paramspec_lint.analysis.interpreter.values import (
+    PLAIN_FUNCTION,
+    Closure,
+    Function,
+    Instance,
+    Place,
+    of,
+)
 from paramspec_lint.model import standard
 from paramspec_lint.model.effects import Obstacle
 from paramspec_lint.model.types import Type
@@ -48,6 +55,7 @@ class StoredFunction:
     subject: ast.arg
     attributes: tuple[str, ...]
     """Those of the instance that hold the function."""
+    made: Made
 
     @property
     def cls(self) -> Scope:
@@ -71,17 +79,7 @@ class StoredFunction:
     @property
     def copies_metadata(self) -> bool:
         """Whether `update_wrapper` gives each instance the function's name and `__wrapped__`."""
-        return _copies_metadata(self.constructor, self.subject)
-
-    def instance(self) -> Made | None:
-        """Make one, in an experiment of its own."""
-        run, value = runs.instance_of(self.constructor, {self.subject: PLAIN_FUNCTION})
-        found = value.each(Instance) if value else []
-        if len(found) != 1 or not found[0].address:
-            return None
-        made = Made(run.machine, found[0], Place(self.cls.definition, self.cls))
-        run.guard(lambda: instances.put_to_use(*made))
-        return None if run.failure else made
+        return "__wrapped__" in self.attributes and self.constructor.mentions("wrap")
 
     def is_read(self, node: ast.expr, scope: Scope) -> bool:
         return _is_attribute(*only_value(node, scope), self.attributes)
@@ -122,11 +120,35 @@ class StoredFunction:
 
 def stored_functions(cls: Scope, constructor: str = "__init__") -> Iterator[StoredFunction]:
     method = method_of(cls, constructor)
-    if not (method and method.receiver):
-        return
-    for subject in tree.positional(method.arguments)[1:]:
-        if direct := _attributes_given(subject, method):
-            yield StoredFunction(method, subject, (*direct, *_copies(direct, cls)))
+    if method and method.receiver:
+        yield from _stored_by(method) or ()
+
+
+@once_per_scope
+def _stored_by(constructor: Scope) -> list[StoredFunction]:
+    subjects = tree.positional(constructor.arguments)[1:]
+    return [found for subject in subjects if (found := _stored_in(subject, constructor))]
+
+
+def _stored_in(subject: ast.arg, constructor: Scope) -> StoredFunction | None:
+    """Make an instance with the function in this parameter, and see where that ends up."""
+    cls = constructor.outer
+    run, value = runs.instance_of(constructor, {subject: PLAIN_FUNCTION})
+    found = value.each(Instance) if value else []
+    if len(found) != 1 or not _holders(run.machine, found[0]):
+        return None
+    made = Made(run.machine, found[0], Place(cls.definition, cls))
+    at_first = _holders(run.machine, made.instance)
+    run.guard(lambda: instances.put_to_use(*made))
+    # Others get it later, as in `__set_name__`.
+    attributes = dict.fromkeys((*at_first, *_holders(run.machine, made.instance)))
+    return None if run.failure else StoredFunction(constructor, subject, tuple(attributes), made)
+
+
+def _holders(machine: Machine, instance: Instance) -> list[str]:
+    fields = machine.cell(instance.address).fields
+    names = [str(name) for name, value in fields.items() if value.each(Function)]
+    return sorted(names, key=lambda name: name == "__wrapped__")
 
 
 def is_new_instance(node: ast.expr | None, constructor: Scope) -> bool:
@@ -138,79 +160,12 @@ def is_new_instance(node: ast.expr | None, constructor: Scope) -> bool:
     return is_own and tree.last_name(node.func.value) in ("object", "super")
 
 
-def is_instance(node: ast.expr, method: Scope) -> bool:
-    """Whether this is the object that a method works on, or that `__new__` builds."""
-    return is_new_instance(node, method) if method.name == "__new__" else is_self(node, method)
-
-
 def _in_new(scope: Scope) -> bool:
     return any(outer.name == "__new__" for outer in scope.chain())
 
 
 def _is_attribute(node: ast.expr, scope: Scope, names: tuple[str, ...]) -> bool:
     return isinstance(node, ast.Attribute) and node.attr in names and is_self(node.value, scope)
-
-
-def _attributes_given(subject: ast.arg, constructor: Scope) -> tuple[str, ...]:
-    found = [
-        target.attr
-        for node in constructor.statements
-        if isinstance(node, ast.Assign | ast.AnnAssign) and tree.is_name(node.value, subject.arg)
-        for target in tree.targets_of(node)
-        if isinstance(target, ast.Attribute) and is_instance(target.value, constructor)
-    ]
-    if _copies_metadata(constructor, subject):
-        found.append("__wrapped__")
-    if _is_getter_of_property(subject, constructor):
-        found.append("fget")
-    return tuple(dict.fromkeys(found))
-
-
-def _copies_metadata(constructor: Scope, subject: ast.arg) -> bool:
-    for statement in constructor.body:
-        call = statement.value if isinstance(statement, ast.Expr) else None
-        if isinstance(call, ast.Call) and (pair := _copied_by(call, constructor)):
-            return is_instance(pair[0], constructor) and tree.is_name(pair[1], subject.arg)
-    return False
-
-
-def _copied_by(call: ast.Call, scope: Scope) -> tuple[ast.expr, ast.expr] | None:
-    """The wrapper and the function in `update_wrapper(w, f)` or `wraps(f)(w)`."""
-    if is_call_to(call, scope, "functools.update_wrapper") and len(call.args) == 2:
-        is_whole = all(keyword.arg == "updated" for keyword in call.keywords)
-        return (call.args[0], call.args[1]) if is_whole else None
-    maker = call.func
-    if isinstance(maker, ast.Call) and is_call_to(maker, scope, "functools.wraps"):
-        given = calls.given_arguments(maker)
-        return (call.args[0], given[0]) if len(call.args) == len(given) == 1 else None
-    return None
-
-
-def _is_getter_of_property(subject: ast.arg, constructor: Scope) -> bool:
-    if lineage(constructor.outer)[1:2] != [External("builtins.property")]:
-        return False
-    return any(
-        ast.unparse(call.func) == "super().__init__"
-        and any(tree.is_name(given, subject.arg) for given in calls.given_arguments(call)[:1])
-        and (call.args or call.keywords[0].arg == "fget")
-        for call in constructor.nodes(ast.Call)
-    )
-
-
-def _copies(attributes: tuple[str, ...], cls: Scope) -> Iterator[str]:
-    """Those that get it later, as in `__set_name__`, and cannot be called before then."""
-    for method in cls.definitions:
-        for node in method.statements:
-            if isinstance(node, ast.Assign) and _is_attribute(node.value, method, attributes):
-                target = node.targets[0]
-                if isinstance(target, ast.Attribute) and is_self(target.value, method):
-                    yield from [target.attr] if _has_no_default(cls, target.attr) else []
-
-
-def _has_no_default(cls: Scope, name: str) -> bool:
-    if method := method_of(cls, name):
-        return isinstance(method.body[-1], ast.Raise) and not method.return_values
-    return all(tree.is_none(b.value) or not b.value for b in cls.bindings.get(name, ()))
 
 
 def _other_object(cls: Scope) -> Obstacle | None:

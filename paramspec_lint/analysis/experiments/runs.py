@@ -102,6 +102,13 @@ def arguments_for(function: Scope, given: Given, skip: int = 0) -> Arguments:
     return Arguments(tuple(positional), Cell(fields=fields, keys=others, others=others))
 
 
+def opaque_after(function: Scope, given: Given) -> Arguments:
+    """Its named parameters are filled as by `arguments_for`, and the caller's arguments follow."""
+    named = arguments_for(function, given)
+    own = tuple(item for item in named.positional if isinstance(item, Value))
+    return Arguments(own, Cell(fields=named.keywords.fields, has_keywords=True), is_opaque=True)
+
+
 def run(function: Scope, given: Given) -> Run:
     key = (run, *given, repr([*given.values()]))
     if key not in function.memo:
@@ -146,14 +153,9 @@ def instance_of(constructor: Scope, given: Given) -> tuple[Run, Value | None]:
 def call_of_helper(function: Scope, subject: ast.arg) -> tuple[Probe, Trace]:
     """`helper(F, *A, **K)`."""
     machine = Interpreter(function, is_a_guess=True)
-    named = arguments_for(function, {subject: FUNCTION})
-    own = tuple(item for item in named.positional if isinstance(item, Value))
-    arguments = Arguments(
-        own, Cell(fields=named.keywords.fields, has_keywords=True), is_opaque=True
-    )
-    return probe(
-        machine, of(Closure(function)), Place(function.definition, function), arguments
-    ), machine.trace
+    arguments = opaque_after(function, {subject: FUNCTION})
+    found = probe(machine, of(Closure(function)), Place(function.definition, function), arguments)
+    return found, machine.trace
 
 
 def value_of(node: ast.expr, scope: Scope, stand_ins: Mapping[ast.expr, Value]) -> Value:

@@ -2,9 +2,9 @@
 
 import ast
 
-from paramspec_lint.analysis.interpreter import conditions, loops, mappings, sequences, variables
-from paramspec_lint.analysis.interpreter.escapes import unknown_call, watch
-from paramspec_lint.analysis.interpreter.machine import Machine
+from paramspec_lint.analysis.interpreter import conditions, loops, mappings, sequences
+from paramspec_lint.analysis.interpreter.escapes import watch
+from paramspec_lint.analysis.interpreter.machine import GaveUpError, Machine
 from paramspec_lint.analysis.interpreter.values import (
     NOTHING,
     Address,
@@ -15,7 +15,6 @@ from paramspec_lint.analysis.interpreter.values import (
     Method,
     Reference,
     Value,
-    given,
     of,
     union,
     value_of,
@@ -34,16 +33,20 @@ _KINDS = {
 
 def evaluate(machine: Machine, node: Comprehension) -> Value:
     place, frame, kind = machine.place(node), machine.frame, _KINDS[type(node)]
-    if kind == "iterator" and not is_used_up_at_once(machine, node):
-        return _run_some_day(machine, node)
     if kind in ("list", "iterator") and _only_copies(node):
         items = loops.items_for(machine, node.generators[0].iter, is_async=False)
         return sequences.new_sequence(machine, kind, items, place)
+    is_lazy = kind == "iterator" and not is_used_up_at_once(machine, node)
+    if is_lazy:
+        watch(machine, node, frame.scope, frame.frames)  # It may run once they hold something else.
     address, outer = machine.allocate(node, Cell(kind)), frame.loop_variables
+    forwards = len(machine.log.forwards)
     try:
         _fill(machine, node, node.generators, address)
     finally:
         frame.loop_variables = outer
+    if is_lazy and len(machine.log.forwards) > forwards:
+        raise GaveUpError(place, "calls the function at a time that is not known")
     return of(Reference(address))
 
 
@@ -65,15 +68,6 @@ def is_used_up_at_once(machine: Machine, iterator: ast.AST) -> bool:
         case [Method(_, name)]:
             return name in ("join", "extend", "update")
     return False
-
-
-def _run_some_day(machine: Machine, node: Comprehension) -> Value:
-    """By then its variables may hold anything, so it counts as unknown code that gets them."""
-    frame = machine.frame
-    watch(machine, node, frame.scope, frame.frames)
-    places = (variables.location(machine, name) for name in sorted(tree.names_in(node)))
-    held = [machine.cell(address).field(key).present for address, key in filter(None, places)]
-    return unknown_call(machine, NOTHING, given(*held), machine.place(node))
 
 
 def _fill(

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.interpreter.machine import Machine
@@ -272,21 +273,23 @@ def run_loose(machine: Machine, atom: Atom, place: Place) -> None:
         watch(machine, atom.scope.node, atom.scope, atom.frames)
         if atom.scope in (machine.frame.scope, *machine.frame.callers) or _is_idle(machine, atom):
             return
-
-    def run() -> None:
-        result = of(atom)
-        if not isinstance(atom, Suspended):
-            result = machine.call(result, any_arguments(place), place)
-        for started in result.each(Suspended):
-            escape(machine, machine.resume(of(started), CALLED, place), place)
-        escape(machine, result.without(Suspended), place)
-
+    run = partial(run_with_anything, machine, of(atom), place)
     if machine.is_calling:
         share(machine, of(atom))  # It may run again, once more has been stored in what it holds.
         machine.put_off(run, place)
     else:
         machine.loose.append((run, place))
         machine.perhaps(run, place)
+
+
+def run_with_anything(machine: Machine, code: Value, place: Place) -> None:
+    """Call it and run it to its end, as unknown code may, which then has the result."""
+    result = code
+    if not code.only(Suspended):
+        result = machine.call(code, any_arguments(place), place)
+    for started in result.each(Suspended):
+        escape(machine, machine.resume(of(started), CALLED, place), place)
+    escape(machine, result.without(Suspended), place)
 
 
 def _is_idle(machine: Machine, closure: Closure) -> bool:

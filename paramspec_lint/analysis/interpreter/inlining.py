@@ -40,8 +40,7 @@ from paramspec_lint.analysis.interpreter.values import (
 )
 from paramspec_lint.source import tree
 
-_MOST_NESTED = 7
-_MOST_RECURSIONS = 2
+_MOST_NESTED = 5
 _MOST_STATEMENTS = 30
 _FUEL_FOR_A_HELPER = 400
 
@@ -49,8 +48,8 @@ _FUEL_FOR_A_HELPER = 400
 def can_be_read(machine: Machine, function: Scope) -> bool:
     """False for a stub, for a method that subclasses fill in, and for a call that lies too deep."""
     frame = machine.frame
-    running = (*frame.callers, frame.scope).count(function)
-    if len(frame.callers) >= _MOST_NESTED or running > _MOST_RECURSIONS:
+    is_recursing = (*frame.callers, frame.scope).count(function) > 1
+    if len(frame.callers) >= _MOST_NESTED or is_recursing:
         return False
     return not (function.module.path.endswith(".pyi") or _is_a_placeholder(function))
 
@@ -109,7 +108,7 @@ def _gives_it_back(helper: Scope, arguments: Arguments) -> bool:
 def _run_a_helper(machine: Machine, run: Callable[[], Value]) -> Value | None:
     """None if it takes more than its share of the fuel, which leaves the rest for its caller."""
     is_rationed = machine.is_a_guess or not machine.is_calling
-    share = min(machine.fuel * 3 // 4, _FUEL_FOR_A_HELPER)
+    share = min(machine.fuel // 2, _FUEL_FOR_A_HELPER)
     if is_rationed:
         share = min(share, machine.fuel_for_helpers)
     if share <= 0:

@@ -18,7 +18,7 @@ from paramspec_lint.analysis.decorating.stored_functions import (
 from paramspec_lint.analysis.experiments import runs
 from paramspec_lint.analysis.interpreter import values
 from paramspec_lint.analysis.interpreter.values import PLAIN_FUNCTION
-from paramspec_lint.fix.kinds.decorator_class import DecoratorClass
+from paramspec_lint.fix.kinds.decorator_class import DecoratorClass, forwarding_call
 from paramspec_lint.fix.kinds.kind import Kind, decorator_type
 from paramspec_lint.fix.planning.overloads import ways_to_call
 from paramspec_lint.fix.planning.plan import Plan
@@ -39,7 +39,7 @@ class ClassWithNew(DecoratorClass):
 
     @classmethod
     def detect(cls, scope: Scope, sites: Sites) -> Kind | None:
-        is_built_there = scope.is_class and "__init__" not in scope.bindings
+        is_built_there = forwarding_call(scope) and "__init__" not in scope.bindings
         for stored in stored_functions(scope, "__new__") if is_built_there else ():
             if stored.is_first and (site := cls.around(stored, sites)):
                 return replace(site, effect=replace(site.effect, obstacle=_obstacle(stored)))
@@ -79,10 +79,7 @@ class ParenthesesInNew(Kind):
             is_open = types.is_loose(annotations.return_type(stub))
             if is_open and usage.applied_to_functions(scope, calls=2):
                 effect = Effect(obstacle=obstacle_at(stub.definition, stub, _ONLY_INSTANCES))
-                return cls(
-                    scope=scope,
-                    effect=effect,
-                )
+                return cls(scope=scope, effect=effect)
         return None
 
     @property

@@ -59,7 +59,7 @@ class DecoratorClass(StoringClass):
 
     @classmethod
     def detect(cls, scope: Scope, sites: Sites) -> Kind | None:
-        for stored in stored_functions(scope) if scope.is_class else ():
+        for stored in stored_functions(scope) if forwarding_call(scope) else ():
             if site := cls.around(stored, sites):
                 return replace(site, effect=replace(site.effect, obstacle=stored.obstacle))
         return None
@@ -67,17 +67,14 @@ class DecoratorClass(StoringClass):
     @classmethod
     def around(cls, stored: StoredFunction, sites: Sites) -> "DecoratorClass | None":
         """The site, if `__call__` runs the function and nothing else is ever stored."""
-        scope, call = stored.cls, method_of(stored.cls, "__call__")
-        if not (call and call.receiver and call.arguments.vararg):
+        scope, made, call = stored.cls, stored.made, forwarding_call(stored.cls)
+        if not (call and _is_for_functions(stored, sites)):
             return None
-        if not _is_for_functions(stored, sites):
-            return None
-        made = stored.instance()
-        wrapper = made and made.method(call)
-        if not (made and wrapper and wrapper.calls):
+        wrapper = made.method(call)
+        if not wrapper.calls:
             return None
         effect = _effect_of(wrapper)
-        binder = _binder(made, stored, wrapper) if effect.parameters.unchanged else None
+        binder = _binder(stored, wrapper) if effect.parameters.unchanged else None
         # Through a bound method, the instance's other methods still take `self` as an argument.
         is_shown_through = binder and binder.keeps_attributes
         declared = Declared(stored.declared, declared_call(call))
@@ -120,7 +117,7 @@ class DecoratorClass(StoringClass):
 
     def plan(self, plan: Plan) -> None:
         form = plan.form
-        plan_class(plan, self.stored, self._metadata, self.forwarder.trace)
+        plan_class(plan, self.stored, self._metadata)
         plan_forwarder(plan, self.forwarder, {})
         if self.binder and form.param_spec:
             _plan_binder(plan, self.binder, form.param_spec)
@@ -148,6 +145,12 @@ class DecoratorClass(StoringClass):
         return f"def __init__(self, {takes}) -> None, with __call__ as {gives}"
 
 
+def forwarding_call(cls: Scope) -> Scope | None:
+    """Its `__call__`, if that has `*args` to pass on."""
+    call = method_of(cls, "__call__") if cls.is_class else None
+    return call if call and call.receiver and call.arguments.vararg else None
+
+
 def _is_for_functions(stored: StoredFunction, sites: Sites) -> bool:
     """An object that passes calls on may as well be the proxy of a model or a class."""
     found, cls = evidence_for(stored.constructor, stored.subject, sites), stored.cls
@@ -172,16 +175,14 @@ def _effect_of(method: Wrapper) -> Effect:
     return replace(effect, parameters=replace(effect.parameters, obstacle=reason))
 
 
-def _binder(made: Made, stored: StoredFunction, call: Wrapper) -> Binder | None:
-    getter = method_of(stored.cls, "__get__")
+def _binder(stored: StoredFunction, call: Wrapper) -> Binder | None:
+    made, getter = stored.made, method_of(stored.cls, "__get__")
     if not getter or len(tree.positional(getter.arguments)) < 2 or getter.decorators:
         return None
     returns = annotations.return_type(getter)
-    ways = (
-        instances.ways_of_binding(*made, call.probe.effect.result)
-        if types.is_loose(returns) or returns == types.ANY_FUNCTION
-        else None
-    )
+    if not (types.is_loose(returns) or returns == types.ANY_FUNCTION):
+        return None
+    ways = instances.ways_of_binding(*made, call.probe.effect.result)
     if not ways:
         return None
     has_more = any(

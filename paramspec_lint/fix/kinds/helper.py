@@ -9,10 +9,10 @@ from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.signatures import declared_call
 from paramspec_lint.analysis.code.tracking import suits_any_object
 from paramspec_lint.analysis.decorating import evidence
-from paramspec_lint.analysis.decorating.deferred import keeps_its_call
 from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.decorating.wrappers import Wrapper, outer_effect
 from paramspec_lint.analysis.experiments import runs
+from paramspec_lint.analysis.experiments.stored_calls import keeps_its_call
 from paramspec_lint.analysis.interpreter.machine import Trace
 from paramspec_lint.analysis.interpreter.values import Function
 from paramspec_lint.fix.kinds.kind import Kind
@@ -109,9 +109,9 @@ def _helper(function: Scope, subject: ast.arg) -> Helper | None:
 
 def _deferring(function: Scope, subject: ast.arg, declared: Declared) -> Helper | None:
     is_likely = shapes.sounds_like_a_function(subject.arg) or forms.names_a_callable(declared.takes)
-    if not is_likely or function.is_suspended or not keeps_its_call(function, subject.arg):
-        return None
-    if len(variadics(function, None)) < 2:  # One of them is annotated.
+    # A ParamSpec needs both `*args` and `**kwargs` for itself, with nothing between them.
+    has_room = len(variadics(function, None)) == 2 and not function.arguments.kwonlyargs
+    if function.is_suspended or not (is_likely and has_room and keeps_its_call(function, subject)):
         return None
     result = Result(ANY, ANY if function.return_values else NONE)
     return Helper(

@@ -9,7 +9,6 @@ from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.decorating import classes, generic_classes
 from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.decorating.stored_functions import (
-    Made,
     StoredFunction,
     stored_functions,
     unfit_target,
@@ -40,10 +39,9 @@ class MethodDescriptor(Descriptor):
     def detect(cls, scope: Scope, sites: Sites) -> Kind | None:
         getter = classes.getter_of(scope) if scope.is_class else None
         for stored in stored_functions(scope) if getter else ():
-            made = stored.instance()
-            calls = instances.calls_after_lookup(*made, on_class=False) if made else {}
-            if getter and made and any(map(_binds, calls.values())):
-                return _site(stored, getter, made, calls)
+            calls = instances.calls_after_lookup(*stored.made, on_class=False)
+            if getter and any(map(_binds, calls.values())):
+                return _site(stored, getter, calls)
         return None
 
     @property
@@ -86,10 +84,9 @@ def _binds(call: Probe) -> bool:
     return instances.binds(call, Result())
 
 
-def _site(
-    stored: StoredFunction, getter: Scope, made: Made, bound: dict[Value, Probe]
-) -> MethodDescriptor:
-    cls, on_class = stored.cls, instances.calls_after_lookup(*made, on_class=True)
+def _site(stored: StoredFunction, getter: Scope, bound: dict[Value, Probe]) -> MethodDescriptor:
+    cls, made = stored.cls, stored.made
+    on_class = instances.calls_after_lookup(*made, on_class=True)
     gives_itself = [*on_class] == [of(made.instance)]
     reason = stored.obstacle or unfit_target(cls) or _is_settable(cls)
     if not all(map(_binds, bound.values())):
@@ -115,7 +112,6 @@ def _site(
         stored=stored,
         getter=getter,
         gives_itself=gives_itself,
-        trace=made.machine.trace,
     )
 
 

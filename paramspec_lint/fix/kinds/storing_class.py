@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.decorating import generic_classes
 from paramspec_lint.analysis.decorating.stored_functions import StoredFunction
-from paramspec_lint.analysis.interpreter.machine import Trace
 from paramspec_lint.fix.kinds.kind import Kind
 from paramspec_lint.fix.planning import casts
 from paramspec_lint.fix.planning.classes import plan_class, plan_getter
@@ -28,13 +27,12 @@ class Descriptor(StoringClass):
     """Its users reach the function through `__get__` alone."""
 
     getter: Scope
-    trace: Trace
 
     @property
     def claims(self) -> set[Scope]:
         return {self.scope, self.stored.constructor, self.getter}
 
     def plan_lookup(self, plan: Plan, on_class: Type | None, on_instance: Type) -> None:
-        plan_class(plan, self.stored, generic_classes.undeclared_metadata(self.stored), self.trace)
+        plan_class(plan, self.stored, generic_classes.undeclared_metadata(self.stored))
         plan.casts += casts.for_attributes(self.stored.uses)
         plan_getter(plan, self.getter, on_class, on_instance)

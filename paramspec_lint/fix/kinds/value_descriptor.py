@@ -53,10 +53,9 @@ class ValueDescriptor(Descriptor):
             return None
         found = []
         for stored in stored_functions(scope):
-            made = stored.instance()
-            lookup = made and instances.look_up(*made)
-            if made and lookup and _calls_it_with_one_value(lookup):
-                found.append(_site(stored, getter, made, lookup))
+            lookup = instances.look_up(*stored.made)
+            if _calls_it_with_one_value(lookup):
+                found.append(_site(stored, getter, lookup))
         return max(found, key=lambda site: not site.effect.obstacle, default=None)
 
     @cached_property
@@ -94,7 +93,7 @@ def _as_function(value: Type) -> Type:
     return types.function(types.generic("[]"), value)
 
 
-def _site(stored: StoredFunction, getter: Scope, made: Made, lookup: Probe) -> ValueDescriptor:
+def _site(stored: StoredFunction, getter: Scope, lookup: Probe) -> ValueDescriptor:
     cls = stored.cls
     declared = Declared(stored.declared, _as_function(classes.declared_value(getter) or ANY))
     site = ValueDescriptor(
@@ -104,11 +103,10 @@ def _site(stored: StoredFunction, getter: Scope, made: Made, lookup: Probe) -> V
         declared=declared,
         stored=stored,
         getter=getter,
-        trace=made.machine.trace,
     )
     if forms.keeps_result(declared.gives):
         return site
-    on_class, value, reason = _values(made, getter, lookup)
+    on_class, value, reason = _values(stored.made, getter, lookup)
     reason = stored.obstacle or unfit_target(cls) or _closed(stored) or reason
     reason = reason or _other_descriptor(stored, lookup)
     if not reason and _is_given_other_values(cls):

@@ -8,7 +8,6 @@ from paramspec_lint.analysis.code.names import attribute_stores, callee_name
 from paramspec_lint.analysis.code.scopes import Scope, Use
 from paramspec_lint.analysis.decorating.classes import instance_parameter, is_self
 from paramspec_lint.analysis.decorating.stored_functions import StoredFunction
-from paramspec_lint.analysis.interpreter.machine import Trace
 from paramspec_lint.fix.planning.casts import Cast, for_attributes
 from paramspec_lint.fix.planning.function_attributes import plan_stored_function
 from paramspec_lint.fix.planning.plan import Plan
@@ -20,7 +19,7 @@ from paramspec_lint.source import tree
 _BY_NAME = {f"builtins.{name}attr" for name in ("get", "set", "has", "del")}
 
 
-def plan_class(plan: Plan, stored: StoredFunction, metadata: tuple[str, ...], trace: Trace) -> None:
+def plan_class(plan: Plan, stored: StoredFunction, metadata: tuple[str, ...]) -> None:
     """`metadata` are the attributes from `update_wrapper` to declare."""
     form, constructor = plan.form, stored.constructor
     plan.class_variables = types.variables(form.takes, form.gives)
@@ -32,7 +31,7 @@ def plan_class(plan: Plan, stored: StoredFunction, metadata: tuple[str, ...], tr
         plan.new_annotations += _placeholders(constructor)
     if "__call__" not in stored.cls.bindings:
         plan.casts += _copied_to(constructor)
-    plan_stored_function(plan, stored, trace)
+    plan_stored_function(plan, stored)
 
 
 def loosen_stored_function(plan: Plan, stored: StoredFunction) -> list[Use]:

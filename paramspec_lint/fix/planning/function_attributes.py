@@ -38,12 +38,11 @@ def plan_function_attributes(plan: Plan, uses: Iterable[Use], trace: Trace) -> N
             plan.obstacle = obstacle_at(holder, scope, phrase)
 
 
-def plan_stored_function(plan: Plan, stored: StoredFunction, trace: Trace) -> None:
+def plan_stored_function(plan: Plan, stored: StoredFunction) -> None:
     if "ty" in plan.checkers:
         reads = (use for name in stored.attributes for use in _stored_reads(stored.cls, name))
-        plan_function_attributes(
-            plan, [*stored.constructor.uses(stored.subject.arg), *reads], trace
-        )
+        uses = [*stored.constructor.uses(stored.subject.arg), *reads]
+        plan_function_attributes(plan, uses, stored.made.machine.trace)
 
 
 def _all_that_may_be(uses: Iterable[Use]) -> list[Use]:
