@@ -1,6 +1,7 @@
 """A helper that calls a function on its caller's behalf: `run(fn, *args, **kwargs)`."""
 
 import ast
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from paramspec_lint.analysis.code import annotations, calls, usage
@@ -129,11 +130,20 @@ def _plan_deferred(plan: Plan, function: Scope, subject: ast.arg) -> None:
     wanted = {subject.arg: form.takes, RETURN: forms.halves(form.gives)[1]}
     plan.annotate(function, wanted | variadics(function, form.param_spec))
     plan.casts += casts.for_attributes(uses)
+    plan.casts += _side_by_side(function)
     plan_function_attributes(plan, uses, Trace())
     if function.name == "__init__" and "pyrefly" in plan.checkers:
         # It lets no attribute depend on a variable that the class lacks.
         stored = (use for use in uses if _is_stored(*use))
         plan.casts += (casts.Cast(*use, types.ANY_FUNCTION, is_for_mypy=False) for use in stored)
+
+
+def _side_by_side(function: Scope) -> Iterator[casts.Cast]:
+    """In one list or dict, `args` and `kwargs` would make a checker take each for an `object`."""
+    for name in variadics(function, None):
+        for use, scope in function.uses(name):
+            if isinstance(scope.parents[use], ast.List | ast.Dict):
+                yield casts.Cast(use, scope, ANY)
 
 
 def _is_stored(use: ast.expr, scope: Scope) -> bool:
