@@ -33,6 +33,7 @@ from paramspec_lint.source import tree
 
 _HANDING_ON = (ast.Await, ast.YieldFrom, ast.For, ast.AsyncFor, ast.comprehension, ast.withitem)
 _DISPLAYS = (ast.Tuple, ast.List, ast.Set, ast.Dict, ast.ListComp, ast.IfExp, ast.BoolOp)
+_KEY_MAKERS = {f"builtins.{name}" for name in ("tuple", "frozenset", "repr", "str")}
 _SEEN_THROUGH = {"asyncio.to_thread", "contextvars.Context.run", "cProfile.Profile.runcall"}
 
 
@@ -54,8 +55,33 @@ def peeked_arguments(wrapper: Scope, forwarding: Container[object], trace: Trace
             counts = name == "len" or (name == "sorted" and variadic is signature.kwarg)
             asks = isinstance(holder, ast.Compare) and isinstance(holder.ops[0], ast.In | ast.NotIn)
             is_free = suits_any_object(use, scope) or _is_unchecked_argument(use, scope, trace)
-            if not (counts or asks or is_cast(call, scope) or is_free):
+            if not (counts or asks or is_cast(call, scope) or is_free or _makes_a_key(use, scope)):
                 yield use, scope
+
+
+def _makes_a_key(part: ast.AST, scope: Scope) -> bool:
+    """As in `key = (args, frozenset(kwargs.items()))`, for an object's own untyped cache."""
+    holder = scope.parents[part]
+    match holder:
+        case ast.Tuple() | ast.Attribute(attr="items") | ast.Call(ast.Attribute(attr="items"), []):
+            return _makes_a_key(holder, scope)
+        case ast.Call(_, [given], []) if given is part:
+            name = callee_name(holder, scope)
+            is_in_order = name == "builtins.sorted" and tree.last_name(part) == "items"
+            return (is_in_order or name in _KEY_MAKERS) and _makes_a_key(holder, scope)
+        case ast.Assign([ast.Name(key)]) if len(scope.bindings.get(key, ())) == 1:
+            caches = [_looked_up_in(use, where) for use, where in scope.uses(key)]
+            return all(cache and containers.is_own_and_untyped(cache, scope) for cache in caches)
+    return False
+
+
+def _looked_up_in(key: ast.expr, scope: Scope) -> ast.expr | None:
+    match scope.parents[key]:
+        case ast.Subscript(cache) | ast.Compare(_, [ast.In() | ast.NotIn()], [cache]):
+            return cache
+        case ast.Call(ast.Attribute(cache, "get"), [first, *_]) if first is key:
+            return cache
+    return None
 
 
 def _is_cached(call: ast.AST, scope: Scope) -> bool:

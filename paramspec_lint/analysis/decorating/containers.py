@@ -90,6 +90,11 @@ def is_kept_or_marked(use: ast.expr, scope: Scope) -> bool:
     return container_of(use, scope) is not None
 
 
+def is_own_and_untyped(container: ast.expr, scope: Scope) -> bool:
+    """Whether it is an attribute that starts empty, and has no annotation."""
+    return isinstance(container, ast.Attribute) and _declared(container, scope) == []
+
+
 def holds_anything(container: ast.expr, scope: Scope) -> bool:
     if callee_name(container, scope) in ("builtins.globals", "builtins.vars"):
         return True

@@ -33,6 +33,10 @@ class Evidence(IntEnum):
     """It is a function, and what it is given to is a decorator."""
 
 
+def open_parameters(function: Scope) -> list[ast.arg]:
+    return [p for p in tree.named_parameters(function.arguments) if p is not function.receiver]
+
+
 def evidence_for(function: Scope, parameter: ast.arg, sites: Sites) -> Evidence:
     key = (evidence_for, parameter)
     if key not in function.memo:

@@ -13,6 +13,7 @@ from paramspec_lint.analysis.decorating.evidence import (
     Evidence,
     evidence_for,
     is_handed_out,
+    open_parameters,
     other_values,
 )
 from paramspec_lint.analysis.decorating.identity_decorators import Demand, demands_of
@@ -45,10 +46,6 @@ def may_return_a_function(scope: Scope) -> bool:
         for option in types.members(annotations.return_type(scope) or types.ANY)
     )
     return is_function and not scope.is_suspended
-
-
-def open_parameters(function: Scope) -> list[ast.arg]:
-    return [p for p in tree.named_parameters(function.arguments) if p is not function.receiver]
 
 
 def direct_decorator(function: Scope, sites: Sites) -> Decorator | None:

@@ -10,8 +10,8 @@ from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.signatures import declared_call, param_spec_of
 from paramspec_lint.analysis.decorating import generic_classes
-from paramspec_lint.analysis.decorating.classes import member_names, method_of
-from paramspec_lint.analysis.decorating.evidence import Evidence, evidence_for
+from paramspec_lint.analysis.decorating.classes import is_applied, member_names, method_of
+from paramspec_lint.analysis.decorating.evidence import Evidence, evidence_for, open_parameters
 from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.decorating.stored_functions import (
     Made,
@@ -59,7 +59,10 @@ class DecoratorClass(StoringClass):
 
     @classmethod
     def detect(cls, scope: Scope, sites: Sites) -> Kind | None:
-        for stored in stored_functions(scope) if forwarding_call(scope) else ():
+        constructor = method_of(scope, "__init__") if forwarding_call(scope) else None
+        if not (constructor and _may_be_for_functions(constructor, sites)):
+            return None
+        for stored in stored_functions(scope):
             if site := cls.around(stored, sites):
                 return replace(site, effect=replace(site.effect, obstacle=stored.obstacle))
         return None
@@ -151,6 +154,12 @@ def forwarding_call(cls: Scope) -> Scope | None:
     return call if call and call.receiver and call.arguments.vararg else None
 
 
+def _may_be_for_functions(constructor: Scope, sites: Sites) -> bool:
+    """Making an instance of every class that can be called would be slow."""
+    found = (evidence_for(constructor, p, sites) for p in open_parameters(constructor))
+    return is_applied(constructor.outer) or any(found)
+
+
 def _is_for_functions(stored: StoredFunction, sites: Sites) -> bool:
     """An object that passes calls on may as well be the proxy of a model or a class."""
     found, cls = evidence_for(stored.constructor, stored.subject, sites), stored.cls
@@ -161,8 +170,7 @@ def _is_for_functions(stored: StoredFunction, sites: Sites) -> bool:
     is_plain = (
         used <= {*standard.FUNCTION_ATTRIBUTES, "__get__"} and "__getattr__" not in cls.bindings
     )
-    is_reached = any(not application.is_class for application in usage.applications_of(cls))
-    is_likely = found is Evidence.FUNCTION or (is_plain and (bool(found) or is_reached))
+    is_likely = found is Evidence.FUNCTION or (is_plain and (bool(found) or is_applied(cls)))
     return is_likely and (stored.is_first or "__get__" in cls.bindings)
 
 

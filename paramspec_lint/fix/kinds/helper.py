@@ -28,6 +28,7 @@ from paramspec_lint.index.locating import is_standard
 from paramspec_lint.model import forms, rules, standard, types
 from paramspec_lint.model.effects import Effect, Obstacle, Result
 from paramspec_lint.model.forms import Declared, Form
+from paramspec_lint.model.options import PYRIGHTS
 from paramspec_lint.model.types import ANY, NONE, R, Variable
 from paramspec_lint.source import tree
 
@@ -130,10 +131,13 @@ def _plan_deferred(plan: Plan, function: Scope, subject: ast.arg) -> None:
     wanted = {subject.arg: form.takes, RETURN: forms.halves(form.gives)[1]}
     plan.annotate(function, wanted | variadics(function, form.param_spec))
     plan.casts += casts.for_attributes(uses)
-    plan.casts += _side_by_side(function)
+    boxes = list(_side_by_side(function))
+    plan.casts += boxes
     plan_function_attributes(plan, uses, Trace())
-    if function.name == "__init__" and "pyrefly" in plan.checkers:
-        # It lets no attribute depend on a variable that the class lacks.
+    # pyrefly lets no attribute depend on a variable that the class lacks. pyright does, and then
+    # wants to see `P.args` in the call.
+    is_too_precise = "pyrefly" in plan.checkers or (boxes and plan.checkers & PYRIGHTS)
+    if function.name == "__init__" and is_too_precise:
         stored = (use for use in uses if _is_stored(*use))
         plan.casts += (casts.Cast(*use, types.ANY_FUNCTION, is_for_mypy=False) for use in stored)
 
@@ -142,8 +146,8 @@ def _side_by_side(function: Scope) -> Iterator[casts.Cast]:
     """In one list or dict, `args` and `kwargs` would make a checker take each for an `object`."""
     for name in variadics(function, None):
         for use, scope in function.uses(name):
-            if isinstance(scope.parents[use], ast.List | ast.Dict):
-                yield casts.Cast(use, scope, ANY)
+            if isinstance(holder := scope.parents[use], ast.List | ast.Dict):
+                yield casts.Cast(holder, scope, ANY)
 
 
 def _is_stored(use: ast.expr, scope: Scope) -> bool:

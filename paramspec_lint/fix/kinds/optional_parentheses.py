@@ -10,12 +10,16 @@ from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.tracking import only_value
 from paramspec_lint.analysis.decorating import delegates
 from paramspec_lint.analysis.decorating.decorators import Decorator, Returned, analyse_decorator
-from paramspec_lint.analysis.decorating.evidence import Evidence, evidence_for, is_handed_out
+from paramspec_lint.analysis.decorating.evidence import (
+    Evidence,
+    evidence_for,
+    is_handed_out,
+    open_parameters,
+)
 from paramspec_lint.analysis.decorating.outcomes import Outcome
 from paramspec_lint.analysis.decorating.plain_decorators import (
     direct_decorator,
     may_return_a_function,
-    open_parameters,
 )
 from paramspec_lint.analysis.decorating.returned_decorators import (
     ReturnedDecorators,
@@ -122,7 +126,9 @@ class OptionalParentheses(Kind):
         if not declared_on(scope, RETURN):
             # An item of `*args` or an unknown option is `Any`, and so is what is made of it.
             is_any = subject is scope.arguments.vararg or self.returns_none or plan.is_loose
-            is_any |= self.effect.takes_anything or (form.is_whole and not is_narrowed)
+            is_handed_on = any(isinstance(value.node, ast.Call) for value in self.direct.returned)
+            is_any |= not is_narrowed and (form.is_whole or is_handed_on)
+            is_any |= self.effect.takes_anything
             wanted[RETURN] = ANY if is_any else ANY_FUNCTION
         plan.annotate(scope, wanted)
         plan_wrappers(plan, self.direct, form if is_narrowed else None)
