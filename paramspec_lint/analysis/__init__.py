@@ -1,1 +1,1 @@
-"""From a module to sites: facts about decorators, with no syntax to emit."""
+"""What a decorator does to a function. The codemod and the plugin read the same answer."""

@@ -3,7 +3,7 @@ import textwrap
 
 import pytest
 
-from paramspec_lint.fix.sites.excerpts import ExcerptReader
+from paramspec_lint.analysis.excerpts import ExcerptReader
 
 
 @pytest.fixture

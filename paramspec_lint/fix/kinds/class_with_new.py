@@ -7,17 +7,17 @@ from dataclasses import dataclass, replace
 from paramspec_lint.analysis.code import annotations, signatures, usage
 from paramspec_lint.analysis.code.obstacles import obstacle_around, obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.decorating import evidence, generic_classes
-from paramspec_lint.analysis.decorating.classes import body_of
-from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.decorating.stored_functions import (
+from paramspec_lint.analysis.experiments import runs
+from paramspec_lint.analysis.interpreter import values
+from paramspec_lint.analysis.interpreter.values import PLAIN_FUNCTION
+from paramspec_lint.fix.decorating import evidence, generic_classes
+from paramspec_lint.fix.decorating.classes import body_of
+from paramspec_lint.fix.decorating.site import Sites
+from paramspec_lint.fix.decorating.stored_functions import (
     StoredFunction,
     is_new_instance,
     stored_functions,
 )
-from paramspec_lint.analysis.experiments import runs
-from paramspec_lint.analysis.interpreter import values
-from paramspec_lint.analysis.interpreter.values import PLAIN_FUNCTION
 from paramspec_lint.fix.kinds.decorator_class import DecoratorClass, forwarding_call
 from paramspec_lint.fix.kinds.kind import Kind, decorator_type
 from paramspec_lint.fix.planning.overloads import ways_to_call

@@ -9,19 +9,19 @@ from paramspec_lint.analysis.code.names import is_overridden
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.signatures import declared_call, param_spec_of
-from paramspec_lint.analysis.decorating import generic_classes
-from paramspec_lint.analysis.decorating.classes import is_applied, member_names, method_of
-from paramspec_lint.analysis.decorating.evidence import Evidence, evidence_for, open_parameters
-from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.decorating.stored_functions import (
+from paramspec_lint.analysis.experiments import instances
+from paramspec_lint.analysis.experiments.instances import BoundAs
+from paramspec_lint.fix.decorating import generic_classes
+from paramspec_lint.fix.decorating.classes import is_applied, member_names, method_of
+from paramspec_lint.fix.decorating.evidence import Evidence, evidence_for, open_parameters
+from paramspec_lint.fix.decorating.site import Sites
+from paramspec_lint.fix.decorating.stored_functions import (
     Made,
     StoredFunction,
     stored_functions,
     unfit_target,
 )
-from paramspec_lint.analysis.decorating.wrappers import Wrapper, outer_effect
-from paramspec_lint.analysis.experiments import instances
-from paramspec_lint.analysis.experiments.instances import BoundAs
+from paramspec_lint.fix.decorating.wrappers import Wrapper, outer_effect
 from paramspec_lint.fix.kinds.kind import Kind
 from paramspec_lint.fix.kinds.storing_class import StoringClass
 from paramspec_lint.fix.planning import casts

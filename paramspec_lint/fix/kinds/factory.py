@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 from paramspec_lint.analysis.code import annotations, usage
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.decorating import delegates
-from paramspec_lint.analysis.decorating.decorators import Decorator, Returned
-from paramspec_lint.analysis.decorating.plain_decorators import may_return_a_function
-from paramspec_lint.analysis.decorating.returned_decorators import (
+from paramspec_lint.analysis.experiments import runs
+from paramspec_lint.fix.decorating import delegates
+from paramspec_lint.fix.decorating.decorators import Decorator, Returned
+from paramspec_lint.fix.decorating.plain_decorators import may_return_a_function
+from paramspec_lint.fix.decorating.returned_decorators import (
     ReturnedDecorators,
     joined,
     most_declared,
 )
-from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.decorating.wrappers import Wrapper
-from paramspec_lint.analysis.experiments import runs
+from paramspec_lint.fix.decorating.site import Sites
+from paramspec_lint.fix.decorating.wrappers import Wrapper
 from paramspec_lint.fix.kinds.kind import Kind, decorator_type
 from paramspec_lint.fix.planning import casts, coroutines
 from paramspec_lint.fix.planning.decorators import plan_inner_decorator

@@ -9,13 +9,13 @@ from paramspec_lint.analysis.code.names import callee_name, decorator_names
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.signatures import declared_call
 from paramspec_lint.analysis.code.tracking import suits_any_object
-from paramspec_lint.analysis.decorating import evidence
-from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.decorating.wrappers import Wrapper, outer_effect
 from paramspec_lint.analysis.experiments import runs
 from paramspec_lint.analysis.experiments.stored_calls import keeps_its_call
 from paramspec_lint.analysis.interpreter.machine import Trace
 from paramspec_lint.analysis.interpreter.values import Function
+from paramspec_lint.fix.decorating import evidence
+from paramspec_lint.fix.decorating.site import Sites
+from paramspec_lint.fix.decorating.wrappers import Wrapper, outer_effect
 from paramspec_lint.fix.kinds.kind import Kind
 from paramspec_lint.fix.planning import casts
 from paramspec_lint.fix.planning.forwarders import plan_forwarder

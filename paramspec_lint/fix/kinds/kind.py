@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.decorating.site import Site, Sites
-from paramspec_lint.analysis.decorating.wrappers import Wrapper
+from paramspec_lint.fix.decorating.site import Site, Sites
+from paramspec_lint.fix.decorating.wrappers import Wrapper
 from paramspec_lint.fix.planning.plan import Plan
 from paramspec_lint.model import forms, rules
 from paramspec_lint.model.forms import Form

@@ -6,16 +6,16 @@ from functools import cached_property
 from paramspec_lint.analysis.code import usage
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.decorating import classes, generic_classes
-from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.decorating.stored_functions import (
+from paramspec_lint.analysis.experiments import instances
+from paramspec_lint.analysis.experiments.probes import Probe
+from paramspec_lint.analysis.interpreter.values import Value, of
+from paramspec_lint.fix.decorating import classes, generic_classes
+from paramspec_lint.fix.decorating.site import Sites
+from paramspec_lint.fix.decorating.stored_functions import (
     StoredFunction,
     stored_functions,
     unfit_target,
 )
-from paramspec_lint.analysis.experiments import instances
-from paramspec_lint.analysis.experiments.probes import Probe
-from paramspec_lint.analysis.interpreter.values import Value, of
 from paramspec_lint.fix.kinds.kind import Kind
 from paramspec_lint.fix.kinds.storing_class import Descriptor
 from paramspec_lint.fix.planning.plan import Plan

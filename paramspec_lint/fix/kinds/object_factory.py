@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from paramspec_lint.analysis.code import annotations, usage
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.decorating.outcomes import Outcome, Seen
-from paramspec_lint.analysis.decorating.plain_decorators import may_return_a_function
-from paramspec_lint.analysis.decorating.returned_decorators import applied, joined
-from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.experiments import runs
 from paramspec_lint.analysis.interpreter.values import Instance
+from paramspec_lint.fix.decorating.outcomes import Outcome, Seen
+from paramspec_lint.fix.decorating.plain_decorators import may_return_a_function
+from paramspec_lint.fix.decorating.returned_decorators import applied, joined
+from paramspec_lint.fix.decorating.site import Sites
 from paramspec_lint.fix.kinds.kind import Kind
 from paramspec_lint.fix.planning.plan import Plan
 from paramspec_lint.fix.planning.signature import RETURN

@@ -8,31 +8,28 @@ from paramspec_lint.analysis.code.names import external_name
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.tracking import only_value
-from paramspec_lint.analysis.decorating import delegates
-from paramspec_lint.analysis.decorating.decorators import Decorator, Returned, analyse_decorator
-from paramspec_lint.analysis.decorating.evidence import (
+from paramspec_lint.analysis.experiments import runs
+from paramspec_lint.analysis.experiments.runs import Run
+from paramspec_lint.analysis.interpreter import values
+from paramspec_lint.analysis.interpreter.values import PLAIN_FUNCTION
+from paramspec_lint.fix.decorating import delegates
+from paramspec_lint.fix.decorating.decorators import Decorator, Returned, analyse_decorator
+from paramspec_lint.fix.decorating.evidence import (
     Evidence,
     evidence_for,
     is_handed_out,
     open_parameters,
 )
-from paramspec_lint.analysis.decorating.outcomes import Outcome
-from paramspec_lint.analysis.decorating.plain_decorators import (
-    direct_decorator,
-    may_return_a_function,
-)
-from paramspec_lint.analysis.decorating.returned_decorators import (
+from paramspec_lint.fix.decorating.outcomes import Outcome
+from paramspec_lint.fix.decorating.plain_decorators import direct_decorator, may_return_a_function
+from paramspec_lint.fix.decorating.returned_decorators import (
     ReturnedDecorators,
     applied,
     joined,
     most_declared,
 )
-from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.decorating.wrappers import Wrapper
-from paramspec_lint.analysis.experiments import runs
-from paramspec_lint.analysis.experiments.runs import Run
-from paramspec_lint.analysis.interpreter import values
-from paramspec_lint.analysis.interpreter.values import PLAIN_FUNCTION
+from paramspec_lint.fix.decorating.site import Sites
+from paramspec_lint.fix.decorating.wrappers import Wrapper
 from paramspec_lint.fix.kinds.kind import Kind, decorator_type
 from paramspec_lint.fix.planning import coroutines
 from paramspec_lint.fix.planning.decorators import plan_body, plan_inner_decorator, plan_wrappers

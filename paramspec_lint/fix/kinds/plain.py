@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from paramspec_lint.analysis.code import usage
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.decorating import delegates
-from paramspec_lint.analysis.decorating.decorators import Decorator
-from paramspec_lint.analysis.decorating.plain_decorators import direct_decorator
-from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.decorating.wrappers import Wrapper
+from paramspec_lint.fix.decorating import delegates
+from paramspec_lint.fix.decorating.decorators import Decorator
+from paramspec_lint.fix.decorating.plain_decorators import direct_decorator
+from paramspec_lint.fix.decorating.site import Sites
+from paramspec_lint.fix.decorating.wrappers import Wrapper
 from paramspec_lint.fix.kinds.kind import Kind
 from paramspec_lint.fix.planning import coroutines
 from paramspec_lint.fix.planning.decorators import plan_decorator, plan_inner_decorator

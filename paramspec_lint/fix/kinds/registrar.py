@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from paramspec_lint.analysis.code import calls, signatures
 from paramspec_lint.analysis.code.names import is_call_to
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.experiments import runs
 from paramspec_lint.analysis.experiments.runs import Run
 from paramspec_lint.analysis.interpreter import values
@@ -17,6 +16,7 @@ from paramspec_lint.analysis.interpreter.values import (
     Value,
     Wrapped,
 )
+from paramspec_lint.fix.decorating.site import Sites
 from paramspec_lint.fix.kinds.kind import Kind, decorator_type
 from paramspec_lint.fix.planning.overlaps import unknown_option
 from paramspec_lint.fix.planning.overloads import plan_passed_defaults, ways_to_call

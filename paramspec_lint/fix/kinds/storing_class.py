@@ -4,8 +4,8 @@ import ast
 from dataclasses import dataclass
 
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.decorating import generic_classes
-from paramspec_lint.analysis.decorating.stored_functions import StoredFunction
+from paramspec_lint.fix.decorating import generic_classes
+from paramspec_lint.fix.decorating.stored_functions import StoredFunction
 from paramspec_lint.fix.kinds.kind import Kind
 from paramspec_lint.fix.planning import casts
 from paramspec_lint.fix.planning.classes import plan_class, plan_getter

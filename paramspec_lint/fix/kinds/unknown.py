@@ -6,9 +6,9 @@ from paramspec_lint.analysis.code import annotations, calls, usage
 from paramspec_lint.analysis.code.names import Defined, decorator_names, resolve
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.decorating import delegates
-from paramspec_lint.analysis.decorating.evidence import open_parameters
-from paramspec_lint.analysis.decorating.site import Sites
+from paramspec_lint.fix.decorating import delegates
+from paramspec_lint.fix.decorating.evidence import open_parameters
+from paramspec_lint.fix.decorating.site import Sites
 from paramspec_lint.fix.kinds.kind import Kind, decorator_type
 from paramspec_lint.fix.planning.casts import Cast
 from paramspec_lint.fix.planning.plan import Plan

@@ -8,9 +8,9 @@ from paramspec_lint.analysis.code.names import Defined, External, lineage, membe
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.signatures import declared_call
-from paramspec_lint.analysis.decorating.classes import body_of
-from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.decorating.stored_functions import stored_functions
+from paramspec_lint.fix.decorating.classes import body_of
+from paramspec_lint.fix.decorating.site import Sites
+from paramspec_lint.fix.decorating.stored_functions import stored_functions
 from paramspec_lint.fix.kinds.kind import Kind
 from paramspec_lint.model import types
 from paramspec_lint.model.effects import Effect, Obstacle

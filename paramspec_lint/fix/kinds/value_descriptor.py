@@ -10,18 +10,18 @@ from paramspec_lint.analysis.code.imports import without_cast
 from paramspec_lint.analysis.code.names import attribute_stores, definition_at
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.decorating import classes, generic_classes
-from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.decorating.stored_functions import (
+from paramspec_lint.analysis.experiments import instances
+from paramspec_lint.analysis.experiments.probes import Probe
+from paramspec_lint.analysis.experiments.runs import type_of
+from paramspec_lint.analysis.interpreter.values import Place
+from paramspec_lint.fix.decorating import classes, generic_classes
+from paramspec_lint.fix.decorating.site import Sites
+from paramspec_lint.fix.decorating.stored_functions import (
     Made,
     StoredFunction,
     stored_functions,
     unfit_target,
 )
-from paramspec_lint.analysis.experiments import instances
-from paramspec_lint.analysis.experiments.probes import Probe
-from paramspec_lint.analysis.experiments.runs import type_of
-from paramspec_lint.analysis.interpreter.values import Place
 from paramspec_lint.fix.kinds.kind import Kind
 from paramspec_lint.fix.kinds.storing_class import Descriptor
 from paramspec_lint.fix.planning import casts

@@ -10,11 +10,11 @@ from paramspec_lint.analysis.code.imports import is_cast
 from paramspec_lint.analysis.code.names import is_call_to
 from paramspec_lint.analysis.code.scopes import Scope, Use
 from paramspec_lint.analysis.code.tracking import conditions_over, suits_any_object
-from paramspec_lint.analysis.decorating import checked_uses
-from paramspec_lint.analysis.decorating.decorators import Decorator, Returned
-from paramspec_lint.analysis.decorating.identity_decorators import is_narrowed_to_a_class
-from paramspec_lint.analysis.decorating.outcomes import Outcome, Seen
-from paramspec_lint.analysis.decorating.wrappers import Wrapper
+from paramspec_lint.fix.decorating import checked_uses
+from paramspec_lint.fix.decorating.decorators import Decorator, Returned
+from paramspec_lint.fix.decorating.identity_decorators import is_narrowed_to_a_class
+from paramspec_lint.fix.decorating.outcomes import Outcome, Seen
+from paramspec_lint.fix.decorating.wrappers import Wrapper
 from paramspec_lint.model import forms, standard, types
 from paramspec_lint.model.forms import Form
 from paramspec_lint.model.types import ANY, Local, Type, Variable

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from paramspec_lint.analysis.code import annotations, calls
 from paramspec_lint.analysis.code.names import attribute_stores, callee_name
 from paramspec_lint.analysis.code.scopes import Scope, Use
-from paramspec_lint.analysis.decorating.classes import instance_parameter, is_self
-from paramspec_lint.analysis.decorating.stored_functions import StoredFunction
+from paramspec_lint.fix.decorating.classes import instance_parameter, is_self
+from paramspec_lint.fix.decorating.stored_functions import StoredFunction
 from paramspec_lint.fix.planning.casts import Cast, for_attributes
 from paramspec_lint.fix.planning.function_attributes import plan_stored_function
 from paramspec_lint.fix.planning.plan import Plan

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from paramspec_lint.analysis.code import annotations
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.decorating.decorators import Decorator
-from paramspec_lint.analysis.decorating.wrappers import Wrapper
+from paramspec_lint.fix.decorating.decorators import Decorator
+from paramspec_lint.fix.decorating.wrappers import Wrapper
 from paramspec_lint.fix.planning import casts, hazards
 from paramspec_lint.fix.planning.function_attributes import plan_function_attributes
 from paramspec_lint.fix.planning.narrowed import (

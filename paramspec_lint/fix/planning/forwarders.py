@@ -3,7 +3,7 @@
 import ast
 
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.decorating.wrappers import Wrapper
+from paramspec_lint.fix.decorating.wrappers import Wrapper
 from paramspec_lint.fix.planning import casts
 from paramspec_lint.fix.planning.narrowed import plan_tested_arguments
 from paramspec_lint.fix.planning.plan import Plan

@@ -8,10 +8,10 @@ from paramspec_lint.analysis.code import annotations, calls
 from paramspec_lint.analysis.code.names import is_call_to
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope, Use
-from paramspec_lint.analysis.decorating.classes import is_self
-from paramspec_lint.analysis.decorating.stored_functions import StoredFunction
 from paramspec_lint.analysis.interpreter.machine import Trace
 from paramspec_lint.analysis.interpreter.values import Fact
+from paramspec_lint.fix.decorating.classes import is_self
+from paramspec_lint.fix.decorating.stored_functions import StoredFunction
 from paramspec_lint.fix.planning import casts
 from paramspec_lint.fix.planning.plan import Plan
 from paramspec_lint.model import forms, standard, types

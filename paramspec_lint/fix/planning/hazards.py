@@ -6,8 +6,8 @@ from paramspec_lint.analysis.code import calls
 from paramspec_lint.analysis.code.annotations import postpones_annotations
 from paramspec_lint.analysis.code.names import callee_name, decorator_names
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.decorating.decorators import Decorator
-from paramspec_lint.analysis.decorating.wrappers import Wrapper
+from paramspec_lint.fix.decorating.decorators import Decorator
+from paramspec_lint.fix.decorating.wrappers import Wrapper
 from paramspec_lint.fix.planning.plan import Plan
 from paramspec_lint.index.flows import INERT_DECORATORS
 from paramspec_lint.model import standard

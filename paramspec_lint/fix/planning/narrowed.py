@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from paramspec_lint.analysis.code.names import is_call_to
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.decorating.decorators import Decorator
-from paramspec_lint.analysis.decorating.identity_decorators import is_narrowed_to_a_class
-from paramspec_lint.analysis.decorating.wrappers import Wrapper
+from paramspec_lint.fix.decorating.decorators import Decorator
+from paramspec_lint.fix.decorating.identity_decorators import is_narrowed_to_a_class
+from paramspec_lint.fix.decorating.wrappers import Wrapper
 from paramspec_lint.fix.planning.casts import Cast
 from paramspec_lint.fix.planning.plan import Plan
 from paramspec_lint.model import forms, types

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from paramspec_lint.analysis.code.names import attribute_stores
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.tracking import only_value
-from paramspec_lint.analysis.decorating.classes import is_self
+from paramspec_lint.fix.decorating.classes import is_self
 from paramspec_lint.fix.planning.casts import Cast
 from paramspec_lint.fix.planning.plan import Plan
 from paramspec_lint.model import forms, standard, types

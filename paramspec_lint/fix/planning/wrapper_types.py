@@ -2,7 +2,7 @@
 
 import ast
 
-from paramspec_lint.analysis.decorating.wrappers import Wrapper
+from paramspec_lint.fix.decorating.wrappers import Wrapper
 from paramspec_lint.fix.planning import casts
 from paramspec_lint.model import forms, types
 from paramspec_lint.model.forms import Form

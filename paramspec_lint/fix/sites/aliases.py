@@ -9,10 +9,10 @@ from paramspec_lint.analysis.code.imports import without_cast
 from paramspec_lint.analysis.code.names import Defined, Instance, external_name, resolve
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Binding, Module, Scope
-from paramspec_lint.analysis.decorating import delegates, returned_decorators
-from paramspec_lint.analysis.decorating.outcomes import Seen
 from paramspec_lint.analysis.experiments.interpreter import Interpreter
 from paramspec_lint.analysis.experiments.runs import Run
+from paramspec_lint.fix.decorating import delegates, returned_decorators
+from paramspec_lint.fix.decorating.outcomes import Seen
 from paramspec_lint.fix.sites.search import SITES
 from paramspec_lint.index.applications import Application
 from paramspec_lint.index.locating import is_standard

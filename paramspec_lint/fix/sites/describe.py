@@ -6,7 +6,7 @@ from dataclasses import replace
 from paramspec_lint.analysis.code.names import decorator_names
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Module, Scope
-from paramspec_lint.analysis.decorating.evidence import open_parameters
+from paramspec_lint.fix.decorating.evidence import open_parameters
 from paramspec_lint.fix.kinds.kind import Kind
 from paramspec_lint.fix.sites.aliases import Alias
 from paramspec_lint.index.applications import Application

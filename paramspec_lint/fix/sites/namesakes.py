@@ -8,7 +8,7 @@ from paramspec_lint.analysis.code.names import Defined, definition_at, member
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.signatures import call_of
-from paramspec_lint.analysis.decorating.site import Site, Sites
+from paramspec_lint.fix.decorating.site import Site, Sites
 from paramspec_lint.fix.kinds.kind import Kind
 from paramspec_lint.model import effects, types
 from paramspec_lint.model.effects import Obstacle

@@ -9,9 +9,9 @@ from dataclasses import replace
 from paramspec_lint.analysis.code import annotations, usage
 from paramspec_lint.analysis.code.scopes import Module, Scope, once_per_scope, position
 from paramspec_lint.analysis.code.signatures import overloads_of
-from paramspec_lint.analysis.decorating.evidence import is_handed_out
 from paramspec_lint.analysis.interpreter.machine import GaveUpError
 from paramspec_lint.fix import kinds
+from paramspec_lint.fix.decorating.evidence import is_handed_out
 from paramspec_lint.fix.kinds.kind import KINDS, Kind
 from paramspec_lint.fix.sites import namesakes
 from paramspec_lint.fix.sites.callers import suited_to_callers

@@ -19,7 +19,7 @@ from paramspec_lint.project import cache
 from paramspec_lint.source.disk import digest
 
 if TYPE_CHECKING:
-    from paramspec_lint.fix.sites.excerpts import ExcerptReader
+    from paramspec_lint.analysis.excerpts import ExcerptReader
 
 HOME = "_home_"
 
@@ -137,7 +137,7 @@ class Memory:
     @cached_property
     def _reader(self) -> "ExcerptReader":
         # A run in which no answer has changed never loads the analysis.
-        from paramspec_lint.fix.sites.excerpts import ExcerptReader
+        from paramspec_lint.analysis.excerpts import ExcerptReader
 
         return ExcerptReader(self._overlay)
 

@@ -7,19 +7,19 @@ from dataclasses import replace
 from paramspec_lint.analysis.code import annotations, usage
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.tracking import only_value
-from paramspec_lint.analysis.decorating import delegates
-from paramspec_lint.analysis.decorating.decorators import Decorator, analyse_decorator
-from paramspec_lint.analysis.decorating.evidence import (
+from paramspec_lint.analysis.experiments import runs
+from paramspec_lint.fix.decorating import delegates
+from paramspec_lint.fix.decorating.decorators import Decorator, analyse_decorator
+from paramspec_lint.fix.decorating.evidence import (
     Evidence,
     evidence_for,
     is_handed_out,
     open_parameters,
     other_values,
 )
-from paramspec_lint.analysis.decorating.identity_decorators import Demand, demands_of
-from paramspec_lint.analysis.decorating.outcomes import Seen
-from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.experiments import runs
+from paramspec_lint.fix.decorating.identity_decorators import Demand, demands_of
+from paramspec_lint.fix.decorating.outcomes import Seen
+from paramspec_lint.fix.decorating.site import Sites
 from paramspec_lint.index import shapes
 from paramspec_lint.model import types
 from paramspec_lint.model.effects import IDENTITY

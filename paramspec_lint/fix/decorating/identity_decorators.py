@@ -8,10 +8,10 @@ from paramspec_lint.analysis.code.imports import is_cast
 from paramspec_lint.analysis.code.names import Defined
 from paramspec_lint.analysis.code.scopes import Scope, Use
 from paramspec_lint.analysis.code.tracking import only_value, suits_any_object
-from paramspec_lint.analysis.decorating import containers, delegates
-from paramspec_lint.analysis.decorating.decorators import Decorator
-from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.interpreter.values import NOTHING, Fact
+from paramspec_lint.fix.decorating import containers, delegates
+from paramspec_lint.fix.decorating.decorators import Decorator
+from paramspec_lint.fix.decorating.site import Sites
 from paramspec_lint.model import forms, standard, types
 from paramspec_lint.source import tree
 

@@ -7,9 +7,9 @@ from paramspec_lint.analysis.code.names import Defined, definition_at, external_
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.signatures import type_arguments
-from paramspec_lint.analysis.decorating.classes import member_names
-from paramspec_lint.analysis.decorating.site import Site
-from paramspec_lint.analysis.decorating.stored_functions import StoredFunction
+from paramspec_lint.fix.decorating.classes import member_names
+from paramspec_lint.fix.decorating.site import Site
+from paramspec_lint.fix.decorating.stored_functions import StoredFunction
 from paramspec_lint.model import standard, types
 from paramspec_lint.model.effects import Instantiation, Obstacle
 from paramspec_lint.model.types import Local, P, R, Type, Variable

@@ -11,10 +11,10 @@ from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.tracking import conditions_over
 from paramspec_lint.analysis.code.usage import nodes_near
-from paramspec_lint.analysis.decorating import containers, delegates
-from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.experiments import runs
 from paramspec_lint.analysis.interpreter.values import Instance
+from paramspec_lint.fix.decorating import containers, delegates
+from paramspec_lint.fix.decorating.site import Sites
 from paramspec_lint.index import shapes
 from paramspec_lint.index.applications import Application
 from paramspec_lint.index.chains import LITERAL, is_call, keywords_of

@@ -5,9 +5,6 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.decorating import delegates, named_parameters
-from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.decorating.wrappers import Wrapper, portable
 from paramspec_lint.analysis.experiments.interpreter import stacked
 from paramspec_lint.analysis.experiments.probes import probe
 from paramspec_lint.analysis.experiments.runs import Run
@@ -26,6 +23,9 @@ from paramspec_lint.analysis.interpreter.values import (
     of,
     union,
 )
+from paramspec_lint.fix.decorating import delegates, named_parameters
+from paramspec_lint.fix.decorating.site import Sites
+from paramspec_lint.fix.decorating.wrappers import Wrapper, portable
 from paramspec_lint.model import effects, types
 from paramspec_lint.model.effects import IDENTITY, Effect, Parameters
 from paramspec_lint.source.text import Located

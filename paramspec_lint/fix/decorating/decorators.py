@@ -6,10 +6,6 @@ from dataclasses import dataclass, replace
 from paramspec_lint.analysis.code import signatures, usage
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope, Use
-from paramspec_lint.analysis.decorating import attributes
-from paramspec_lint.analysis.decorating.outcomes import Outcome, OutcomeReader
-from paramspec_lint.analysis.decorating.site import Sites
-from paramspec_lint.analysis.decorating.wrappers import Wrapper
 from paramspec_lint.analysis.experiments.runs import Run
 from paramspec_lint.analysis.experiments.stored_calls import keeps_its_call
 from paramspec_lint.analysis.interpreter.machine import Trace
@@ -22,6 +18,10 @@ from paramspec_lint.analysis.interpreter.values import (
     Wrapped,
     of,
 )
+from paramspec_lint.fix.decorating import attributes
+from paramspec_lint.fix.decorating.outcomes import Outcome, OutcomeReader
+from paramspec_lint.fix.decorating.site import Sites
+from paramspec_lint.fix.decorating.wrappers import Wrapper
 from paramspec_lint.model import effects, standard, types
 from paramspec_lint.model.effects import (
     IDENTITY,

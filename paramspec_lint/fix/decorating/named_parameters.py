@@ -1,13 +1,14 @@
 """A wrapper that names parameters has the function's signature only if the two agree."""
 
 import ast
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 
 from paramspec_lint.analysis.code import annotations, usage
 from paramspec_lint.analysis.code.names import Defined, definition_at, resolve
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.decorating.wrappers import Wrapper
+from paramspec_lint.fix.decorating.wrappers import Wrapper
 from paramspec_lint.index.applications import Application
 from paramspec_lint.index.chains import keywords_of
 from paramspec_lint.model import types
@@ -50,22 +51,26 @@ def _other_names(
     """Callers may pass an argument under the wrapper's name for it, though none passes `self`."""
     by_position = {wrapper.receiver, *wrapper.scope.arguments.posonlyargs}
     own = {parameter.arg for parameter in wrapper.named if parameter not in by_position}
+    first = wrapper.named[0].arg
+    is_named = functools.cache(lambda: first in _keywords_in_calls(decorator))
     for application in applications:
         theirs = set(application.parameters)
-        if not own <= theirs and _has_a_receiver(application, wrapper, decorator):
-            theirs.add(wrapper.named[0].arg)
+        if not own <= theirs and _has_a_receiver(application, is_named):
+            theirs.add(first)
         if not (own <= theirs or application.below):
             yield usage.obstacle_in(application, decorator, _OTHER_PARAMETERS)
 
 
-def _has_a_receiver(application: Application, wrapper: Wrapper, decorator: Scope) -> bool:
+def _has_a_receiver(application: Application, is_named: Callable[[], bool]) -> bool:
     """A class may adopt a function that takes `self`. A call that names that argument denies it."""
     if application.is_method:
         return "builtins.staticmethod" not in application.stack
-    if application.parameters[:1] not in (("self",), ("cls",)):
-        return False
+    return application.parameters[:1] in (("self",), ("cls",)) and not is_named()
+
+
+def _keywords_in_calls(decorator: Scope) -> set[str]:
     calls = (mention.rest[0] for _, mention in usage.mentions_of_targets(decorator, is_called=True))
-    return not any(wrapper.named[0].arg in keywords_of(call) for call in calls)
+    return {keyword for call in calls for keyword in keywords_of(call)}
 
 
 def _other_types(

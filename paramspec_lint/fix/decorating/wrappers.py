@@ -7,11 +7,11 @@ from functools import cached_property
 from paramspec_lint.analysis.code import annotations, signatures
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope, Use
-from paramspec_lint.analysis.decorating import checked_uses
 from paramspec_lint.analysis.experiments.parameters import receiver_of
 from paramspec_lint.analysis.experiments.probes import Probe
 from paramspec_lint.analysis.interpreter.machine import Trace
 from paramspec_lint.analysis.interpreter.values import Value
+from paramspec_lint.fix.decorating import checked_uses
 from paramspec_lint.model import effects, types
 from paramspec_lint.model.effects import Effect, Parameters, Result
 from paramspec_lint.model.types import ANY, NONE, OBJECT, R, Type

@@ -10,9 +10,6 @@ from paramspec_lint.analysis.code.names import attribute_stores
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope, Use, once_per_scope
 from paramspec_lint.analysis.code.tracking import only_value
-from paramspec_lint.analysis.decorating import evidence
-from paramspec_lint.analysis.decorating.classes import is_self, method_of
-from paramspec_lint.analysis.decorating.wrappers import Wrapper
 from paramspec_lint.analysis.experiments import instances, runs
 from paramspec_lint.analysis.experiments.probes import probe
 from paramspec_lint.analysis.interpreter import variables
@@ -25,6 +22,9 @@ from paramspec_lint.analysis.interpreter.values import (
     Place,
     of,
 )
+from paramspec_lint.fix.decorating import evidence
+from paramspec_lint.fix.decorating.classes import is_self, method_of
+from paramspec_lint.fix.decorating.wrappers import Wrapper
 from paramspec_lint.model import standard
 from paramspec_lint.model.effects import Obstacle
 from paramspec_lint.model.types import Type

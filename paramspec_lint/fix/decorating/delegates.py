@@ -8,10 +8,10 @@ from paramspec_lint.analysis.code.calls import may_decorate
 from paramspec_lint.analysis.code.names import Defined, decorator_names, external_name, resolve
 from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.analysis.code.tracking import only_value
-from paramspec_lint.analysis.decorating.site import Site, Sites
 from paramspec_lint.analysis.experiments.interpreter import Interpreter
 from paramspec_lint.analysis.interpreter import variables
 from paramspec_lint.analysis.interpreter.values import Value, Wrapped
+from paramspec_lint.fix.decorating.site import Site, Sites
 from paramspec_lint.index.locating import is_standard
 from paramspec_lint.model import forms, standard, types
 from paramspec_lint.model.effects import Attribute, Obstacle

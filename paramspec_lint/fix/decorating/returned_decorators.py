@@ -6,11 +6,6 @@ from dataclasses import dataclass, field, replace
 from paramspec_lint.analysis.code import usage
 from paramspec_lint.analysis.code.obstacles import obstacle_at
 from paramspec_lint.analysis.code.scopes import Scope
-from paramspec_lint.analysis.decorating import delegates
-from paramspec_lint.analysis.decorating.decorators import Decorator, Returned
-from paramspec_lint.analysis.decorating.outcomes import Outcome, OutcomeReader, Seen
-from paramspec_lint.analysis.decorating.plain_decorators import direct_decorator
-from paramspec_lint.analysis.decorating.site import Sites
 from paramspec_lint.analysis.experiments.runs import Run
 from paramspec_lint.analysis.interpreter.values import (
     Atom,
@@ -24,6 +19,11 @@ from paramspec_lint.analysis.interpreter.values import (
     of,
     unwrapped,
 )
+from paramspec_lint.fix.decorating import delegates
+from paramspec_lint.fix.decorating.decorators import Decorator, Returned
+from paramspec_lint.fix.decorating.outcomes import Outcome, OutcomeReader, Seen
+from paramspec_lint.fix.decorating.plain_decorators import direct_decorator
+from paramspec_lint.fix.decorating.site import Sites
 from paramspec_lint.index.chains import is_call, keywords_of
 from paramspec_lint.model import effects, standard, types
 from paramspec_lint.model.effects import Effect, Obstacle

@@ -11,8 +11,6 @@ from paramspec_lint.analysis.code.imports import is_cast, without_cast
 from paramspec_lint.analysis.code.names import Defined, callee_name, decorator_names, resolve
 from paramspec_lint.analysis.code.scopes import Scope, Use, position
 from paramspec_lint.analysis.code.tracking import suits_any_object
-from paramspec_lint.analysis.decorating import containers
-from paramspec_lint.analysis.decorating.classes import is_self
 from paramspec_lint.analysis.interpreter.machine import Trace
 from paramspec_lint.analysis.interpreter.values import (
     NOTHING,
@@ -27,6 +25,8 @@ from paramspec_lint.analysis.interpreter.values import (
     is_none,
     is_the_function,
 )
+from paramspec_lint.fix.decorating import containers
+from paramspec_lint.fix.decorating.classes import is_self
 from paramspec_lint.model import standard, types
 from paramspec_lint.model.types import ANY
 from paramspec_lint.source import tree

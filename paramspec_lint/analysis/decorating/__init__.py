@@ -1,1 +1,0 @@
-"""What a decorator returns, in terms of the function that it is given."""
