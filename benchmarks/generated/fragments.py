@@ -12,6 +12,10 @@ FORWARDING_KINDS = ("callee", "signature", "link")
 KINDS = DECORATOR_KINDS + FORWARDING_KINDS
 SUBJECTS = ("function", "method", "coroutine", "generator")
 SECTIONS = ("code", "module", "decorator", "outside", "applied", "call")
+MISLEADING = {
+    f"{name}.txt"
+    for name in ("afterthoughts", "detours", "habits", "idioms", "side_effects", "workaday")
+}
 HEADING = re.compile(r"(\w+) (\w+)(?: for ([\w, ]+))?")
 
 
@@ -33,8 +37,7 @@ class Fragment:
 
 def everyday(known):
     """Less those that readers wrote to mislead the analysis, few of which it can see through."""
-    readers = ("detours.txt", "side_effects.txt", "habits.txt", "idioms.txt", "workaday.txt")
-    return {name: fragment for name, fragment in known.items() if fragment.file not in readers}
+    return {name: each for name, each in known.items() if each.file not in MISLEADING}
 
 
 def parse(text, file):

@@ -102,6 +102,21 @@ def test_each_fragment_can_be_drawn():
             assert fragment.name in generate(KNOWN, 0, 0, [fragment]).fragments
 
 
+@pytest.mark.slow
+def test_no_fragment_that_is_meant_to_mislead_does_so():
+    trials = {}
+    for fragment in KNOWN.values():
+        if fragment.file in fragments.MISLEADING:
+            parts = {kind: KNOWN.get(f"plain_{kind}") for kind in fragments.DECORATOR_KINDS}
+            parts[fragment.kind] = fragment
+            alone = [*filter(None, parts.values())]
+            if seen := observe(compose(fragment.subjects[0], alone, random.Random(0))):
+                trials[len(trials)] = trial_of(seen)
+    assert len(trials) > 25 * len(fragments.MISLEADING)
+    for verdicts in judge(trials).values():
+        assert [verdict.trial.fragments for verdict in verdicts.values() if verdict.false] == []
+
+
 def test_a_bad_fragment_is_named():
     with pytest.raises(fragments.FragmentError, match=r"new\.txt: broken: "):
         fragments.parse("== step broken\nif kwargs\n    REST\n", "new.txt")

@@ -205,12 +205,9 @@ def _class_of(found: Referent, steps: int) -> str:
     if not (isinstance(maker, Defined) and maker.scope.is_function):
         return ""
     function = maker.scope
-    declared = instance_of(function.return_annotation, function.outer, steps)
-    results = (
-        [declared]
-        if declared
-        else [resolve(v, function, steps + 4) for v in function.return_values]
-    )
+    if declared := instance_of(function.return_annotation, function.outer, steps):
+        return _class_of(declared, steps + 4)
+    results = (resolve(value, function, steps + 4) for value in function.return_values)
     classes = {_class_of(result, steps + 4) for result in results}
     return classes.pop() if len(classes) == 1 else ""
 

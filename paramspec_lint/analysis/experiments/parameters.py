@@ -242,13 +242,7 @@ def _own_type(log: CallLog, parameter: ast.arg, number: int, is_passed_on: bool)
 def _injected_type(value: Value, wrapper: Scope | None) -> Type:
     """Its class, unless a function under the decorator is seen to ask for another."""
     instance = value.only(Instance)
-    if not (
-        wrapper
-        and instance
-        and instance.address
-        and instance.term
-        and types.is_portable(instance.term)
-    ):
+    if not (wrapper and instance and instance.address and instance.term):
         return ANY
     for target in usage.targets_of(wrapper.outer):
         declared = [
@@ -256,7 +250,7 @@ def _injected_type(value: Value, wrapper: Scope | None) -> Type:
         ]
         if declared and not any(instance.cls.name in text for text in declared):
             return ANY
-    return instance.term
+    return instance.term if types.is_portable(instance.term) else ANY
 
 
 def _layers(

@@ -124,11 +124,8 @@ def _run(function: Scope, given: Given) -> Run:
     arguments = arguments_for(function, given)
     found.guard(lambda: (inlining.run(machine, Closure(function), arguments, place) or [None])[0])
     found.reached = frozenset(machine.trace.facts)
-    exits = (
-        machine.last_frame.exits
-        if machine.last_frame.scope is function and not found.failure
-        else []
-    )
+    has_ended = machine.last_frame.scope is function and not found.failure
+    exits = machine.last_frame.exits if has_ended else []
     for statement in dict.fromkeys(leaving.place.node for leaving in exits):
         assert isinstance(statement, ast.Return)
         state = joined(leaving.state for leaving in exits if leaving.place.node is statement)

@@ -287,11 +287,7 @@ def _call_function(machine: Machine, closure: Closure, arguments: Arguments, pla
     declared = annotations.return_type(function)
     if declared == types.NEVER and not function.is_suspended and not arguments.is_opaque:
         machine.fail()
-    found = (
-        None
-        if arguments.is_opaque
-        else delegates.by_annotations(machine, closure, arguments, place)
-    )
+    found = delegates.by_annotations(machine, closure, arguments, place)
     if not (found or machine.is_calling):
         found = delegates.by_its_body(machine, closure, arguments, place)
     if found:
@@ -307,11 +303,8 @@ def _call_function(machine: Machine, closure: Closure, arguments: Arguments, pla
         found = _run(machine, closure, arguments, place)
     else:
         found = inlining.not_followed(machine, closure, arguments, place)
-    if (
-        not machine.is_calling
-        and delegates.can_be_decorated(found)
-        and any(found.atoms == v.atoms for v in arguments.values)
-    ):
+    is_an_argument = any(found.atoms == value.atoms for value in arguments.values)
+    if is_an_argument and not machine.is_calling and delegates.can_be_decorated(found):
         return delegates.wrapped(found, IDENTITY, function, place)
     if promised is None:
         return found
@@ -333,9 +326,8 @@ def _starts_over(machine: Machine, closure: Closure, arguments: Arguments, place
 def _is_worth_running(machine: Machine, closure: Closure, arguments: Arguments) -> bool:
     """With nothing tracked, only a factory or a short function near the start tells anything."""
     function, depth = closure.scope, len(machine.frame.callers)
-    if arguments.spreads_the_callers or _needs_following(
-        machine, [of(closure), *arguments.values], ()
-    ):
+    given = [of(closure), *arguments.values]
+    if arguments.spreads_the_callers or _needs_following(machine, given, ()):
         return True
     if function.name in ("__init__", "__new__") or function.has_closures:
         return depth <= _MOST_NESTED_EAGER
@@ -364,14 +356,10 @@ def _as_a_runner(
     frame = machine.inner_frame(closure.scope, (place.node, closure.scope))
     bound = machine.within(frame, lambda: inlining.bind(machine, closure, arguments, place))
     signature = closure.scope.arguments
-    rest = (
-        sequences.items_of(machine, bound[signature.vararg.arg], place) if signature.vararg else ()
-    )
-    keywords = (
-        mappings.as_mapping(machine, bound[signature.kwarg.arg], place)
-        if signature.kwarg
-        else Cell()
-    )
+    assert signature.vararg
+    rest, keywords = sequences.items_of(machine, bound[signature.vararg.arg], place), Cell()
+    if signature.kwarg:
+        keywords = mappings.as_mapping(machine, bound[signature.kwarg.arg], place)
     result = call_now(machine, bound[runner.parameter], Arguments(rest, keywords), place)
     if runner.awaits:
         result = machine.resume(result, AWAITED, place)
@@ -384,13 +372,8 @@ def _declared_value(function: Scope, declared: Type | None) -> Value | None:
     """What a return annotation promises, unless this tool may be about to write or change it."""
     if declared is None or types.is_loose(declared) or types.variables(declared):
         return None
-    if (
-        function.arguments.vararg
-        or types.arguments_of(declared, "Callable")
-        or types.carried(declared)
-    ):
-        return None
-    if signatures.overloads_of(function):
+    may_hold_the_result = types.arguments_of(declared, "Callable") or types.carried(declared)
+    if may_hold_the_result or function.arguments.vararg or signatures.overloads_of(function):
         return None
     if function.is_suspended:
         return None if function.is_generator else of_type(types.coroutine(declared))

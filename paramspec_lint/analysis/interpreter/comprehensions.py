@@ -6,20 +6,16 @@ from paramspec_lint.analysis.interpreter import conditions, loops, mappings, seq
 from paramspec_lint.analysis.interpreter.escapes import watch
 from paramspec_lint.analysis.interpreter.machine import GaveUpError, Machine
 from paramspec_lint.analysis.interpreter.values import (
-    NOTHING,
     Address,
     Cell,
     Constant,
     Entry,
-    Foreign,
-    Method,
     Reference,
     Value,
     of,
     union,
     value_of,
 )
-from paramspec_lint.model import standard
 from paramspec_lint.source import tree
 
 Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
@@ -36,7 +32,7 @@ def evaluate(machine: Machine, node: Comprehension) -> Value:
     if kind in ("list", "iterator") and _only_copies(node):
         items = loops.items_for(machine, node.generators[0].iter, is_async=False)
         return sequences.new_sequence(machine, kind, items, place)
-    is_lazy = kind == "iterator" and not is_used_up_at_once(machine, node)
+    is_lazy = kind == "iterator" and not sequences.is_used_up_at_once(machine, node)
     if is_lazy:
         watch(machine, node, frame.scope, frame.frames)  # It may run once they hold something else.
     address, outer = machine.allocate(node, Cell(kind)), frame.loop_variables
@@ -47,6 +43,9 @@ def evaluate(machine: Machine, node: Comprehension) -> Value:
         frame.loop_variables = outer
     if is_lazy and len(machine.log.forwards) > forwards:
         raise GaveUpError(place, "calls the function at a time that is not known")
+    if is_lazy:
+        items = sequences.in_any_order(machine.cell(address).items)
+        sequences.change(machine, address, items, place)
     return of(Reference(address))
 
 
@@ -54,19 +53,6 @@ def _only_copies(node: ast.expr) -> bool:
     match node:
         case ast.ListComp(ast.Name(item), [loop]) | ast.GeneratorExp(ast.Name(item), [loop]):
             return tree.is_name(loop.target, item) and not (loop.ifs or loop.is_async)
-    return False
-
-
-def is_used_up_at_once(machine: Machine, iterator: ast.AST) -> bool:
-    """Return True if the iterator's code runs where it stands, and never after other code."""
-    holder = machine.frame.scope.parents.get(iterator)
-    if not isinstance(holder, ast.Call):
-        return isinstance(holder, ast.Starred | ast.YieldFrom)
-    match machine.latest.get(holder.func, NOTHING).atoms:
-        case [Foreign(name)]:
-            return name in standard.USES_UP
-        case [Method(_, name)]:
-            return name in ("join", "extend", "update")
     return False
 
 

@@ -58,6 +58,7 @@ Sieve = Callable[[Atom, bool], Atom | None]
 """What is left of an atom if a test came out one way. None if it cannot have."""
 
 _CONTAINER_CLASSES = {f"builtins.{name}" for name in ("dict", "list", "tuple", "set", "frozenset")}
+_ISINSTANCE = of(Foreign("builtins.isinstance"))
 _FUNCTION_CLASSES = {"types.FunctionType", "types.LambdaType"}
 
 
@@ -373,9 +374,7 @@ def _narrow(machine: Machine, test: ast.expr, outcome: bool) -> None:
                 is_there = isinstance(op, ast.In) == outcome
                 if machine.cell(reference.address).kind == "dict":
                     mappings.assume(machine, reference.address, latest[key], is_there)
-        case ast.Call(func, [subject, classes]) if latest[func] == of(
-            Foreign("builtins.isinstance")
-        ):
+        case ast.Call(func, [subject, classes]) if latest[func] == _ISINSTANCE:
             if not isinstance(machine.frame.scope.statement_of(test), ast.Assert):
                 sieve = being_of(machine, latest[classes], machine.place(test))
                 _refine(machine, subject, sieve, outcome)

@@ -92,10 +92,8 @@ def preserving(effect: Effect, guard: Fact | None) -> Effect:
     if guard is None:
         return effect
     taken, given = _PRESERVED[guard]
-    result = effect.result
-    if types.arguments_of(result.takes, taken) == (R,) and R in types.arguments_of(
-        result.gives, given
-    ):
+    takes_it = types.arguments_of(effect.result.takes, taken) == (R,)
+    if takes_it and R in types.arguments_of(effect.result.gives, given):
         return replace(effect, result=Result(), whole=True)
     return effect
 
@@ -116,6 +114,8 @@ def by_annotations(
     machine: Machine, closure: Closure, arguments: Arguments, place: Place
 ) -> Value | None:
     """The call of a decorator or a factory whose annotations say all there is to say."""
+    if arguments.is_opaque:
+        return None
     function = closure.scope
     subjects = _subjects(function, arguments)
     made = signatures.form_made_by(function)
@@ -204,11 +204,8 @@ def _as_declared(effect: Effect, function: Scope, parameter: ast.arg, place: Pla
     """What the author says of the function and of the result holds, whatever the body shows."""
     declared = signatures.declared_by(function, parameter)
     parameters, demanded = forms.halves(declared.takes)
-    if (
-        types.is_loose(demanded)
-        and not forms.keeps_result(declared.gives)
-        and parameters == types.ELLIPSIS
-    ):
+    takes_any_function = parameters == types.ELLIPSIS and types.is_loose(demanded)
+    if takes_any_function and not forms.keeps_result(declared.gives):
         return effect
     seen = forms.effect_of(forms.derive(effect, declared), place.obstacle(_LOSES))
     if seen.is_identity:

@@ -275,7 +275,7 @@ def run_loose(machine: Machine, atom: Atom, place: Place) -> None:
             return
     run = partial(run_with_anything, machine, of(atom), place)
     if machine.is_calling:
-        share(machine, of(atom))  # It may run again, once more has been stored in what it holds.
+        lend(machine, of(atom))
         machine.put_off(run, place)
     else:
         machine.loose.append((run, place))
@@ -388,6 +388,14 @@ def share(machine: Machine, value: Value) -> None:
     reached = (address_in(atom) for held, _ in reachable(machine, [value]) for atom in held.atoms)
     for address in list(filter(None, reached)):
         machine.write(address, machine.cell(address)._replace(is_escaped=True, is_record=False))
+
+
+def lend(machine: Machine, value: Value) -> None:
+    """For code that may run at any later time: no store can undo what it does to these."""
+    share(machine, value)
+    reached = (found for held, _ in reachable(machine, [value]) for found in held.each(Closure))
+    for closure in list(reached):
+        watch(machine, closure.scope.node, closure.scope, closure.frames)
 
 
 def _as_they_are(arguments: Arguments) -> list[Value]:

@@ -84,9 +84,8 @@ def run(
         if is_the_subject or arguments.is_opaque:
             machine.refuel(scope)
         return _run(machine, frame, closure, arguments, place), frame.yielded
-    if scope in machine.given_up or not (
-        is_needed or _is_worth_a_try(machine, scope, arguments, place)
-    ):
+    is_wanted = is_needed or _is_worth_a_try(machine, scope, arguments, place)
+    if scope in machine.given_up or not is_wanted:
         return None
     found = _run_a_helper(machine, lambda: _run(machine, frame, closure, arguments, place))
     if found is None:

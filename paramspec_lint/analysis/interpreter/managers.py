@@ -148,9 +148,8 @@ def _exit_with_an_error(machine: Machine, manager: Instance, is_async: bool, pla
     is_stub = scope.module.path.endswith(".pyi")
     if is_stub and declared == Standard("bool"):
         return
-    says_no = declared == types.NONE or "False" in ast.unparse(
-        scope.return_annotation or ast.Pass()
-    )
+    written = ast.unparse(scope.return_annotation) if scope.return_annotation else ""
+    says_no = declared == types.NONE or "False" in written
     if is_stub or says_no or not scope.return_values:
         if _holds_something_tracked(machine, manager):
             _run(machine, manager, "exit", [unknown(place)] * 3, is_async, place)
@@ -174,9 +173,7 @@ def _exit_of_a_base(machine: Machine, manager: Instance, place: Place) -> None:
     ]
     if standard.SWALLOWS_ERRORS.intersection(bases):
         return
-    if all(
-        is_standard(name) and standard.MAKERS.get(name) != standard.EXIT_STACK for name in bases
-    ):
+    if all(map(is_standard, bases)) and standard.EXIT_STACK not in map(standard.MAKERS.get, bases):
         raise DeadEndError
     _doubt(machine, place)
 

@@ -6,6 +6,7 @@ from paramspec_lint.analysis.interpreter.escapes import (
     dependencies,
     escape,
     escape_all,
+    escape_contents,
     expose,
     unknown_call,
 )
@@ -283,11 +284,13 @@ def call_method(
         case "move_to_end", _:
             return NONE
         case "clear", [] if cell.has_keywords and not cell.is_escaped:
+            machine.note(Action.READS, None)  # Their values are thrown away, and may be anything.
             machine.update(address, Cell(is_record=False, exposed_at=cell.exposed_at))
             return NONE
         case "clear" | "popitem", _:
             machine.update(address, without(cell, _ANY_KEY, place))
-            escape_all(machine, cell.contents if name == "popitem" else (), place)
+            if cell.has_keywords or name == "popitem":
+                escape_contents(machine, cell, place)
             return unknown(place, dependencies(machine, of(Reference(address))))
     return unknown_call(machine, of(Reference(address)), arguments, place)
 

@@ -225,6 +225,8 @@ def store(machine: Machine, holder: Value, name: str, value: Value, place: Place
                     return without_rule(machine, place, of(atom), value)
                 if not cell.is_escaped:
                     return NONE
+            case Reference():
+                return without_rule(machine, place, of(atom), value)
             case Function() | Wrapped() | Closure() if name in standard.CODE_ATTRIBUTES:
                 machine.trace.signature_change = place.obstacle("changes the signature")
             case Outcome() | Typed() if is_tracked(atom):
@@ -249,9 +251,8 @@ def _is_intercepted(holder: Atom, name: str) -> bool:
 def _is_plain(binding: Binding) -> bool:
     """Whether a name in a class's body is surely no descriptor with a `__set__`."""
     if isinstance(binding.node, tree.Function):
-        return not binding.scope.child(binding.node).decorators or binding.scope.child(
-            binding.node
-        ).has_decorator("staticmethod")
+        method = binding.scope.child(binding.node)
+        return not method.decorators or method.has_decorator("staticmethod")
     is_a_field = (
         binding.annotation
         and names.callee_name(binding.value, binding.scope) == "dataclasses.field"
@@ -284,9 +285,8 @@ def instantiate(machine: Machine, cls: Scope, arguments: Arguments, place: Place
     instances = of(*(atom for atom in made.each(Instance) if atom.cls is cls))
     if not instances.atoms:
         return made
-    if "__init__" not in cls.bindings and (
-        "dataclasses.dataclass" in stack or _is_a_named_tuple(cls)
-    ):
+    has_fields = "dataclasses.dataclass" in stack or _is_a_named_tuple(cls)
+    if has_fields and "__init__" not in cls.bindings:
         _fill_in_fields(machine, cls, instances, arguments, place)
     elif initialiser := _member(machine, cls, "__init__", instances, place):
         machine.call_now(initialiser, arguments, place)

@@ -25,10 +25,9 @@ def resume(machine: Machine, value: Value, stand_in: Variable, place: Place) -> 
             case Outcome() if atom.stand_in == CALLED:
                 _demand(machine, stand_in)
                 return of(Outcome(stand_in))
-            case Typed(term) if (inside := types.carried(term)) and FAMILIES.get(
-                inside.family
-            ) == stand_in:
-                return of_type(inside.value)
+            case Typed(term) if inside := types.carried(term):
+                if FAMILIES.get(inside.family) == stand_in:
+                    return of_type(inside.value)
             case Suspended():
                 return _run(machine, atom, stand_in)
         return without_rule(machine, place, of(atom))

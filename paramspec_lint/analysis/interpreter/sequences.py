@@ -8,6 +8,7 @@ from paramspec_lint.analysis.interpreter.escapes import dependencies, expose, un
 from paramspec_lint.analysis.interpreter.machine import Machine
 from paramspec_lint.analysis.interpreter.values import (
     NONE,
+    NOTHING,
     Address,
     Argument,
     Arguments,
@@ -15,8 +16,10 @@ from paramspec_lint.analysis.interpreter.values import (
     Cell,
     Constant,
     Entry,
+    Foreign,
     Item,
     Many,
+    Method,
     Origin,
     Passed,
     Place,
@@ -33,16 +36,32 @@ from paramspec_lint.analysis.interpreter.values import (
     unknown,
     value_of,
 )
+from paramspec_lint.model import standard
 from paramspec_lint.model.effects import ITEM
 
 Items = tuple[Item, ...]
 
 
 def new_sequence(machine: Machine, kind: str, items: Items, place: Place) -> Value:
-    if kind == "set" and items:
+    # Whoever looks at an iterator takes some of its items away.
+    if kind == "set" or (kind == "iterator" and not is_used_up_at_once(machine, place.node)):
         items = in_any_order(items)
     cell = Cell(kind, items, is_record=not items or machine.state.skips is None)
     return of(Reference(machine.allocate((place.node, kind), cell)))
+
+
+def is_used_up_at_once(machine: Machine, iterator: object) -> bool:
+    """Return True if the iterator's code runs where it stands, and never after other code."""
+    assert isinstance(iterator, ast.AST)
+    holder = machine.frame.scope.parents.get(iterator)
+    if not isinstance(holder, ast.Call):
+        return isinstance(holder, ast.Starred | ast.YieldFrom)
+    match machine.latest.get(holder.func, NOTHING).atoms:
+        case [Foreign(name)]:
+            return name in standard.USES_UP
+        case [Method(_, name)]:
+            return name in ("join", "extend", "update")
+    return False
 
 
 def in_any_order(items: Items) -> Items:

@@ -272,9 +272,8 @@ def _is_a_plain_variable(
     if any(b.annotation or b.scope is not scope or isinstance(b.node, ast.arg) for b in bindings):
         return False
     is_tested = any(node.id in tree.names_in(test) for test in scope.conditions)
-    if len(values) < len(bindings) and not (
-        is_tested or any(map(is_none, _value(node, trace).atoms))
-    ):
+    may_be_none = any(map(is_none, _value(node, trace).atoms))
+    if len(values) < len(bindings) and not (is_tested or may_be_none):
         return False  # Only the interpreter knows that its None never gets here.
     # A checker learns no type for an empty container that is filled later.
     is_filled = _value(node, trace).each(Reference) and len(scope.uses(node.id)) > 1

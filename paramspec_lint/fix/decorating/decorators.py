@@ -15,8 +15,8 @@ from paramspec_lint.analysis.interpreter.values import (
     Fact,
     Function,
     Partial,
-    Wrapped,
     of,
+    unwrapped,
 )
 from paramspec_lint.fix.decorating import attributes
 from paramspec_lint.fix.decorating.outcomes import Outcome, OutcomeReader
@@ -154,10 +154,9 @@ def _wrapper_variables(run: Run, outcomes: list[Outcome]) -> set[str]:
     found = set()
     for node in run.function.nodes(ast.Name):
         for atom in run.trace.values.get(node, NOTHING).atoms:
-            inner = atom.inner if isinstance(atom, Wrapped) else atom
-            if isinstance(inner, Function | Partial) or (
-                isinstance(inner, Closure) and inner.scope in returned
-            ):
+            inner = unwrapped(atom)
+            is_a_wrapper = isinstance(inner, Closure) and inner.scope in returned
+            if is_a_wrapper or isinstance(inner, Function | Partial):
                 found.add(node.id)
     return found & run.function.bindings.keys()
 

@@ -28,6 +28,7 @@ from paramspec_lint.source import tree
 _FEW_STATEMENTS = 9
 _FEW_DEMANDS = 2
 """What asks more of its argument is an ordinary function, whatever its name."""
+_MAY_BE_A_FUNCTION = (ast.Name, ast.Attribute, ast.Call, ast.Lambda)
 _CALLED_BY_AT = ("__call__", "__new__")
 
 
@@ -35,9 +36,7 @@ def may_return_a_function(scope: Scope) -> bool:
     is_special = scope.name.startswith("__") and scope.name.endswith("__")
     if not scope.is_function or (is_special and scope.name not in _CALLED_BY_AT):
         return False
-    if not any(
-        isinstance(b, ast.Name | ast.Attribute | ast.Call | ast.Lambda) for b in scope.returned
-    ):
+    if not any(isinstance(node, _MAY_BE_A_FUNCTION) for node in scope.returned):
         return False
     is_function = any(
         types.is_loose(option)

@@ -40,9 +40,7 @@ class Factory(Kind):
         if not may_return_a_function(scope):
             return None
         is_applied = bool(usage.applied_to_functions(scope, calls=2))
-        if not is_applied and (
-            usage.applied_to_functions(scope, calls=1) or not _may_be_one(scope)
-        ):
+        if not (is_applied or _may_be_one(scope)):
             return None
         made, run = ReturnedDecorators(scope, sites), runs.run(scope, {})
         for node in run.returned:
@@ -95,6 +93,8 @@ class Factory(Kind):
 
 
 def _may_be_one(function: Scope) -> bool:
+    if usage.applied_to_functions(function, calls=1):
+        return False
     return any(delegates.may_give_a_decorator(node, function) for node in function.returned)
 
 

@@ -93,10 +93,8 @@ def _site(stored: StoredFunction, getter: Scope, bound: dict[Value, Probe]) -> M
         reason = reason or obstacle_at(
             getter.definition, getter, "is not known to give the bound method"
         )
-    if not (
-        gives_itself
-        or all(call.log.forwards and call.effect.transparent for call in on_class.values())
-    ):
+    gives_function = all(c.log.forwards and c.effect.transparent for c in on_class.values())
+    if not (gives_itself or gives_function):
         phrase = "is not known to give the function when it is looked up on the class"
         reason = reason or obstacle_at(getter.definition, getter, phrase)
     declared = Declared(stored.declared, classes.declared_value(getter))

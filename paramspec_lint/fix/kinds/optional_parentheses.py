@@ -203,9 +203,8 @@ def _site(function: Scope, subject: ast.arg, sites: Sites) -> OptionalParenthese
             again += outcomes
         else:
             made.add(deferred[node], node)
-    if not deferred or (
-        (made.values or returns_none) and not any(o.related for o in made.outcomes)
-    ):
+    only_calls_itself = not (made.values or returns_none)
+    if not (deferred and (only_calls_itself or any(o.related for o in made.outcomes))):
         return None
     direct = analyse_decorator(bare, subject, [*bare.returned], sites)
     if _chooses_a_decorator(direct, sites):
@@ -216,9 +215,8 @@ def _site(function: Scope, subject: ast.arg, sites: Sites) -> OptionalParenthese
     if own and not any(outcome.related for outcome in direct.outcomes):
         if not (made.is_certain and evidence_for(function, subject, sites)):
             return None
-    if returns_none and not all(
-        d.scope.mentions(f"{function.name}(") for d in made.decorators or [direct]
-    ):
+    calls_back = all(d.scope.mentions(f"{function.name}(") for d in made.decorators or [direct])
+    if returns_none and not calls_back:
         return None
     outcomes = made.outcomes + ([Outcome(direct.effect)] if own else [])
     if not outcomes:
@@ -369,19 +367,15 @@ def _takes_classes_as_options(function: Scope, subject: ast.arg) -> bool:
 def _unfit_for_overloads(function: Scope, subject: ast.arg) -> Obstacle | None:
     arguments = function.arguments
     positional = tree.positional(arguments)
+    needs_its_place = arguments.vararg or subject in arguments.posonlyargs
     for earlier in positional[: positional.index(subject)] if subject in positional else ():
-        if tree.default_of(arguments, earlier) and (
-            arguments.vararg or subject in arguments.posonlyargs
-        ):
+        if needs_its_place and tree.default_of(arguments, earlier):
             return obstacle_at(earlier, function, "has a default and comes before the function")
     if subject is arguments.vararg and positional != [*filter(None, [function.receiver])]:
         return obstacle_at(positional[-1], function, "comes before the function")
     takes, others = _declared_kinds(function, subject)
-    if (
-        others
-        and takes == ANY
-        and len(others) == len(types.members(declared_on(function, subject.arg) or ANY))
-    ):
+    declared = types.members(declared_on(function, subject.arg) or ANY)
+    if takes == ANY and len(others) == len(declared):
         return obstacle_at(subject, function, "is declared to be no function")
     applied = usage.applications_of(function)
     if all(a.is_class for a in applied) and (applied or shapes.sounds_like_a_class(subject.arg)):

@@ -55,9 +55,7 @@ def _all_that_may_be(uses: Iterable[Use]) -> list[Use]:
 
 def _next_steps(node: ast.expr, scope: Scope) -> Iterator[Use]:
     holder = scope.parents[node]
-    if isinstance(holder, ast.BoolOp) or (
-        isinstance(holder, ast.IfExp) and node is not holder.test
-    ):
+    if isinstance(holder, ast.BoolOp | ast.IfExp) and node is not getattr(holder, "test", None):
         yield holder, scope
     elif isinstance(holder, ast.NamedExpr):
         yield holder, scope

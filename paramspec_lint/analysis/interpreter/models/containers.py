@@ -65,7 +65,8 @@ def sequence(kind: str, keeps_order: bool = True) -> Model:
         machine, place = call.machine, call.place
         escape_contents(machine, call.arguments.keywords, place)
         view = call.values[0].only(View) if call.values else None
-        if view and machine.cell(view.address).has_keywords:
+        is_whole = kind != "iterator" or sequences.is_used_up_at_once(machine, place.node)
+        if view and is_whole and machine.cell(view.address).has_keywords:
             copy = machine.allocate(place.node, mappings.copy_of(machine.cell(view.address)))
             return of(View(copy, view.name))
         if len(call.arguments.positional) > len(call.values[:1]):
@@ -96,7 +97,8 @@ def numbers(call: Call) -> Value:
     count = call.values[0].only(Constant) if len(call.values) == 1 else None
     is_filled = count and count.is_fixed and isinstance(count.value, int) and count.value > 0
     items = (number, Many(number)) if is_filled else (Many(number),)
-    return sequences.new_sequence(call.machine, "iterator", items, call.place)
+    cell = Cell("tuple", items, is_of_a_subclass=True, is_record=False)
+    return of(Reference(call.machine.allocate(call.place.node, cell)))
 
 
 def in_pairs(call: Call) -> Value:
@@ -104,7 +106,8 @@ def in_pairs(call: Call) -> Value:
     machine, place = call.machine, call.place
     match [value.atoms for value in call.arguments.values]:
         case [[View(keys, "keys") | Reference(keys)], [View(values, "values")]] if keys == values:
-            return of(View(keys, "items"))
+            if sequences.is_used_up_at_once(machine, place.node):
+                return of(View(keys, "items"))
     columns = [
         sequences.items_of(machine, value_of(item), place) for item in call.arguments.positional
     ]

@@ -3,15 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from paramspec_lint.analysis.interpreter import (
-    comprehensions,
-    delegates,
-    loops,
-    managers,
-    mappings,
-    sequences,
-)
-from paramspec_lint.analysis.interpreter.escapes import escape, without_rule
+from paramspec_lint.analysis.interpreter import delegates, loops, managers, mappings, sequences
+from paramspec_lint.analysis.interpreter.escapes import escape, lend, without_rule
 from paramspec_lint.analysis.interpreter.evident import Typing
 from paramspec_lint.analysis.interpreter.models import inspecting
 from paramspec_lint.analysis.interpreter.models.call import Call, Model
@@ -28,6 +21,7 @@ from paramspec_lint.analysis.interpreter.values import (
     of,
     of_type,
     option,
+    union,
     unknown,
 )
 from paramspec_lint.model import standard, types
@@ -51,7 +45,7 @@ def runs(position: int, gives: str | None) -> Model:
 def maps(call: Call) -> Value | None:
     """`map` over one iterable, and `starmap`."""
     machine, place = call.machine, call.place
-    is_lazy = not comprehensions.is_used_up_at_once(machine, place.node)
+    is_lazy = not sequences.is_used_up_at_once(machine, place.node)
     if is_lazy or len(call.values) != 2 or not delegates.can_be_decorated(call.values[0]):
         return inspecting.reads(call) if call.name == "builtins.map" else None
     function, iterable = call.values
@@ -70,7 +64,9 @@ def maps(call: Call) -> Value | None:
 
 def _later(call: Call, holder: str, run: Callable[[], Value]) -> Value:
     """Its result comes inside a `holder`. Should it fail or never end, the caller still goes on."""
-    machine, place, before = call.machine, call.place, call.machine.state
+    machine, place = call.machine, call.place
+    lend(machine, union(call.arguments.values))
+    before = machine.state
     found: Type = types.ANY
     if end := machine.attempt(before, run):
         escape(machine, of(*end.value.each(Reference)), place)
@@ -123,6 +119,7 @@ def start(call: Call) -> Value | None:
             keywords = mappings.as_mapping(machine, fields["kwargs"], place)
         return machine.call_now(fields["target"], Arguments(items, keywords), place)
 
+    lend(machine, call.values[0])
     machine.put_off(run, place)
     return NONE
 
@@ -155,6 +152,7 @@ def enter_context(call: Call) -> Value | None:
 
 
 def callback(call: Call) -> Value | None:
+    lend(call.machine, union(call.arguments.after(1).values))
     call.machine.put_off(lambda: runs(1, None)(call), call.place)
     return unknown(call.place)
 
