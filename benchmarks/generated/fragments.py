@@ -14,7 +14,15 @@ SUBJECTS = ("function", "method", "coroutine", "generator")
 SECTIONS = ("code", "module", "decorator", "outside", "applied", "call")
 MISLEADING = {
     f"{name}.txt"
-    for name in ("afterthoughts", "detours", "habits", "idioms", "side_effects", "workaday")
+    for name in (
+        "afterthoughts",
+        "detours",
+        "habits",
+        "idioms",
+        "oversights",
+        "side_effects",
+        "workaday",
+    )
 }
 HEADING = re.compile(r"(\w+) (\w+)(?: for ([\w, ]+))?")
 

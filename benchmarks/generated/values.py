@@ -4,7 +4,7 @@ import asyncio
 import concurrent.futures
 import inspect
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
 # What those expressions need.
 PRELUDE = """\
@@ -76,6 +76,8 @@ def class_name(value):
                 return f"{kind.__module__}.{kind.__name__}"
     if callable(value):
         return "Callable[..., Any]"
+    if isinstance(value, Generator):
+        return "Generator[Any, Any, Any]"
     if isinstance(value, Iterator):
         return "Iterator[Any]"
     return "Any"

@@ -62,7 +62,9 @@ def _of_a_stand_in(log: CallLog, never_returns: bool, place: Place) -> Parameter
     if entry is None:
         return Parameters(obstacle=place.obstacle("is not seen to call the function"))
     variadics = (entry.arguments.vararg, entry.arguments.kwarg)
-    if never_returns or all(found and not entry.uses(found.arg) for found in variadics):
+    uses = [use for found in filter(None, variadics) for use in entry.uses(found.arg)]
+    is_spread = any(isinstance(scope.parents[use], ast.Starred) for use, scope in uses)
+    if (all(variadics) and not uses) or (never_returns and not is_spread):
         return Parameters()
     return Parameters(
         obstacle=Place(entry.definition, entry).obstacle("is not seen to call the function")

@@ -16,7 +16,6 @@ from paramspec_lint.analysis.interpreter.values import (
     Cell,
     Closure,
     Constant,
-    Edit,
     Entry,
     Frames,
     Function,
@@ -51,14 +50,11 @@ from paramspec_lint.analysis.interpreter.values import (
 )
 from paramspec_lint.model import types
 from paramspec_lint.model.effects import CALLED
-from paramspec_lint.model.passing import Action, KeywordUse
+from paramspec_lint.model.passing import Action
 from paramspec_lint.source import tree
 
 _IMMUTABLE = ("tuple", "frozenset")
 _MOST_NESTED_VALUES = 100
-ANY_CHANGE = tuple(
-    KeywordUse(action, None) for action in (Action.TAKES, Action.READS, Action.MAY_SET)
-)
 
 
 def address_in(atom: Atom) -> Address | None:
@@ -259,8 +255,7 @@ def _changed_at_will(cell: Cell, place: Place) -> Cell:
         return cell._replace(items=(Many(union(map(value_of, cell.items)) | anything),))
     if cell.kind == "dict":
         fields = {key: value | MISSING for key, value in cell.fields.items()}
-        edits = (Edit(use, place, is_certain=False) for use in ANY_CHANGE)
-        cell = cell._replace(fields=fields, keys=cell.keys | anything).edited(*edits)
+        cell = cell._replace(fields=fields, keys=cell.keys | anything).edited_at_will(place)
     return cell._replace(others=cell.others | anything)
 
 

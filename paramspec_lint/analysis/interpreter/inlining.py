@@ -254,7 +254,8 @@ def _or_its_default(machine: Machine, value: Value, closure: Closure, parameter:
     value = value.present
     if default is None:
         if not value.atoms:
-            machine.fail()
+            # Real code seldom makes such a call, so a rule has more likely missed something.
+            raise GaveUpError(Place(parameter, closure.scope), "is not seen to be given a value")
         return value
     if value.each(Argument):
         value = value.depending_on(source(Origin.SHAPE))

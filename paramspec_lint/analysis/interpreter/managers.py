@@ -53,7 +53,7 @@ def execute(machine: Machine, node: _With, items: list[ast.withitem]) -> None:
         failed = errors.caught(machine, failures, item.context_expr, has_called)
         swallowed = machine.attempt(failed, lambda: swallow(machine, manager, is_async, place))
     if end:
-        end = machine.attempt(end.state, lambda: _close(machine, node, manager, place))
+        end = machine.attempt(end.state, lambda: _close(machine, node, manager, entered, place))
     fork.meet([end and End(end.state), swallowed and End(swallowed.state)])
 
 
@@ -183,11 +183,11 @@ def _ends_a_handler(machine: Machine, node: _With) -> bool:
     return isinstance(holder, ast.ExceptHandler) and holder.body[-1] is node
 
 
-def _close(machine: Machine, node: _With, manager: Value, place: Place) -> None:
+def _close(machine: Machine, node: _With, manager: Value, entered: Value, place: Place) -> None:
     """Leave without an error. At the end of a handler, a manager may well raise the old one."""
     is_async, may_reraise = isinstance(node, ast.AsyncWith), _ends_a_handler(machine, node)
     for atom in manager.atoms:
-        has_a_stake = _holds_something_tracked(machine, atom)
+        has_a_stake = any(_holds_something_tracked(machine, a) for a in (atom, *entered.atoms))
         if isinstance(atom, Instance) and (has_a_stake or may_reraise):
             _run(machine, atom, "exit", [NONE] * 3, is_async, place)
         if isinstance(atom, Suspended) and has_a_stake:

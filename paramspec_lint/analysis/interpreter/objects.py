@@ -1,6 +1,7 @@
 """Attributes, and instances of the classes whose code can be read."""
 
 import ast
+import re
 from dataclasses import replace
 
 from paramspec_lint.analysis.code import annotations, imports, names
@@ -56,6 +57,7 @@ from paramspec_lint.model import standard
 from paramspec_lint.source import tree
 
 _MOST_STORES = 3
+_UNLIKE_A_FIELD = re.compile(r"\b(InitVar|ClassVar|KW_ONLY)\b|\b(init|kw_only)=")
 SLOTS = "slots"
 """The address of what a descriptor keeps on the object that it is looked up on."""
 _NAMES = ("__name__", "__qualname__", "__module__")
@@ -316,12 +318,10 @@ def _fill_in_fields(
 ) -> None:
     """The constructor that `dataclass` or `NamedTuple` writes."""
     assert isinstance(cls.node, ast.ClassDef)
-    fields = [
-        n.target.id
-        for n in cls.body
-        if isinstance(n, ast.AnnAssign) and isinstance(n.target, ast.Name)
-    ]
+    declared = [node for node in cls.body if isinstance(node, ast.AnnAssign)]
+    fields = [tree.last_name(node.target) for node in declared]
     is_plain = len(arguments.plain) == len(arguments.positional) <= len(fields)
+    is_plain &= not any(_UNLIKE_A_FIELD.search(ast.unparse(node)) for node in declared)
     keywords = arguments.keywords
     inherits = cls.node.bases and not _is_a_named_tuple(cls)
     if inherits or not is_plain or keywords.has_keywords or keywords.others.atoms:

@@ -9,7 +9,6 @@ from paramspec_lint.analysis.interpreter.retries import LastRound
 from paramspec_lint.analysis.interpreter.values import (
     Address,
     Cell,
-    Edit,
     Fact,
     Item,
     Many,
@@ -20,7 +19,6 @@ from paramspec_lint.analysis.interpreter.values import (
     union,
     value_of,
 )
-from paramspec_lint.model.passing import Action, KeywordUse
 
 _NO_SOURCES: Sources = frozenset()
 
@@ -97,7 +95,7 @@ def _joined(first: State, second: State, news: list[Address], sources: Sources) 
 
 def _beside(cell: Cell, state: State, other: Cell, other_state: State) -> Cell:
     """A cell as it compares with its counterpart on another path."""
-    if other.has_keywords and Fact.NO_KEYWORDS in state.facts:
+    if other.has_keywords and Fact.NO_KEYWORDS in state.facts and not cell.contents:
         cell = cell._replace(has_keywords=True)  # It holds all of them, as there are none.
     if state.doubt and not other_state.doubt:
         for key, value in cell.fields.items():
@@ -131,7 +129,7 @@ def joined_cells(first: Cell, second: Cell, sources: Sources = _NO_SOURCES) -> C
     if first.has_keywords == second.has_keywords:
         return cell
     places = (source.place for source in sources if source.place)
-    return cell.edited(Edit(KeywordUse(Action.TAKES, None), next(places, None), False))
+    return cell.edited_at_will(next(places, None))
 
 
 def _either(first: Value, second: Value, sources: Sources) -> Value:

@@ -13,7 +13,7 @@ from paramspec_lint.analysis.code.scopes import Scope
 from paramspec_lint.model import types
 from paramspec_lint.model.effects import DEMANDS, Effect, Obstacle
 from paramspec_lint.model.forms import Form
-from paramspec_lint.model.passing import KeywordUse
+from paramspec_lint.model.passing import Action, KeywordUse
 from paramspec_lint.model.types import Standard, Type, Variable
 from paramspec_lint.source.text import Located
 
@@ -519,6 +519,10 @@ class Cell(NamedTuple):
 
     def edited(self, *edits: Edit) -> Cell:
         return self._replace(edits=tuple(dict.fromkeys((*self.edits, *edits))))
+
+    def edited_at_will(self, place: Place | None) -> Cell:
+        actions = (Action.TAKES, Action.READS, Action.MAY_SET)
+        return self.edited(*(Edit(KeywordUse(action, None), place, False) for action in actions))
 
     @property
     def contents(self) -> list[Value]:
