@@ -228,6 +228,18 @@ def completing(helper):
     return wrapper
 @completing
 def count(named): return len(named)
+class Scrubbing:
+    def __init__(self, named): self.named = named
+    def __bool__(self): return bool(self.named.pop("a", None))
+class Leaving:
+    def __init__(self, named): self.named = named
+    def __enter__(self): return self
+    def __exit__(self, *error): self.named.pop("a", None)
+class Taking:
+    def __get__(self, holder, cls): holder.named.pop("a", None)
+class Described:
+    taken = Taking()
+    def __init__(self, named): self.named = named
 class Capture:
     def __enter__(self): return self
     def __exit__(self, *error): self.value = b""
@@ -237,6 +249,12 @@ HIDDEN_EDITS = [
     "Both().prepare(kwargs)",
     "Active.options = kwargs\nActive().complete()",
     "count(kwargs)",
+    "if Scrubbing(kwargs):\n    pass",
+    "Described(kwargs).taken",
+    "while True:\n    with Leaving(kwargs):\n        break",
+    "with unread.manager() as held:\n    held.named = kwargs",
+    "names = [k for k in kwargs if k != 'a']\nkwargs = {k: kwargs[k] for k in names}",
+    "names = list(kwargs.keys())\nnames.remove('a')\nkwargs = {k: kwargs[k] for k in names}",
     "named = {}\ntaken = (named.pop(key, 0) for key in 'ab')\nnamed = kwargs\nprint(*taken)",
 ]
 
@@ -250,6 +268,10 @@ def test_code_that_runs_out_of_sight_counts(effect_of, step):
 RUNS_LATER = {
     "a generator": ("later = (run() for _ in [0])", "next(later)"),
     "a generator that is handed on": ("later = iter(run() for _ in [0])", "next(later)"),
+    "a generator function": (
+        "def twice():\n    yield\n    yield run()\nlater = twice()\nnext(later)",
+        "next(later)",
+    ),
     "a coroutine": ("later = asyncio.to_thread(run)", "asyncio.run(later)"),
     "a thread": ("later = threading.Thread(target=run)\nlater.start()", "later.join()"),
 }

@@ -194,6 +194,8 @@ def escape(machine: Machine, value: Value, place: Place, within: tuple[Address, 
                 machine.note(Action.READS, key)
             case Entry(address, True) if machine.cell(address).has_keywords:
                 pass  # A keyword's name is a string, and tells nothing of its value.
+            case View(address, is_copy=True):
+                _escape_cell(machine, address, place)
             case Entry(address) | View(address) if address not in within:
                 escape_contents(machine, machine.cell(address), place, (*within, address))
             case Reference(address) | Instance(_, address) | Object(_, _, address) if address:

@@ -9,7 +9,6 @@ from paramspec_lint.analysis.interpreter.machine import End, GaveUpError, Machin
 from paramspec_lint.analysis.interpreter.retries import LastRound, last_round
 from paramspec_lint.analysis.interpreter.states import State, joined
 from paramspec_lint.analysis.interpreter.values import (
-    Entry,
     Fact,
     Foreign,
     Item,
@@ -17,7 +16,6 @@ from paramspec_lint.analysis.interpreter.values import (
     Many,
     Origin,
     Place,
-    Reference,
     Value,
     source,
     unknown,
@@ -91,18 +89,20 @@ class _Rounds:
             bind(value_of(item))
             return machine.state, out
 
-        at_once, later = self.until_settled(state, enter)
-        if _are_the_keywords(machine, value_of(item)):
+        outer, machine.is_in_each_keyword = machine.is_in_each_keyword, _is_each_keyword(item)
+        try:
+            at_once, later = self.until_settled(state, enter)
+        finally:
+            machine.is_in_each_keyword = outer
+        if _is_each_keyword(item):
             at_once = at_once.knowing(Fact.NO_KEYWORDS)
         # A variable may well never be left as it was before the loop.
         met = joined([at_once._replace(doubt=self._place), later._replace(doubt=None)], sources)
         return met._replace(doubt=state.doubt)
 
 
-def _are_the_keywords(machine: Machine, item: Value) -> bool:
-    if pair := item.only(Reference):
-        item = next(iter(machine.cell(pair.address).contents), item)
-    return item.only(Entry) is not None
+def _is_each_keyword(item: Item) -> bool:
+    return isinstance(item, Many) and item.is_each_keyword
 
 
 def _met(states: list[State | None]) -> State | None:
@@ -164,7 +164,7 @@ def execute(machine: Machine, node: _Loop) -> None:
 def _for(machine: Machine, node: ast.For | ast.AsyncFor, rounds: _Rounds) -> State | None:
     items = items_for(machine, node.iter, isinstance(node, ast.AsyncFor))
     may_stop_early = any(isinstance(n, ast.Break | ast.Return) for n in tree.statements(node.body))
-    if may_stop_early and any(_are_the_keywords(machine, value_of(item)) for item in items):
+    if may_stop_early and any(map(_is_each_keyword, items)):
         # One round then no longer stands for all of the keywords.
         items = (Many(without_rule(machine, machine.place(node.iter), value_of(items[0]))),)
     done = rounds.over(items, lambda item: machine.assign(node.target, item))

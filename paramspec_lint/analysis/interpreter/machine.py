@@ -172,6 +172,8 @@ class Machine(ABC):
         """The code under study is not known to decorate anything, as most of it does not."""
         self.is_applying = False
         """It starts from an `@` line, and what that calls is the subject of the experiment."""
+        self.is_in_each_keyword = False
+        """The innermost loop goes over all of the caller's keywords."""
         self.is_calling = False
         """The caller's arguments are in play."""
 

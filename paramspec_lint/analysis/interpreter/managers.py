@@ -5,7 +5,7 @@ from functools import partial
 
 from paramspec_lint.analysis.code import annotations, names
 from paramspec_lint.analysis.interpreter import conditions, errors, inlining
-from paramspec_lint.analysis.interpreter.escapes import is_tracked, reachable
+from paramspec_lint.analysis.interpreter.escapes import is_tracked, reachable, unknown_code_runs
 from paramspec_lint.analysis.interpreter.machine import DeadEndError, End, Machine
 from paramspec_lint.analysis.interpreter.values import (
     NONE,
@@ -52,8 +52,13 @@ def execute(machine: Machine, node: _With, items: list[ast.withitem]) -> None:
     if _may_swallow(machine, manager):
         failed = errors.caught(machine, failures, item.context_expr, has_called)
         swallowed = machine.attempt(failed, lambda: swallow(machine, manager, is_async, place))
-    if end:
-        end = machine.attempt(end.state, lambda: _close(machine, node, manager, entered, place))
+    close = partial(_close, machine, node, manager, entered, place)
+    exits, machine.frame.exits[fork.exits :] = machine.frame.exits[fork.exits :], []
+    for leaving in exits:
+        if closed := machine.attempt(leaving.state, close):
+            state = leaving.state._replace(heap=closed.state.heap)
+            machine.frame.exits.append(leaving._replace(state=state))
+    end = machine.attempt(end and end.state, close)
     fork.meet([end and End(end.state), swallowed and End(swallowed.state)])
 
 
@@ -193,6 +198,8 @@ def _close(machine: Machine, node: _With, manager: Value, entered: Value, place:
         if isinstance(atom, Suspended) and has_a_stake:
             # Entering ran all of it, but what follows its `yield` meets what the block has done.
             machine.perhaps(partial(machine.resume, of(atom), ENTERED, place), place)
+        if isinstance(atom, Unknown):
+            unknown_code_runs(machine)
         raises = isinstance(atom, Instance) and atom.cls.mentions("raise")
         if may_reraise and (raises or isinstance(atom, Unknown)):
             _doubt(machine, place)

@@ -110,7 +110,7 @@ def store(machine: Machine, address: Address, key: Value, value: Value, place: P
     if cell.is_escaped:
         expose(machine, key | value, place)
     entry = value.only(Entry)
-    if entry and not entry.is_key:
+    if entry and not entry.is_key and machine.is_in_each_keyword:
         cell = merged(cell, machine.cell(entry.address), place)
         if key.only(Entry) != Entry(entry.address, is_key=True):
             cell = _renamed(machine, cell, place)

@@ -8,6 +8,7 @@ from paramspec_lint.analysis.code import annotations, imports, names
 from paramspec_lint.analysis.code.scopes import Binding, Scope
 from paramspec_lint.analysis.interpreter import variables
 from paramspec_lint.analysis.interpreter.escapes import (
+    address_in,
     dependencies,
     escape,
     escape_all,
@@ -43,6 +44,7 @@ from paramspec_lint.analysis.interpreter.values import (
     Reference,
     Super,
     Typed,
+    Unknown,
     Value,
     Wrapped,
     given,
@@ -60,6 +62,8 @@ _MOST_STORES = 3
 _UNLIKE_A_FIELD = re.compile(r"\b(InitVar|ClassVar|KW_ONLY)\b|\b(init|kw_only)=")
 SLOTS = "slots"
 """The address of what a descriptor keeps on the object that it is looked up on."""
+_RUN_UNASKED = ("__bool__", "__len__", "__eq__", "__hash__", "__del__")
+"""A test, a container or the collector may call these at any time."""
 _NAMES = ("__name__", "__qualname__", "__module__")
 _SLOT_METHODS = ("get", "setdefault", "pop", "__setattr__")
 
@@ -95,6 +99,8 @@ def _attribute(machine: Machine, holder: Atom, name: str, place: Place) -> Value
             return of(Method(holder, name))
         case Owner():
             return of(Method(holder, name) if name in _SLOT_METHODS else Owner(is_itself=False))
+        case Class(cls, may_be_a_subclass=True) if names.is_overridden(cls, name):
+            return unknown(place)
         case Class(cls):
             found = _member(machine, cls, name, None, place) or unknown(place)
             return variables.unless_replaced(found, name, place)
@@ -144,11 +150,11 @@ def _of_a_function(machine: Machine, function: Atom, name: str, place: Place) ->
 
 def _of_an_instance(machine: Machine, instance: Instance, name: str, place: Place) -> Value:
     if name == "__class__":
-        return of(Class(instance.cls))
+        return of(Class(instance.cls, may_be_a_subclass=instance.address is None))
     if instance.address is None:
         return _of_any_instance(machine, instance, name, place)
     cell = machine.cell(instance.address)
-    held = cell.field(name)
+    held = cell.field(_mangled(name, place))
     # To put something else in the function's place from outside would be to patch the decorator.
     found = held.present if is_the_function(held.present) else held.present | cell.others
     if not held.may_be_missing:
@@ -158,6 +164,13 @@ def _of_an_instance(machine: Machine, instance: Instance, name: str, place: Plac
     if found.atoms:
         return found
     return without_rule(machine, place, of(instance))
+
+
+def _mangled(name: str, place: Place) -> str:
+    """Each class has a `self.__name` of its own."""
+    cls = next((scope for scope in place.scope.chain() if scope.is_class), None)
+    is_private = name.startswith("__") and not name.endswith("__")
+    return f"_{cls.name.lstrip('_')}{name}" if cls and is_private else name
 
 
 def _of_any_instance(machine: Machine, instance: Instance, name: str, place: Place) -> Value:
@@ -205,6 +218,8 @@ def _as_looked_up(
         value = variables.referred_to(machine, found, place)
         if receiver and (made := value.only(Object)) and made.cls == "functools.partialmethod":
             return machine.call_now(of(Method(made, "__get__")), given(receiver), place)
+        if receiver and any(names.member(atom.cls, "__get__") for atom in value.each(Instance)):
+            return without_rule(machine, place, value, receiver)
         return value
     method, stack = found.scope, names.decorator_names(found.scope)
     function = variables.defined(machine, method)
@@ -212,8 +227,14 @@ def _as_looked_up(
         return variables.bound(function, of(Class(cls)), place)
     if receiver is None or not method.receiver or name == "__new__":
         return function
+    if function.only(Unknown):
+        return without_rule(machine, place, function, receiver)  # It may be a kind of property.
     if standard.PROPERTIES.intersection(stack):
-        return machine.call(function, given(receiver), place)
+        value = machine.call(function, given(receiver), place)
+        for address in filter(None, map(address_in, receiver.atoms)):
+            if "functools.cached_property" in stack:
+                machine.update(address, machine.cell(address).with_field(name, value))
+        return value
     return variables.bound(function, receiver, place)
 
 
@@ -222,7 +243,7 @@ def store(machine: Machine, holder: Value, name: str, value: Value, place: Place
         match atom:
             case Instance(_, address) | Object(_, _, address) if address:
                 cell = machine.cell(address)
-                machine.update(address, cell.with_field(name, value))
+                machine.update(address, cell.with_field(_mangled(name, place), value))
                 if _is_intercepted(atom, name):
                     return without_rule(machine, place, of(atom), value)
                 if not cell.is_escaped:
@@ -292,11 +313,20 @@ def instantiate(machine: Machine, cls: Scope, arguments: Arguments, place: Place
         _fill_in_fields(machine, cls, instances, arguments, place)
     elif initialiser := _member(machine, cls, "__init__", instances, place):
         machine.call_now(initialiser, arguments, place)
+    for name in _RUN_UNASKED:
+        if isinstance(names.member(cls, name), names.Defined):
+            escape(machine, attribute_now(machine, instances, name, place), place)
     return made
 
 
 def _has_a_say_in_calls(cls: Scope) -> bool:
-    """Whether a metaclass may decide what a call of the class does."""
+    """Whether a metaclass or a hook may decide what the class and its instances do."""
+    hooks = (
+        names.member(cls, "__getattribute__"),
+        names.member(cls, "__init_subclass__", inherited=True),
+    )
+    if any(isinstance(hook, names.Defined) for hook in hooks):
+        return True
     bases = (base.scope for base in names.lineage(cls) if isinstance(base, names.Defined))
     for base in bases:
         assert isinstance(base.node, ast.ClassDef)

@@ -4,7 +4,7 @@ import ast
 from functools import partial
 
 from paramspec_lint.analysis.interpreter import conditions, mappings, variables
-from paramspec_lint.analysis.interpreter.escapes import dependencies, without_rule
+from paramspec_lint.analysis.interpreter.escapes import dependencies, show, without_rule
 from paramspec_lint.analysis.interpreter.machine import End, Machine
 from paramspec_lint.analysis.interpreter.states import State
 from paramspec_lint.analysis.interpreter.values import Reference, Value, of
@@ -45,6 +45,7 @@ def _capture(machine: Machine, pattern: ast.pattern, subject: Value) -> None:
         case ast.MatchMapping() if _is_a_dict(machine, subject):
             _capture_entries(machine, pattern, subject)
         case _:
+            show(machine, place, subject)  # It may read an object's properties.
             for part in ast.walk(pattern):
                 if name := getattr(part, "name", None) or getattr(part, "rest", None):
                     variables.write(machine, name, without_rule(machine, place, subject), place)

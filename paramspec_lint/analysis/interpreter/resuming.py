@@ -1,5 +1,7 @@
 """Await, iterate or enter a value."""
 
+from functools import partial
+
 from paramspec_lint.analysis.interpreter import inlining
 from paramspec_lint.analysis.interpreter.escapes import without_rule
 from paramspec_lint.analysis.interpreter.machine import Machine
@@ -15,7 +17,7 @@ from paramspec_lint.analysis.interpreter.values import (
     of_type,
 )
 from paramspec_lint.model import types
-from paramspec_lint.model.effects import AWAITED, CALLED, FAMILIES
+from paramspec_lint.model.effects import ASYNC_ITEM, AWAITED, CALLED, FAMILIES, ITEM
 from paramspec_lint.model.types import Variable
 
 
@@ -44,7 +46,11 @@ def _demand(machine: Machine, stand_in: Variable) -> None:
 
 
 def _run(machine: Machine, suspended: Suspended, stand_in: Variable) -> Value:
+    count = len(machine.log.forwards)
     found = inlining.resume(machine, suspended)
+    if stand_in in (ITEM, ASYNC_ITEM) and len(machine.log.forwards) > count:
+        # The loop's body runs between its yields.
+        machine.log.put_off.append((partial(_run, machine, suspended, CALLED), suspended.place))
     if found is None:
         return inlining.not_followed(
             machine, suspended.closure, suspended.arguments, suspended.place

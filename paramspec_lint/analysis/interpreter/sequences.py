@@ -130,7 +130,8 @@ def _entries(machine: Machine, address: Address, view: str, place: Place) -> Ite
     if is_exact or not items:
         return tuple(items)
     sources = cell.sources | (source(Origin.SHAPE) if cell.has_keywords else cell.keys.sources)
-    return (Many(union(map(value_of, items)).depending_on(sources)),)
+    each = union(map(value_of, items)).depending_on(sources)
+    return (Many(each, is_each_keyword=cell.has_keywords),)
 
 
 def split_off(items: Items, count: int) -> tuple[list[Value], Items] | None:

@@ -203,6 +203,7 @@ class Suspended(Atom):
 @dataclass(frozen=True, slots=True)
 class Class(Atom):
     scope: Scope
+    may_be_a_subclass: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -266,6 +267,8 @@ class View(Atom):
 
     address: Address
     name: str
+    is_copy: bool = False
+    """It is a list of them, which can be changed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -462,6 +465,8 @@ class Many:
     value: Value
     up_to: int | None = None
     """They are just the caller's `args[:up_to]`."""
+    is_each_keyword: bool = False
+    """There is one for each of the caller's keywords, and none is left out."""
 
 
 Item = Value | Rest | Many

@@ -116,8 +116,9 @@ def parameter(function: Scope, node: ast.arg) -> Value:
     """What a parameter may hold when nothing is known of the call."""
     place = Place(node, function)
     if node is function.receiver:
-        is_class = function.has_decorator("classmethod") or function.name == "__new__"
-        return of(Class(function.outer) if is_class else Instance(function.outer))
+        if function.has_decorator("classmethod") or function.name == "__new__":
+            return of(Class(function.outer, may_be_a_subclass=True))
+        return of(Instance(function.outer))
     is_variadic = node not in tree.named_parameters(function.arguments)
     declared = None if is_variadic else names.instance_of(node.annotation, function.outer)
     if isinstance(declared, names.ExternalInstance):
@@ -140,7 +141,9 @@ def resolved(machine: Machine, place: Place) -> Value:
     if names.is_reassigned_global(node, scope):
         return unknown(place)
     found, owner = names.resolve(node, scope), scope.owner(tree.last_name(node))
-    if isinstance(node, ast.Attribute) and not isinstance(found, names.Defined):
+    # A class method gets the class through which it is reached.
+    is_plain = isinstance(found, names.Defined) and not found.scope.has_decorator("classmethod")
+    if isinstance(node, ast.Attribute) and not is_plain:
         if not isinstance(names.resolve(node.value, scope), names.Package | names.External):
             holder = machine.force(resolved(machine, Place(node.value, scope)))
             return machine.attribute(holder, node.attr, place)

@@ -147,7 +147,9 @@ def _stored_in(subject: ast.arg, constructor: Scope) -> StoredFunction | None:
 
 def _holders(machine: Machine, instance: Instance) -> list[str]:
     fields = machine.cell(instance.address).fields
-    names = [str(name) for name, value in fields.items() if value.each(Function)]
+    held = (str(name) for name, value in fields.items() if value.each(Function))
+    mangled = f"_{instance.cls.name.lstrip('_')}__"
+    names = [name.replace(mangled, "__") for name in held]
     return sorted(names, key=lambda name: name == "__wrapped__")
 
 

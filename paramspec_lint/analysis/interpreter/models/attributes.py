@@ -66,7 +66,7 @@ def class_of(call: Call) -> Value | None:
     if len(call.values) != 1:
         return None
     if instance := call.values[0].only(Instance):
-        return of(Class(instance.cls))
+        return of(Class(instance.cls, may_be_a_subclass=instance.address is None))
     return unknown(call.place, dependencies(call.machine, *call.values))
 
 

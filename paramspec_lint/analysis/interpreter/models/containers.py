@@ -68,7 +68,7 @@ def sequence(kind: str, keeps_order: bool = True) -> Model:
         is_whole = kind != "iterator" or sequences.is_used_up_at_once(machine, place.node)
         if view and is_whole and machine.cell(view.address).has_keywords:
             copy = machine.allocate(place.node, mappings.copy_of(machine.cell(view.address)))
-            return of(View(copy, view.name))
+            return of(View(copy, view.name, is_copy=True))
         if len(call.arguments.positional) > len(call.values[:1]):
             return None
         items = sequences.items_of(machine, call.values[0], place) if call.values else ()
