@@ -19,6 +19,7 @@ MISLEADING = {
         "detours",
         "habits",
         "idioms",
+        "loose_ends",
         "oversights",
         "side_effects",
         "workaday",

@@ -312,6 +312,49 @@ def test_a_manager_is_left_on_the_ordinary_path_too(effect_of):
     assert not effect_of(decorator(body, module=OUT_OF_SIGHT)).transparent
 
 
+MANAGERS = """
+import collections
+class Timer:
+    def __init__(self): self.is_slow = self.is_on = False
+    def __enter__(self): self.is_on = True; return self
+    def __exit__(self, *error): self.is_slow = True
+class Forgiving(Timer):
+    def __exit__(self, *error): return self.is_on
+class Emptying:
+    def __init__(self, box): self.box = box
+    def __enter__(self): pass
+    def __exit__(self, *error): self.box["r"] = None
+@contextlib.contextmanager
+def busy():
+    state = {"busy": True}
+    yield state
+    state["busy"] = False
+@contextlib.contextmanager
+def quiet():
+    try: yield
+    finally: return
+"""
+CALL = "fn(*args, **kwargs)"
+STACK = "with contextlib.ExitStack() as stack:"
+NOT_TRANSPARENT = [
+    f"with Timer() as timer:\n    r = {CALL}\nreturn None if timer.is_slow else r",
+    f"with Forgiving():\n    {FORWARD}",
+    f"with busy() as state:\n    return None if state['busy'] else {CALL}",
+    f"with quiet():\n    {FORWARD}",
+    f"{STACK}\n    unread.set_up(stack)\n    {FORWARD}",
+    f"b = {{}}\n{STACK}\n    stack.enter_context(Emptying(b))\n    b['r'] = {CALL}\nreturn b['r']",
+    f"with contextlib.suppress(KeyError):\n    raise KeyError(kwargs.pop('a', 0))\n{FORWARD}",
+    f"todo = [{CALL}]\nfor r in todo:\n    if r is None:\n        todo.append('')\nreturn r",
+    "last = collections.deque(maxlen=2)\nlast.extend(args)\nreturn fn(*last, **kwargs)",
+]
+
+
+@pytest.mark.parametrize("body", NOT_TRANSPARENT)
+def test_what_managers_and_containers_do_on_the_side_counts(effect_of, body):
+    found = effect_of(decorator(body, module=MANAGERS))
+    assert found is None or not found.transparent
+
+
 def test_partials_of_partials_do_not_double_the_work(effect_of):
     setup = "run = fn\n" + "if unread.on:\n    run = functools.partial(run, run)\n" * 40
     found = effect_of(decorator("return run(*args, **kwargs)", setup, "import functools"))

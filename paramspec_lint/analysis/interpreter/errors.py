@@ -1,6 +1,7 @@
 """Raising and catching. Any statement may raise, so every handler can be reached."""
 
 import ast
+from collections.abc import Callable
 from typing import Any
 
 from paramspec_lint.analysis.interpreter import variables
@@ -96,13 +97,18 @@ def execute(machine: Machine, node: Any) -> None:
     machine.state = finished.state._replace(doubt=end.state.doubt)
 
 
-def _try(machine: Machine, node: Any) -> None:
-    fork, count = machine.fork(), len(machine.raised)
+def guarded(machine: Machine, block: Callable[[], None]) -> End | None:
+    """Run a block whose errors a handler or a manager may get."""
     machine.handlers += 1
     try:
-        end = machine.attempt(machine.state, lambda: machine.execute(node.body))
+        return machine.attempt(machine.state, block)
     finally:
         machine.handlers -= 1
+
+
+def _try(machine: Machine, node: Any) -> None:
+    fork, count = machine.fork(), len(machine.raised)
+    end = guarded(machine, lambda: machine.execute(node.body))
     failures, has_called = machine.raised[count:], len(machine.log.forwards) > fork.forwards
     if any(_catches_all(handler) for handler in node.handlers):
         del machine.raised[count:]

@@ -9,6 +9,8 @@ from paramspec_lint.analysis.interpreter.machine import End, GaveUpError, Machin
 from paramspec_lint.analysis.interpreter.retries import LastRound, last_round
 from paramspec_lint.analysis.interpreter.states import State, joined
 from paramspec_lint.analysis.interpreter.values import (
+    Address,
+    Cell,
     Fact,
     Foreign,
     Item,
@@ -16,8 +18,10 @@ from paramspec_lint.analysis.interpreter.values import (
     Many,
     Origin,
     Place,
+    Reference,
     Value,
     source,
+    union,
     unknown,
     value_of,
 )
@@ -167,11 +171,18 @@ def _for(machine: Machine, node: ast.For | ast.AsyncFor, rounds: _Rounds) -> Sta
     if may_stop_early and any(map(_is_each_keyword, items)):
         # One round then no longer stands for all of the keywords.
         items = (Many(without_rule(machine, machine.place(node.iter), value_of(items[0]))),)
+    listed, before = machine.latest[node.iter].each(Reference), machine.state
     done = rounds.over(items, lambda item: machine.assign(node.target, item))
-    maker = (
-        machine.latest[node.iter.func].only(Foreign) if isinstance(node.iter, ast.Call) else None
-    )
-    return None if maker and maker.name in standard.ENDLESS else done
+    if done and any(_has_grown(before, done, each.address) for each in listed):
+        raise GaveUpError(machine.place(node), "changes the list that it goes over")
+    if isinstance(node.iter, ast.Call) and (maker := machine.latest[node.iter.func].only(Foreign)):
+        return None if maker.name in standard.ENDLESS else done
+    return done
+
+
+def _has_grown(before: State, after: State, address: Address) -> bool:
+    old, new = (state.heap.get(address, Cell()).items for state in (before, after))
+    return not set(union(map(value_of, new)).atoms) <= set(union(map(value_of, old)).atoms)
 
 
 def _raises_within(node: ast.stmt) -> bool:

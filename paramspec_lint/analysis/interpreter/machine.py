@@ -153,7 +153,7 @@ class Machine(ABC):
         self.partials: tuple[Hashable, ...] = ()
         """Where the partials were made whose calls are running."""
         self.handlers = 0
-        """How many `try` blocks are open."""
+        """How many `try` and `with` blocks are open."""
         self.log = CallLog()
         self.trace = Trace()
         self.latest: dict[ast.AST, Value] = {}

@@ -5,7 +5,12 @@ from functools import partial
 
 from paramspec_lint.analysis.code import annotations, names
 from paramspec_lint.analysis.interpreter import conditions, errors, inlining
-from paramspec_lint.analysis.interpreter.escapes import is_tracked, reachable, unknown_code_runs
+from paramspec_lint.analysis.interpreter.escapes import (
+    escape_all,
+    is_tracked,
+    reachable,
+    unknown_code_runs,
+)
 from paramspec_lint.analysis.interpreter.machine import DeadEndError, End, Machine
 from paramspec_lint.analysis.interpreter.values import (
     NONE,
@@ -31,6 +36,7 @@ from paramspec_lint.model.effects import ASYNC_ENTERED, AWAITED, ENTERED
 from paramspec_lint.model.types import Standard
 
 _With = ast.With | ast.AsyncWith
+_MAY_END_AN_ERROR = (ast.ExceptHandler, ast.With, ast.AsyncWith, ast.Return)
 
 
 def execute(machine: Machine, node: _With, items: list[ast.withitem]) -> None:
@@ -45,7 +51,7 @@ def execute(machine: Machine, node: _With, items: list[ast.withitem]) -> None:
         machine.assign(item.optional_vars, entered)
     fork, count = machine.fork(), len(machine.raised)
     machine.may_raise()
-    end = machine.attempt(machine.state, lambda: execute(machine, node, items[1:]))
+    end = errors.guarded(machine, lambda: execute(machine, node, items[1:]))
     has_called = len(machine.log.forwards) > fork.forwards
     failures = machine.raised[count:]
     swallowed = None
@@ -84,6 +90,7 @@ def enter(
         is_idle = not (is_used or _holds_something_tracked(machine, atom))
         match atom:
             case Instance() | Suspended() if is_idle:
+                _pass_over(machine, atom, place)
                 return unknown(place)
             case Instance():
                 return _run(machine, atom, "enter", [], is_async, place)
@@ -92,6 +99,12 @@ def enter(
         return machine.resume(of(atom), stand_in, place)
 
     return machine.for_each(manager, entered)
+
+
+def _pass_over(machine: Machine, manager: Atom, place: Place) -> None:
+    """Its code is not worth running, but may have changed the objects that it holds."""
+    held = manager.arguments.values if isinstance(manager, Suspended) else [of(manager)]
+    escape_all(machine, held, place)
 
 
 def _may_swallow(machine: Machine, manager: Value) -> bool:
@@ -109,7 +122,10 @@ def _has_a_say(machine: Machine, manager: Atom) -> bool:
             may_answer = any(s.return_values or s.module.path.endswith(".pyi") for s in scopes)
             return may_answer or not scopes or _holds_something_tracked(machine, manager)
         case Suspended(closure):
-            return any(map(closure.scope.mentions, ("except", "with ", "yield from")))
+            may_end_it = any(
+                isinstance(node, _MAY_END_AN_ERROR) for node in closure.scope.statements
+            )
+            return may_end_it or closure.scope.mentions("yield from")
     return isinstance(manager, Object | Foreign)
 
 
@@ -126,8 +142,11 @@ def swallow(machine: Machine, manager: Value, is_async: bool, place: Place) -> N
                 inlining.throw_into(machine, atom)
             case Object(cls) if cls in standard.SWALLOWS_ERRORS:
                 pass
-            case Object(standard.EXIT_STACK, _, address) if address and machine.cell(address).items:
-                swallow(machine, union(map(value_of, machine.cell(address).items)), is_async, place)
+            case Object(standard.EXIT_STACK, _, address) if address:
+                if machine.cell(address).is_escaped:
+                    _doubt(machine, place)
+                else:
+                    swallow(machine, _stacked_on(machine, atom), is_async, place)
             case Unknown() if atom.is_option or manager.has(Origin.UNREAD):
                 _doubt(machine, place)
             case Foreign(name) if not is_standard(name):
@@ -137,6 +156,14 @@ def swallow(machine: Machine, manager: Value, is_async: bool, place: Place) -> N
         return NOTHING
 
     machine.for_each(manager, leave)
+
+
+def _stacked_on(machine: Machine, manager: Atom) -> Value:
+    """The managers that an `ExitStack` has entered."""
+    match manager:
+        case Object(standard.EXIT_STACK, _, address) if address:
+            return union(map(value_of, machine.cell(address).items))
+    return NOTHING
 
 
 def _doubt(machine: Machine, place: Place) -> None:
@@ -191,10 +218,12 @@ def _ends_a_handler(machine: Machine, node: _With) -> bool:
 def _close(machine: Machine, node: _With, manager: Value, entered: Value, place: Place) -> None:
     """Leave without an error. At the end of a handler, a manager may well raise the old one."""
     is_async, may_reraise = isinstance(node, ast.AsyncWith), _ends_a_handler(machine, node)
-    for atom in manager.atoms:
+    for atom in union([manager, *(_stacked_on(machine, a) for a in manager.atoms)]).atoms:
         has_a_stake = any(_holds_something_tracked(machine, a) for a in (atom, *entered.atoms))
         if isinstance(atom, Instance) and (has_a_stake or may_reraise):
             _run(machine, atom, "exit", [NONE] * 3, is_async, place)
+        elif isinstance(atom, Instance):
+            _pass_over(machine, atom, place)
         if isinstance(atom, Suspended) and has_a_stake:
             # Entering ran all of it, but what follows its `yield` meets what the block has done.
             machine.perhaps(partial(machine.resume, of(atom), ENTERED, place), place)

@@ -5,6 +5,7 @@ from functools import partial
 from paramspec_lint.analysis.interpreter import inlining
 from paramspec_lint.analysis.interpreter.escapes import without_rule
 from paramspec_lint.analysis.interpreter.machine import Machine
+from paramspec_lint.analysis.interpreter.states import joined
 from paramspec_lint.analysis.interpreter.values import (
     Atom,
     Origin,
@@ -58,4 +59,7 @@ def _run(machine: Machine, suspended: Suspended, stand_in: Variable) -> Value:
     returned, yielded = found
     if stand_in == AWAITED or not suspended.closure.scope.is_generator:
         return returned
+    # The code that takes its items meets the heap as it was at each `yield`.
+    heap = joined([machine.state, *machine.last_frame.yielding]).heap
+    machine.state = machine.state._replace(heap=heap)
     return yielded

@@ -118,6 +118,7 @@ def _entries(machine: Machine, address: Address, view: str, place: Place) -> Ite
     pairs = [(constant(name), value.present) for name, value in cell.fields.items()]
     pairs = [(key, value) for key, value in [*pairs, (cell.keys, cell.others)] if value.atoms]
     is_exact = not (cell.others.atoms or any(v.may_be_missing for v in cell.fields.values()))
+    is_exact &= not cell.is_of_a_subclass  # An `OrderedDict` can be put in another order.
     if cell.has_keywords:
         pairs, is_exact = [(of(Entry(address, True)), of(Entry(address, False)))], False
     items: list[Item] = []
@@ -195,7 +196,7 @@ def change(machine: Machine, address: Address, items: Items, place: Place) -> No
     cell = machine.cell(address)
     if cell.is_escaped:
         expose(machine, union(map(value_of, items)), place)
-    if cell.kind == "set":
+    if cell.kind == "set" or cell.is_of_a_subclass:  # A `deque` may drop items.
         items = in_any_order(items)
     is_record = cell.is_record and machine.state.skips is None
     machine.update(address, cell._replace(items=items, is_record=is_record))
@@ -222,7 +223,7 @@ def call_method(
         case "pop" | "popleft" | "get" | "get_nowait", _:
             return _pop(machine, address, name, values)
         case "copy", []:
-            return new_sequence(machine, cell.kind, cell.items, place)
+            return of(Reference(machine.allocate(place.node, mappings.copy_of(cell))))
         case "count" | "index", [_]:
             sources = dependencies(machine, of(Reference(address)), *values)
             machine.may_raise(sources)
