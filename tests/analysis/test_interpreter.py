@@ -160,6 +160,12 @@ def test_literal_arguments_of_a_factory_name_keywords_and_settle_paths(effect_of
     assert found.result.unchanged
 
 
+def test_a_test_of_another_keyword_does_not_save_an_overwritten_value(effect_of):
+    body = f"if 'a' in kwargs:\n    {FORWARD}\nkwargs['size'] = 2\n{FORWARD}"
+    [layer] = effect_of(decorator(body)).parameters.layers
+    assert "size" in layer.keys(Action.READS)
+
+
 def test_a_global_decides_no_branch(effect_of):
     body = f"if ON:\n    kwargs.pop('a')\n{FORWARD}"
     assert effect_of(decorator(body, module="ON = False")).parameters.obstacle.certain
@@ -249,6 +255,8 @@ HIDDEN_EDITS = [
     "Both().prepare(kwargs)",
     "Active.options = kwargs\nActive().complete()",
     "count(kwargs)",
+    "held = {'k': kwargs}\n[0 for held['k'] in [{}]]\nkwargs = held['k']",
+    "with contextlib.suppress(KeyError):\n    return kwargs['canned']",
     "if Scrubbing(kwargs):\n    pass",
     "Described(kwargs).taken",
     "while True:\n    with Leaving(kwargs):\n        break",

@@ -66,9 +66,9 @@ def _fill(
     loop, *inner = left
     items = loops.items_for(machine, loop.iter, bool(loop.is_async))
     holder = machine.allocate(loop, Cell("variables"))
-    frame.loop_variables = frame.loop_variables | {
-        n: (holder, n) for n in tree.names_in(loop.target)
-    }
+    names = (each for each in ast.walk(loop.target) if isinstance(each, ast.Name))
+    own = {name.id: (holder, name.id) for name in names if isinstance(name.ctx, ast.Store)}
+    frame.loop_variables = frame.loop_variables | own
     left_out: list[Value] = []
 
     def filtered(tests: list[ast.expr]) -> None:

@@ -124,16 +124,18 @@ def _try(machine: Machine, node: Any) -> None:
             state = state._replace(skips=source(Origin.SHAPE, machine.place(node.orelse[-1])))
         ends.append(machine.attempt(state, lambda: _handle(machine, handler)))  # noqa: B023
     if any(ends[1:]) or len(machine.log.forwards) > forwards:
-        # What chooses a handler also chooses the way past it.
-        choices = frozenset().union(
-            *(found.state.skips or () for found in failures if not found.only_for)
-        )
-        ends[0] = ends[0] and End(ends[0].state.chosen_by(choices))
-        left = machine.frame.exits
-        left[fork.exits : exits] = [
-            e._replace(state=e.state.chosen_by(choices)) for e in left[fork.exits : exits]
-        ]
+        ends[0] = without_failing(machine, failures, ends[0], slice(fork.exits, exits))
     fork.meet(ends)
+
+
+def without_failing(
+    machine: Machine, failures: list[Raised], end: End | None, exits: slice
+) -> End | None:
+    """What chooses the way to a handler also chooses a block's own end, and its exits."""
+    skips = (found.state.skips or () for found in failures if not found.only_for)
+    choices, left = frozenset().union(*skips), machine.frame.exits
+    left[exits] = [each._replace(state=each.state.chosen_by(choices)) for each in left[exits]]
+    return end and End(end.state.chosen_by(choices))
 
 
 def _catches_all(handler: ast.ExceptHandler) -> bool:

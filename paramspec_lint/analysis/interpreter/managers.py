@@ -58,6 +58,8 @@ def execute(machine: Machine, node: _With, items: list[ast.withitem]) -> None:
     if _may_swallow(machine, manager):
         failed = errors.caught(machine, failures, item.context_expr, has_called)
         swallowed = machine.attempt(failed, lambda: swallow(machine, manager, is_async, place))
+    if swallowed and not swallowed.state.doubt:
+        end = errors.without_failing(machine, failures, end, slice(fork.exits, None))
     close = partial(_close, machine, node, manager, entered, place)
     exits, machine.frame.exits[fork.exits :] = machine.frame.exits[fork.exits :], []
     for leaving in exits:

@@ -142,7 +142,7 @@ def _with_entry(
         is_new = old.may_be_missing and not {keyword, None} & machine.log.looked_up
         is_new &= keyword is not None or KeywordUse(Action.READS, None) not in machine.log.keywords
         cell = cell.edited(Edit(KeywordUse(Action.MAY_SET, keyword), place.statement(), is_new))
-        if _callers(name) in old.atoms and not _is_chosen_by_a_keyword(machine):
+        if _callers(name) in old.atoms and not _only_fills_in(machine, name, value):
             # Whatever the caller gave is thrown away, so it may be of any type.
             machine.note(Action.READS, keyword)
     if name is _ANY_KEY:
@@ -154,10 +154,11 @@ def _is_the_callers(value: Value, name: Hashable) -> bool:
     return isinstance(name, str) and value.atoms == (_callers(name),)
 
 
-def _is_chosen_by_a_keyword(machine: Machine) -> bool:
-    """Return True under a test of some keyword, as when a None is filled in or one is renamed."""
-    tested = (found.about for found in machine.state.choices if found.about)
-    return any(argument.passed is Passed.IN_KWARGS and argument.key for argument in tested)
+def _only_fills_in(machine: Machine, name: Hashable, value: Value) -> bool:
+    """Return True under a test of this keyword, as for None, or of the one that it is given."""
+    tested = {found.about for found in machine.state.choices if found.about and found.about.key}
+    moved = (found.about for found in value.sources)
+    return not tested.isdisjoint((_callers(name), *value.atoms, *moved))
 
 
 def remove(machine: Machine, address: Address, key: Value, place: Place) -> None:
