@@ -66,6 +66,8 @@ class Options:
     """The modules from which ruff forbids to import names, each with the name that it goes by."""
     checkers: frozenset[str] = frozenset()
     """Those of `CHECKERS` that the project names or configures, and that the forms must suit."""
+    completes_signatures: bool = False
+    """A function that gets some annotations gets `Any` for the rest."""
     root: str | None = None
     """The project's folder, from which absolute imports are also looked up."""
     disabled_rules: frozenset[str] = frozenset()

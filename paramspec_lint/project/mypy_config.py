@@ -1,4 +1,4 @@
-"""What mypy's configuration says about the Python that the project runs on."""
+"""What mypy's configuration says of the project's Python, and of its annotations."""
 
 import os
 from dataclasses import dataclass
@@ -35,6 +35,18 @@ def mypy_python(start: str, file: str | None = None) -> MypyPython:
                 executable = executable.replace(variable, folder)
             return MypyPython(folder, executable or None, bool(lookup(section, "python_version")))
     return MypyPython(start)
+
+
+def rejects_only_half_annotated(start: str) -> bool:
+    """Whether a function may have no annotations, but gains an error if it gets only some."""
+    paths = (os.path.join(folder, name) for folder in folders_up(start) for name in _FILES)
+    section = next(filter(None, map(_mypy_section, paths)), {})
+
+    def is_on(flag: str) -> bool:
+        return str(lookup(section, flag)).lower() in ("true", "yes", "on", "1")
+
+    is_strict = is_on("strict") or is_on("disallow_untyped_defs")
+    return is_on("disallow_incomplete_defs") and not is_strict
 
 
 def _mypy_section(path: str) -> object:

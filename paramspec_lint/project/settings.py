@@ -13,6 +13,7 @@ from paramspec_lint.project.backport import backport_problem
 from paramspec_lint.project.checkers import configured_checkers
 from paramspec_lint.project.config_files import Table, folders_up, is_repository, shown
 from paramspec_lint.project.locations import has_any, relative
+from paramspec_lint.project.mypy_config import rejects_only_half_annotated
 from paramspec_lint.project.patterns import Patterns
 from paramspec_lint.project.python_versions import oldest_python
 
@@ -66,6 +67,7 @@ class Settings:
             wrapper_annotations=self._get("wrapper-annotations", self.base.wrapper_annotations),
             unsafe_fixes=bool(self._get("unsafe-fixes")),
             checkers=configured_checkers(self.root).union(self.named_checkers),
+            completes_signatures=rejects_only_half_annotated(self.root),
             root=self.root,
             disabled_rules=frozenset(CHECK_RULES) - (selected - ignored),
         )

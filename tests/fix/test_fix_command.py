@@ -185,3 +185,19 @@ def test_version_and_timing(project):
     project.write({"a.py": PLAIN})
     assert re.fullmatch(r"paramspec-fix \d+\.\d+\.\d+\n", project.fix("--version").stdout)
     assert re.search(r"\d s  workers\n", project.fix("--timing").stderr)
+
+
+def test_a_function_is_not_left_half_annotated_where_mypy_rejects_that(project):
+    source = (
+        "def retried(fn=None, *, times=3):\n"
+        "    def decorate(fn):\n"
+        "        def wrapper(*args, **kwargs):\n"
+        "            return fn(*args, **kwargs)\n"
+        "        return wrapper\n"
+        "    return decorate if fn is None else decorate(fn)\n"
+    )
+    project.write({"a.py": source, "mypy.ini": "[mypy]\ndisallow_incomplete_defs = True\n"})
+    project.fix(".")
+    assert "@overload" in project.read("a.py")
+    checked = run(project.folder, "mypy", "a.py")
+    assert checked.returncode == 0, checked.stdout

@@ -10,7 +10,8 @@ from paramspec_lint.fix.planning.signature import Signature, declared_on, from_t
 from paramspec_lint.model.effects import Obstacle
 from paramspec_lint.model.forms import Form
 from paramspec_lint.model.options import WrapperAnnotations
-from paramspec_lint.model.types import Standard, Type, Variable
+from paramspec_lint.model.types import ANY, Standard, Type, Variable
+from paramspec_lint.source import tree
 
 Q = Variable("Q", is_param_spec=True)
 """The parameters of a method, less the first."""
@@ -55,6 +56,13 @@ class Plan:
         changed = {name: t for name, t in wanted.items() if declared_on(function, name) != t}
         if changed and not isinstance(function.node, ast.Lambda):
             self.signatures[function] = Signature(from_type_comment(function) | changed, quoted)
+
+    def complete_signatures(self) -> None:
+        stubs = ((function, stub) for function, own in self.overloads.items() for stub in own)
+        for function, signature in (*self.signatures.items(), *stubs):
+            for parameter in tree.all_parameters(function.arguments):
+                if parameter is not function.receiver and not declared_on(function, parameter.arg):
+                    signature.annotations.setdefault(parameter.arg, ANY)
 
     def terms(self) -> Iterator[Type]:
         stubs = (stub for overloads in self.overloads.values() for stub in overloads)

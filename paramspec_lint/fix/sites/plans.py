@@ -34,6 +34,8 @@ def plan_for(
         plan = Plan(form, site.form, mode, options.checkers, has_brackets, lacks_param_spec)
         plan.is_loose = is_loose
         site.plan(plan)
+        if options.completes_signatures:
+            plan.complete_signatures()
         plan.casts = casts.to_write(plan.casts)
         if casts.count_new(plan.casts) <= MOST_CASTS:
             return plan
