@@ -235,6 +235,8 @@ def as_mapping(machine: Machine, value: Value, place: Place) -> Cell:
                 cells.append(_unknown_mapping(machine, of(atom), place))
     cell = cells[0]
     for other in cells[1:]:
+        if cell.has_keywords != other.has_keywords:
+            machine.note(Action.READS, None)  # All may be thrown away, whatever their values.
         cell = joined_cells(cell, other, value.sources)
     return cell._replace(sources=cell.sources | value.sources)
 

@@ -9,6 +9,7 @@ from paramspec_lint.analysis.interpreter.retries import LastRound
 from paramspec_lint.analysis.interpreter.values import (
     Address,
     Cell,
+    Edit,
     Fact,
     Item,
     Many,
@@ -19,6 +20,7 @@ from paramspec_lint.analysis.interpreter.values import (
     union,
     value_of,
 )
+from paramspec_lint.model.passing import Action, KeywordUse
 
 _NO_SOURCES: Sources = frozenset()
 
@@ -128,8 +130,11 @@ def joined_cells(first: Cell, second: Cell, sources: Sources = _NO_SOURCES) -> C
     ).edited(*second.edits)
     if first.has_keywords == second.has_keywords:
         return cell
-    places = (source.place for source in sources if source.place)
-    return cell.edited_at_will(next(places, None))
+    place = next((source.place for source in sources if source.place), None)
+    without_them = second if first.has_keywords else first
+    if without_them.contents:
+        return cell.edited_at_will(place)
+    return cell.edited(Edit(KeywordUse(Action.TAKES, None), place, is_certain=False))
 
 
 def _either(first: Value, second: Value, sources: Sources) -> Value:
