@@ -166,6 +166,12 @@ def test_a_test_of_another_keyword_does_not_save_an_overwritten_value(effect_of)
     assert "size" in layer.keys(Action.READS)
 
 
+def test_a_keyword_that_is_dropped_for_its_name_may_have_any_value(effect_of):
+    body = "return fn(*args, **{k: v for k, v in kwargs.items() if k in unread.known})"
+    [layer] = effect_of(decorator(body)).parameters.layers
+    assert None in layer.keys(Action.READS)
+
+
 def test_a_global_decides_no_branch(effect_of):
     body = f"if ON:\n    kwargs.pop('a')\n{FORWARD}"
     assert effect_of(decorator(body, module="ON = False")).parameters.obstacle.certain

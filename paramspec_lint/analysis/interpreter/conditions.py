@@ -311,6 +311,8 @@ def _split_chain(
 def split_on(machine: Machine, test: ast.expr, value: Value) -> tuple[State | None, State | None]:
     """For a test that has been evaluated."""
     _note_a_test(machine, value, is_for_none=False)
+    if machine.is_in_each_keyword and _tests_a_name(machine, test):
+        machine.note(Action.READS, None)  # One that is left out for its name may have any value.
     before, place = machine.state, machine.place(test)
     last_round = before.last_round
     known = last_round.decide(test) if last_round else None
@@ -326,6 +328,15 @@ def split_on(machine: Machine, test: ast.expr, value: Value) -> tuple[State | No
         _narrow(machine, test, outcome)
         states.append(machine.state)
     return states[0], states[1]
+
+
+def _tests_a_name(machine: Machine, test: ast.expr) -> bool:
+    """Whether a test in a loop over the keywords looks at the name, and not just under it."""
+    for node in ast.walk(test):
+        entry = machine.latest.get(node, BOOL).only(Entry)
+        if entry and entry.is_key:
+            return not isinstance(machine.frame.scope.parents.get(node), ast.Subscript)
+    return False
 
 
 def as_choices(sources: Sources, test: Place) -> Sources:
